@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(base STATIC ${sources})
+target_link_libraries(base PUBLIC PkgConfig::GLIB PRIVATE PkgConfig::CURL)

@@ -1,0 +1,58 @@
+/* The one libcurl multi loop. All network I/O (HTTP, sftp, SMTP) goes through it. */
+#pragma once
+
+#include "base/times.h"
+
+/* How to reach and be let into a server. */
+typedef struct {
+    const char *user, *password;
+    const char *token;          /* sent as "Authorization: Bearer" */
+    const char *const *headers; /* "Name: value" */
+    const char *ca_file;
+    const char *key_file, *known_hosts; /* sftp */
+    Seconds timeout;                    /* of one transfer, once it has begun; 0 for the default */
+} Access;
+
+/* transfer_start() copies it, except what `access` points to, which must outlive the transfer. */
+typedef struct {
+    const char *url;
+    Access access;
+    const char *method;         /* NULL for GET, or for POST if there is a body */
+    const char *const *headers; /* besides those of `access` */
+    GBytes *body;
+    size_t max_size;       /* of the reply's body, as received and as inflated */
+    bool follow_redirects; /* credentials never follow to another origin or to plain http */
+
+    /* SMTP, where the body is the whole mail. */
+    const char *mail_from;
+    const char *const *mail_to;
+    bool require_tls;
+} Request;
+
+/* Valid only during the callback. */
+typedef struct {
+    const char *error; /* why no whole reply came, without the URL; NULL if one did */
+    long status;       /* HTTP's, or SMTP's last code, which may stand beside an error */
+    const char *body;  /* followed by a NUL */
+    size_t size;
+    const char *url; /* after redirects */
+    const char *content_type, *etag, *last_modified;
+    Time date;                /* of the server, or TIME_NONE */
+    Seconds age, retry_after; /* 0 if not stated */
+} Reply;
+
+typedef struct TransferLoop TransferLoop;
+typedef void (*ReplyHandler)(const Reply *reply, void *context);
+
+/* Cheap: libcurl is initialised by the first transfer. */
+TransferLoop *transfer_loop_new(void);
+void transfer_loop_free(TransferLoop *loop);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TransferLoop, transfer_loop_free)
+
+/* Queues a request. Transfers begin in this order, as connections to their host come free.
+ * The handler is called exactly once, from transfer_loop_run(), and may start further ones. */
+void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler handler,
+                    void *context);
+
+/* Returns when every transfer has been handled. Those left when `budget` is spent fail. */
+void transfer_loop_run(TransferLoop *loop, Seconds budget);

@@ -1,0 +1,22 @@
+/* Sends messages. Escaping, fitting to size and the reading of replies are written once, here. */
+#pragma once
+
+#include "notifiers/notifier.h"
+
+#define DELIVERY_BUDGET ((Seconds)15)
+
+typedef struct {
+    const Notifier *notifier;
+    const Message *message;
+
+    /* Filled by deliver(). */
+    bool delivered;
+    size_t alerts_accepted; /* the leading alerts that the service took: all, if delivered */
+    char *error;            /* why not: fit to show, and the caller's to free */
+    bool permanent;         /* trying again will not help until someone mends something */
+    Seconds retry_after;    /* what the service asked for, or 0 */
+} Delivery;
+
+/* Makes all deliveries side by side, within DELIVERY_BUDGET. A message that a service rejects is
+ * sent again at once as a minimal text, and counts as delivered if that is taken. */
+void deliver(TransferLoop *loop, Delivery *deliveries, size_t count);

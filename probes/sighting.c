@@ -1,0 +1,31 @@
+#include "probes/sighting.h"
+
+const char *outcome_name(Outcome outcome)
+{
+    static const char *const names[] = {
+        [OUTCOME_OK] = "ok",           [OUTCOME_FAILED] = "failed",   [OUTCOME_RUNNING] = "running",
+        [OUTCOME_BLOCKED] = "blocked", [OUTCOME_SKIPPED] = "skipped", [OUTCOME_STOPPED] = "stopped",
+    };
+    return outcome < G_N_ELEMENTS(names) ? names[outcome] : NULL;
+}
+
+void sighting_clear(Sighting *sighting)
+{
+    g_clear_pointer(&sighting->file, g_free);
+    g_clear_pointer(&sighting->text, g_free);
+}
+
+void reading_init(Reading *reading)
+{
+    *reading = (Reading){.sightings = g_array_new(FALSE, FALSE, sizeof(Sighting))};
+    g_array_set_clear_func(reading->sightings, (GDestroyNotify)sighting_clear);
+}
+
+void reading_clear(Reading *reading)
+{
+    g_clear_error(&reading->error);
+    g_clear_pointer(&reading->warning, g_free);
+    g_clear_pointer(&reading->sightings, g_array_unref);
+    g_clear_pointer(&reading->switches, g_array_unref);
+    g_clear_pointer(&reading->cursor, g_bytes_unref);
+}

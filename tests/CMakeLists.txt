@@ -1,0 +1,20 @@
+# Each unit/LAYER/NAME.c is a GLib test program, linked with that layer and those below it.
+file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*/*.c)
+foreach(file IN LISTS unit_tests)
+  cmake_path(GET file PARENT_PATH layer)
+  cmake_path(GET file STEM name)
+  add_executable(test-${name} unit/${file})
+  target_link_libraries(test-${name} PRIVATE ${layer})
+  set_target_properties(test-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME unit/${layer}/${name} COMMAND test-${name})
+endforeach()
+
+# Each e2e/test_NAME.py drives the built program against servers that it starts on loopback.
+file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file IN LISTS e2e_tests)
+  cmake_path(GET file STEM name)
+  string(REPLACE "test_" "e2e/" label ${name})
+  add_test(NAME ${label} COMMAND /usr/bin/python3 -B -m unittest ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  set_tests_properties(${label} PROPERTIES ENVIRONMENT NOSHOW=${PROJECT_BINARY_DIR}/noshow)
+endforeach()
