@@ -1,0 +1,3 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(probes STATIC ${sources})
+target_link_libraries(probes PUBLIC base PkgConfig::JANSSON PRIVATE PkgConfig::GIT2)
