@@ -3,6 +3,9 @@
 
 #include "base/times.h"
 
+#define TRANSFER_TIMEOUT ((Seconds)20)
+#define MEGABYTE ((int64_t)1 << 20)
+
 /* How to reach and be let into a server. */
 typedef struct {
     const char *user, *password;
@@ -20,7 +23,7 @@ typedef struct {
     const char *method;         /* NULL for GET, or for POST if there is a body */
     const char *const *headers; /* besides those of `access` */
     GBytes *body;
-    size_t max_size;       /* of the reply's body, as received and as inflated */
+    size_t max_size;       /* of the reply's body, as received and as inflated; 0 for 1 MB */
     bool follow_redirects; /* credentials never follow to another origin or to plain http */
 
     /* SMTP, where the body is the whole mail. */
@@ -38,7 +41,12 @@ typedef struct {
     const char *url; /* after redirects */
     const char *content_type, *etag, *last_modified;
     Time date;                /* of the server, or TIME_NONE */
+    Time modified;            /* `last_modified` as a time, or TIME_NONE */
     Seconds age, retry_after; /* 0 if not stated */
+    bool left_origin;         /* a redirect led elsewhere, and the credentials stayed behind */
+    bool absent;              /* the error is that sftp found no such file */
+    bool too_large;           /* the error is that the body exceeds `max_size` */
+    bool out_of_time;         /* the error is that the loop's budget was spent */
 } Reply;
 
 typedef struct TransferLoop TransferLoop;
@@ -50,7 +58,9 @@ void transfer_loop_free(TransferLoop *loop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TransferLoop, transfer_loop_free)
 
 /* Queues a request. Transfers begin in this order, as connections to their host come free.
- * The handler is called exactly once, from transfer_loop_run(), and may start further ones. */
+ * The handler is called exactly once, from transfer_loop_run(), and may start further ones.
+ * A redirect that is followed keeps the method and the body. An sftp URL that ends in a slash
+ * gives the names in that folder, one a line. */
 void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler handler,
                     void *context);
 

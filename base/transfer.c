@@ -1,0 +1,365 @@
+#include "base/transfer.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/transfer_exchange.h"
+
+/* A few connections serve a fast host most cheaply. Each slow reply earns its host more. */
+#define FIRST_CONNECTIONS 4
+#define HOST_CONNECTIONS 50
+#define CONNECTIONS_PER_SLOW_REPLY 3
+#define SLOW_REPLY (20 * G_TIME_SPAN_MILLISECOND)
+/* Past the first figure only a host with no transfer may begin one, so that hosts which hang
+ * cannot starve the others. The second keeps within the usual 1,024 file descriptors. */
+#define CROWDED 150
+#define ALL_CONNECTIONS 250
+#define MAX_REDIRECTS 10
+
+typedef struct {
+    GQueue waiting; /* of Transfer */
+    unsigned active, allowed, most;
+} Host;
+
+typedef struct {
+    GList link; /* in its host's queue, then among the loop's active transfers */
+    Request request;
+    ReplyHandler handler;
+    void *context;
+    Host *host;
+    int redirects;
+    bool left_origin;
+
+    Exchange *exchange;
+    CURL *handle;
+    int64_t expires; /* by loop_clock() */
+    int64_t slow_at; /* by the loop's `idle`; NEVER once it has been counted */
+} Transfer;
+
+struct TransferLoop {
+    CURLM *multi;
+    GHashTable *hosts; /* by origin */
+    GQueue backlog;    /* of the hosts that have transfers waiting */
+    GQueue active;     /* of Transfer */
+    GPtrArray *spare;  /* of Exchange */
+    size_t held;
+
+    /* In microseconds. Our own work makes no host slow and times out no transfer. */
+    int64_t deadline, idle, in_handlers;
+};
+
+typedef CURLU Url;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Url, curl_url_cleanup)
+
+static Url *url_parse(const char *text)
+{
+    Url *url = curl_url();
+    curl_url_set(url, CURLUPART_URL, text, 0);
+    return url;
+}
+
+/* NULL if the URL has no such part. */
+static char *url_part(Url *url, CURLUPart part)
+{
+    char *text = NULL;
+    curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
+    char *copy = g_strdup(text);
+    curl_free(text);
+    return copy;
+}
+
+static char *url_origin(Url *url)
+{
+    g_autofree char *scheme = url_part(url, CURLUPART_SCHEME);
+    g_autofree char *host = url_part(url, CURLUPART_HOST);
+    g_autofree char *port = url_part(url, CURLUPART_PORT);
+    g_autofree char *origin = g_strjoin(" ", scheme, host, port, NULL);
+    return g_ascii_strdown(origin, -1);
+}
+
+TransferLoop *transfer_loop_new(void)
+{
+    TransferLoop *loop = g_new0(TransferLoop, 1);
+    loop->hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    loop->spare = g_ptr_array_new_with_free_func((GDestroyNotify)exchange_free);
+    return loop;
+}
+
+static void transfer_free(Transfer *transfer)
+{
+    Request *request = &transfer->request;
+    g_free((char *)request->url);
+    g_free((char *)request->method);
+    g_free((char *)request->mail_from);
+    g_strfreev((char **)request->headers);
+    g_strfreev((char **)request->mail_to);
+    g_bytes_unref(request->body);
+    g_free(transfer);
+}
+
+void transfer_loop_free(TransferLoop *loop)
+{
+    if (!loop)
+        return;
+    for (Host *host; (host = g_queue_pop_head(&loop->backlog));)
+        while (host->waiting.head)
+            transfer_free(g_queue_pop_head_link(&host->waiting)->data);
+    g_ptr_array_unref(loop->spare);
+    if (loop->multi) {
+        sighandler_t before = signal(SIGPIPE, SIG_IGN);
+        curl_multi_cleanup(loop->multi);
+        signal(SIGPIPE, before);
+    }
+    g_hash_table_unref(loop->hosts);
+    g_free(loop);
+}
+
+static Host *find_host(TransferLoop *loop, const char *address)
+{
+    g_autoptr(Url) url = url_parse(address);
+    g_autofree char *origin = url_origin(url);
+    Host *host = g_hash_table_lookup(loop->hosts, origin);
+    if (!host) {
+        host = g_new0(Host, 1);
+        host->allowed = FIRST_CONNECTIONS;
+        /* sshd and mail servers turn away many logins at once. */
+        host->most = url_is_http(address) ? HOST_CONNECTIONS : FIRST_CONNECTIONS;
+        g_hash_table_insert(loop->hosts, g_steal_pointer(&origin), host);
+    }
+    return host;
+}
+
+/* Transfers queue here and not in libcurl, whose timeouts would count their time in the queue. */
+static void enqueue(TransferLoop *loop, Transfer *transfer)
+{
+    Host *host = transfer->host = find_host(loop, transfer->request.url);
+    if (!host->waiting.length)
+        g_queue_push_tail(&loop->backlog, host);
+    if (transfer->redirects)
+        g_queue_push_head_link(&host->waiting, &transfer->link);
+    else
+        g_queue_push_tail_link(&host->waiting, &transfer->link);
+}
+
+void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler handler, void *context)
+{
+    if (!loop->multi) {
+        curl_global_init(CURL_GLOBAL_DEFAULT);
+        loop->multi = curl_multi_init();
+        curl_multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS, (long)ALL_CONNECTIONS);
+    }
+    Transfer *transfer = g_new(Transfer, 1);
+    *transfer = (Transfer){
+        .link.data = transfer, .request = *request, .handler = handler, .context = context};
+    Request *copy = &transfer->request;
+    copy->url = g_strdup(request->url);
+    copy->method = g_strdup(request->method);
+    copy->mail_from = g_strdup(request->mail_from);
+    copy->headers = (const char *const *)g_strdupv((char **)request->headers);
+    copy->mail_to = (const char *const *)g_strdupv((char **)request->mail_to);
+    copy->body = request->body ? g_bytes_ref(request->body) : NULL;
+    if (!copy->access.timeout)
+        copy->access.timeout = TRANSFER_TIMEOUT;
+    enqueue(loop, transfer);
+}
+
+static int64_t loop_clock(const TransferLoop *loop)
+{
+    return g_get_monotonic_time() - loop->in_handlers;
+}
+
+/* Gives back the transfer's place and its exchange. */
+static void release(TransferLoop *loop, Transfer *transfer)
+{
+    if (!transfer->exchange)
+        return;
+    g_queue_unlink(&loop->active, &transfer->link);
+    transfer->host->active--;
+    exchange_reset(transfer->exchange);
+    g_ptr_array_add(loop->spare, g_steal_pointer(&transfer->exchange));
+}
+
+static void conclude(TransferLoop *loop, Transfer *transfer, Reply reply)
+{
+    reply.body = reply.body ? reply.body : "";
+    reply.url = transfer->request.url;
+    reply.left_origin = transfer->left_origin;
+    int64_t began = g_get_monotonic_time();
+    transfer->handler(&reply, transfer->context);
+    loop->in_handlers += g_get_monotonic_time() - began;
+    release(loop, transfer);
+    transfer_free(transfer);
+}
+
+static void begin(TransferLoop *loop, Transfer *transfer)
+{
+    GPtrArray *spare = loop->spare;
+    transfer->exchange =
+        spare->len ? g_ptr_array_steal_index(spare, spare->len - 1) : exchange_new(&loop->held);
+    transfer->host->active++;
+    g_queue_push_tail_link(&loop->active, &transfer->link);
+
+    int64_t timeout = MIN(transfer->request.access.timeout, DAY) * G_USEC_PER_SEC;
+    int64_t time_left = CLAMP(loop->deadline - g_get_monotonic_time(), 0, timeout);
+    transfer->expires = loop_clock(loop) + timeout;
+    transfer->slow_at = loop->idle + SLOW_REPLY;
+
+    const char *refusal;
+    transfer->handle =
+        exchange_prepare(transfer->exchange, &transfer->request, time_left, &refusal);
+    if (!transfer->handle) {
+        conclude(loop, transfer, (Reply){.error = refusal});
+        return;
+    }
+    curl_easy_setopt(transfer->handle, CURLOPT_PRIVATE, transfer);
+    curl_multi_add_handle(loop->multi, transfer->handle);
+}
+
+/* Takes the first transfer of the host at `place` in the backlog. */
+static Transfer *dequeue(TransferLoop *loop, GList *place)
+{
+    Host *host = place->data;
+    Transfer *transfer = g_queue_pop_head_link(&host->waiting)->data;
+    if (!host->waiting.length)
+        g_queue_delete_link(&loop->backlog, place);
+    return transfer;
+}
+
+/* Goes round the hosts, one transfer at a time, until none has room. */
+static void admit(TransferLoop *loop)
+{
+    for (bool began = true; began;) {
+        began = false;
+        for (GList *place = loop->backlog.head, *next; place; place = next) {
+            const Host *host = place->data;
+            next = place->next;
+            if (loop->active.length >= ALL_CONNECTIONS)
+                return;
+            if (host->active >= (loop->active.length < CROWDED ? host->allowed : 1))
+                continue;
+            begin(loop, dequeue(loop, place));
+            began = true;
+        }
+    }
+}
+
+/* Points the transfer at `location`, or returns why not. libcurl's own following would carry
+ * headers such as PRIVATE-TOKEN to any host. */
+static const char *redirect(Transfer *transfer, const char *location)
+{
+    Request *request = &transfer->request;
+    if (++transfer->redirects > MAX_REDIRECTS)
+        return "more than " G_STRINGIFY(MAX_REDIRECTS) " redirects; they probably form a loop";
+
+    g_autoptr(Url) from = url_parse(request->url);
+    g_autoptr(Url) to = url_parse(location);
+    g_autofree char *from_origin = url_origin(from);
+    g_autofree char *to_origin = url_origin(to);
+    bool stays = strcmp(from_origin, to_origin) == 0;
+    g_autofree char *user = stays ? url_part(from, CURLUPART_USER) : NULL;
+    g_autofree char *password = stays ? url_part(from, CURLUPART_PASSWORD) : NULL;
+    curl_url_set(to, CURLUPART_USER, user, 0);
+    curl_url_set(to, CURLUPART_PASSWORD, password, 0);
+    g_autofree char *url = url_part(to, CURLUPART_URL);
+    if (!url || !url_is_http(url))
+        return "redirected to something other than an http or https URL";
+
+    if (!stays) {
+        request->access =
+            (Access){.ca_file = request->access.ca_file, .timeout = request->access.timeout};
+        transfer->left_origin = true;
+    }
+    g_free((char *)request->url);
+    request->url = g_steal_pointer(&url);
+    return NULL;
+}
+
+static void finish(TransferLoop *loop, Transfer *transfer, CURLcode result)
+{
+    curl_multi_remove_handle(loop->multi, transfer->handle);
+    Reply reply = exchange_reply(transfer->exchange, result);
+    g_autofree char *late = NULL;
+    if (result == CURLE_OPERATION_TIMEDOUT) {
+        reply.out_of_time = g_get_monotonic_time() >= loop->deadline;
+        reply.error = late =
+            reply.out_of_time
+                ? g_strdup("timed out: the time for this round of transfers was spent")
+                : g_strdup_printf("timed out: %s within %s",
+                                  reply.status ? "the reply did not end" : "no reply",
+                                  duration_text(transfer->request.access.timeout).text);
+    }
+
+    const char *location = !reply.error && transfer->request.follow_redirects
+                               ? exchange_redirect(transfer->exchange)
+                               : NULL;
+    if (location && !(reply.error = redirect(transfer, location))) {
+        release(loop, transfer);
+        enqueue(loop, transfer);
+    } else {
+        conclude(loop, transfer, reply);
+    }
+}
+
+/* Returns whether any transfer ended. */
+static bool collect(TransferLoop *loop)
+{
+    bool ended = false;
+    int count;
+    curl_multi_perform(loop->multi, &count);
+    for (CURLMsg *message; (message = curl_multi_info_read(loop->multi, &count)); ended = true) {
+        char *transfer;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        finish(loop, (Transfer *)transfer, message->data.result);
+    }
+    return ended;
+}
+
+/* Ends transfers that are overdue and rewards slow hosts. Returns how long the loop may sleep. */
+static int64_t review(TransferLoop *loop)
+{
+    int64_t now = loop_clock(loop), sleep = loop->deadline - g_get_monotonic_time();
+    for (GList *link = loop->active.head, *next; link; link = next) {
+        Transfer *transfer = link->data;
+        Host *host = transfer->host;
+        next = link->next;
+        sleep = MIN(sleep, MIN(transfer->expires - now, transfer->slow_at - loop->idle));
+        if (transfer->slow_at <= loop->idle) {
+            host->allowed = MIN(host->allowed + CONNECTIONS_PER_SLOW_REPLY, host->most);
+            transfer->slow_at = NEVER;
+        }
+        if (transfer->expires <= now)
+            finish(loop, transfer, CURLE_OPERATION_TIMEDOUT);
+    }
+    return sleep;
+}
+
+static void await(TransferLoop *loop, int64_t microseconds)
+{
+    int64_t began = g_get_monotonic_time();
+    curl_multi_poll(loop->multi, NULL, 0, (int)(microseconds / 1000 + 1), NULL);
+    loop->idle += g_get_monotonic_time() - began;
+}
+
+void transfer_loop_run(TransferLoop *loop, Seconds budget)
+{
+    if (!loop->backlog.length)
+        return;
+    sighandler_t before = signal(SIGPIPE, SIG_IGN);
+    loop->deadline = g_get_monotonic_time() + MIN(budget, DAY) * G_USEC_PER_SEC;
+    while ((loop->active.length || loop->backlog.length) &&
+           g_get_monotonic_time() < loop->deadline) {
+        admit(loop);
+        bool ended = collect(loop);
+        int64_t sleep = review(loop);
+        if (!ended && sleep > 0 && loop->active.length)
+            await(loop, sleep);
+    }
+
+    while (loop->active.head)
+        finish(loop, loop->active.head->data, CURLE_OPERATION_TIMEDOUT);
+    while (loop->backlog.head)
+        conclude(
+            loop, dequeue(loop, loop->backlog.head),
+            (Reply){.error = "not tried: slower transfers used up the time", .out_of_time = true});
+    signal(SIGPIPE, before);
+}
