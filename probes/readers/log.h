@@ -1,0 +1,13 @@
+/* Reads a run log: one sighting for each entry. */
+#pragma once
+
+#include "probes/probe.h"
+
+typedef struct {
+    const GRegex *entry; /* a line that opens an entry */
+    const GRegex *match; /* entries to keep */
+    const GRegex *start, *ok, *failed, *retry;
+    const char *date_order;
+} LogOptions;
+
+extern const ProbeKind log_probe;

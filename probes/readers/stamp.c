@@ -1,0 +1,472 @@
+#include "probes/readers/stamp.h"
+
+#include <time.h>
+
+#include "base/hash.h"
+
+#define FIRST_YEAR 1971
+#define LAST_YEAR 2199
+#define FIRST_EPOCH 1000000000 /* 2001 */
+#define LAST_EPOCH 4102444800  /* 2100 */
+#define LONGEST_NAMES 24       /* "Wednesday, September " */
+
+static const char *const months[] = {"january",  "february", "march",  "april",     "may",
+                                     "june",     "july",     "august", "september", "october",
+                                     "november", "december", NULL};
+static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                       "friday", "saturday", "sunday",    NULL};
+
+/* Steps over one of `names`, or three or more of its first letters. Returns its number from 1. */
+static int take_name(Slice *text, const char *const *names)
+{
+    size_t size = 0;
+    while (size < 10 && g_ascii_isalpha(slice_peek(*text, size)))
+        size++;
+    for (int i = 0; size >= 3 && names[i]; i++) {
+        if ((*text->at | ' ') == *names[i] && g_ascii_strncasecmp(text->at, names[i], size) == 0) {
+            text->at += size;
+            slice_take(text, ".");
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+static bool take_year(Slice *text, int *year)
+{
+    Slice in = *text;
+    int number;
+    if (!slice_take_number(&in, 4, 4, &number) || number < FIRST_YEAR || number > LAST_YEAR)
+        return false;
+    *year = number;
+    *text = in;
+    return true;
+}
+
+static bool take_short_year(Slice *in, int *year)
+{
+    if (!slice_take_number(in, 2, 2, year))
+        return false;
+    *year += 2000;
+    return true;
+}
+
+static bool take_byte(Slice *in, char byte)
+{
+    return slice_take(in, (char[]){byte, '\0'});
+}
+
+/* 2026-10-01, 2026/10/1, 2026-Oct-01, 2026年10月1日 */
+static bool take_year_first(Slice *in, Stamp *stamp)
+{
+    if (!take_year(in, &stamp->year))
+        return false;
+    if (slice_take(in, "年") || slice_take(in, "년")) {
+        slice_skip(in, " ");
+        if (!slice_take_number(in, 1, 2, &stamp->month) ||
+            !(slice_take(in, "月") || slice_take(in, "월")))
+            return false;
+        slice_skip(in, " ");
+        return slice_take_number(in, 1, 2, &stamp->day) &&
+               (slice_take(in, "日") || slice_take(in, "일"));
+    }
+    char mark = slice_peek(*in, 0);
+    if (!is_one_of(mark, "-/._ "))
+        return false;
+    in->at++;
+    if (mark == ' ' || !slice_take_number(in, 1, 2, &stamp->month))
+        stamp->month = take_name(in, months);
+    return take_byte(in, mark) && slice_take_number(in, 1, 2, &stamp->day);
+}
+
+static int take_digits(Slice *in, size_t count)
+{
+    Slice head = slice_head(*in, count);
+    int number;
+    if (!slice_take_number(&head, count, count, &number))
+        return -1;
+    in->at = head.at;
+    return number;
+}
+
+/* 20261001 */
+static bool take_packed_date(Slice *in, Stamp *stamp)
+{
+    int date = take_digits(in, 8);
+    stamp->year = date / 10000;
+    stamp->month = date / 100 % 100;
+    stamp->day = date % 100;
+    return stamp->year >= 2000 && stamp->year < 2100;
+}
+
+static bool clock_follows(Slice in)
+{
+    int hour;
+    return slice_skip(&in, " ,") && slice_take_number(&in, 1, 2, &hour) && slice_take(&in, ":");
+}
+
+/* 25/03/2026, 3/25/26, 25.03.2026, and 03-25 before a time */
+static bool take_year_last(Slice *in, Stamp *stamp)
+{
+    int first, second;
+    const char *begin = in->at;
+    if (!slice_take_number(in, 1, 2, &first))
+        return false;
+    char mark = slice_peek(*in, 0);
+    if (!is_one_of(mark, "-/.") || !take_byte(in, mark) || !slice_take_number(in, 1, 2, &second))
+        return false;
+
+    /* Short forms might be versions, scores or fractions, unless a time follows. */
+    bool padded = in->at - begin == 5;
+    if (!take_byte(in, mark)) {
+        if (!padded || mark == '.' || !clock_follows(*in))
+            return false;
+    } else if (!take_year(in, &stamp->year) &&
+               !(take_short_year(in, &stamp->year) && (mark == '/' || clock_follows(*in)))) {
+        return false;
+    }
+
+    bool day_first = first > 12 || (mark == '.' && second <= 12);
+    stamp->month = day_first ? second : first;
+    stamp->day = day_first ? first : second;
+    if (first > 12 || second > 12)
+        stamp->shows = day_first ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+    else
+        stamp->either_order = mark != '.' && first != second;
+    return true;
+}
+
+static bool take_ordinal(Slice *in, int *day)
+{
+    if (!slice_take_number(in, 1, 2, day))
+        return false;
+    (void)(slice_take(in, "st") || slice_take(in, "nd") || slice_take(in, "rd") ||
+           slice_take(in, "th"));
+    return true;
+}
+
+static void take_trailing_year(Slice *text, Stamp *stamp)
+{
+    Slice in = *text;
+    bool joined = slice_skip(&in, "-/");
+    if ((joined || slice_skip(&in, ", ")) &&
+        (take_year(&in, &stamp->year) || (joined && take_short_year(&in, &stamp->year))))
+        *text = in;
+}
+
+/* 1 Oct 2026, 1st of October, 01-Oct-26 */
+static bool take_day_and_name(Slice *in, Stamp *stamp)
+{
+    if (!take_ordinal(in, &stamp->day))
+        return false;
+    slice_skip(in, " -/.");
+    slice_take(in, "of ");
+    stamp->month = take_name(in, months);
+    take_trailing_year(in, stamp);
+    return true;
+}
+
+/* October 1st, 2026 */
+static bool take_name_and_day(Slice *in, Stamp *stamp)
+{
+    stamp->month = take_name(in, months);
+    if (!stamp->month || !slice_skip(in, " -/") || !take_ordinal(in, &stamp->day))
+        return false;
+    take_trailing_year(in, stamp);
+    return true;
+}
+
+static bool take_date(Slice *text, Stamp *stamp)
+{
+    static bool (*const forms[])(Slice *, Stamp *) = {
+        take_year_first, take_year_last, take_day_and_name, take_name_and_day, take_packed_date,
+    };
+    Slice start = *text;
+    if (take_name(&start, weekdays))
+        slice_skip(&start, ", ");
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        Slice in = start;
+        Stamp date = {.has_date = true};
+        if (forms[i](&in, &date) && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+            date.day <= g_date_get_days_in_month((GDateMonth)date.month,
+                                                 (GDateYear)(date.year ? date.year : 2000))) {
+            stamp_set_day(stamp, &date);
+            *text = in;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void skip_spaces(Slice *in)
+{
+    while (slice_take(in, " ") || slice_take(in, "\u202F") || slice_take(in, "\u00A0"))
+        continue;
+}
+
+static bool take_half_of_day(Slice *text, int *hour)
+{
+    Slice in = *text;
+    skip_spaces(&in);
+    bool morning = slice_take(&in, "am") || slice_take(&in, "a.m.");
+    if (!(morning || slice_take(&in, "pm") || slice_take(&in, "p.m.")) ||
+        g_ascii_isalnum(slice_peek(in, 0)) || *hour > 12)
+        return false;
+    *hour = *hour % 12 + (morning ? 0 : 12);
+    *text = in;
+    return true;
+}
+
+static bool take_part(Slice *text, char mark, int *number)
+{
+    Slice in = *text;
+    if (!take_byte(&in, mark) || !slice_take_number(&in, 2, 2, number))
+        return false;
+    *text = in;
+    return true;
+}
+
+static void skip_fraction(Slice *in)
+{
+    char mark = slice_peek(*in, 0);
+    Slice digits = {in->at + (mark != '\0'), in->end};
+    size_t count = slice_skip(&digits, G_CSET_DIGITS);
+    /* After a comma, anything but milli-, micro- or nanoseconds is the next cell. */
+    if (count && (mark == '.' || (mark == ',' && count % 3 == 0)))
+        *in = digits;
+}
+
+typedef enum {
+    CLOCK_ALONE,  /* only 07:08 will do */
+    CLOCK_DATED,  /* so will 7 pm, 07h08, 07.08.00 and 0708Z */
+    CLOCK_JOINED, /* after T or _, so will 07-08 and 0708 */
+} ClockPlace;
+
+static bool take_reading(Slice *text, ClockPlace place, int *clock, bool *has_seconds)
+{
+    Slice in = *text;
+    int hour, minute = 0, second = -1;
+    bool sure = place == CLOCK_JOINED;
+    if (slice_take_number(&in, 1, 2, &hour)) {
+        char mark = slice_peek(in, 0);
+        if (is_one_of(mark, place == CLOCK_ALONE ? ":" : ":-._h") && take_part(&in, mark, &minute))
+            sure |= take_part(&in, mark, &second) || mark == ':' || mark == 'h';
+        else
+            sure = false;
+    } else if ((hour = take_digits(&in, 2)) >= 0 && (minute = take_digits(&in, 2)) >= 0) {
+        second = take_digits(&in, 2);
+    } else {
+        return false;
+    }
+    if (second >= 0)
+        skip_fraction(&in);
+    if (!sure && place == CLOCK_ALONE)
+        return false;
+    sure |= take_half_of_day(&in, &hour) || slice_begins(in, "z") || slice_begins(in, " utc");
+    if (!sure || g_ascii_isdigit(slice_peek(in, 0)) || hour > 24 || minute > 59 || second > 60 ||
+        (hour == 24 && minute))
+        return false;
+    *has_seconds = second >= 0;
+    *clock = (hour * 60 + minute) * 60 + MAX(second, 0);
+    *text = in;
+    return true;
+}
+
+/* In "07:08-07:20 UTC" the second time ends a range, and is no offset. */
+static void skip_end_of_range(Slice *text, int clock, bool may_be_offset)
+{
+    Slice in = *text;
+    int end;
+    bool has_seconds, hyphen = slice_take(&in, "-");
+    if ((hyphen || slice_take(&in, "–") || slice_take(&in, " – ")) &&
+        take_reading(&in, CLOCK_ALONE, &end, &has_seconds) &&
+        (!hyphen || has_seconds || (!may_be_offset && end > clock)))
+        *text = in;
+}
+
+static bool take_clock(Slice *in, ClockPlace place, Stamp *stamp)
+{
+    bool has_seconds;
+    if (!take_reading(in, place, &stamp->clock, &has_seconds))
+        return false;
+    stamp->has_clock = true;
+    skip_end_of_range(in, stamp->clock, has_seconds || place == CLOCK_JOINED);
+
+    /* In a name such as 20261001-0708-0100, what follows is a serial number. */
+    if (place != CLOCK_JOINED || slice_peek(*in, 0) != '-' || in->at[-3] == ':' || has_seconds)
+        zone_mention_take(in, &stamp->zone);
+    return true;
+}
+
+/* What may stand between a date and its time: " at ", ", ", " | ", " (Thu) ", " — ~" */
+static void skip_joiner(Slice *in)
+{
+    static const char *const words[] = {"—", "–", "·", "at ", "on ", "um ", "\u00A0", "- "};
+    for (const char *before = NULL, *limit = slice_head(*in, LONGEST_NAMES).end;
+         before != in->at && in->at < limit;) {
+        before = in->at;
+        slice_skip(in, " \t,;|\"*`@~()[]");
+        for (size_t i = 0; !g_ascii_isdigit(slice_peek(*in, 0)) && i < G_N_ELEMENTS(words); i++)
+            slice_take(in, words[i]);
+        take_name(in, weekdays);
+    }
+}
+
+static bool take_clock_after_date(Slice *text, Stamp *stamp)
+{
+    Slice in = *text;
+    char next = slice_peek(in, 0);
+    bool joined = is_one_of(next, "Tt_-:") && g_ascii_isdigit(slice_peek(in, 1));
+    if (joined)
+        in.at++;
+    else
+        skip_joiner(&in);
+    if (!take_clock(&in, joined || g_ascii_isdigit(next) ? CLOCK_JOINED : CLOCK_DATED, stamp))
+        return false;
+
+    /* date(1) puts the year after the zone, and git puts it before. */
+    Slice year = in;
+    if (!stamp->year && slice_skip(&year, " ") && take_year(&year, &stamp->year)) {
+        in = year;
+        if (!stamp->zone.stated)
+            zone_mention_take(&in, &stamp->zone);
+    }
+    *text = in;
+    return true;
+}
+
+bool stamp_take(Slice *text, Stamp *stamp)
+{
+    Slice in = *text;
+    *stamp = (Stamp){0};
+    if (take_date(&in, stamp)) {
+        /* Eight digits with no time are just a number, unless they are all that there is. */
+        bool packed = in.at - text->at == 8 && g_ascii_isdigit(text->at[4]) &&
+                      g_ascii_isdigit(text->at[2]) && g_ascii_isdigit(text->at[5]);
+        if (!take_clock_after_date(&in, stamp)) {
+            if (g_ascii_isalnum(slice_peek(in, 0)) && slice_peek(in, 0) != 'T')
+                return false;
+            if (packed && is_one_of(slice_peek(in, 0), G_CSET_DIGITS " "))
+                return false;
+            if (slice_peek(in, 0) == ' ')
+                zone_mention_take(&in, &stamp->zone);
+        }
+    } else if (take_clock(&in, CLOCK_ALONE, stamp)) {
+        Slice date = in;
+        Stamp dated = *stamp;
+        skip_joiner(&date);
+        if (take_date(&date, &dated) && dated.year) {
+            *stamp = dated;
+            in = date;
+        }
+    } else {
+        return false;
+    }
+    *text = in;
+    return true;
+}
+
+bool stamp_take_epoch(Slice *text, Stamp *stamp)
+{
+    Slice in = *text;
+    size_t digits = slice_skip(&in, G_CSET_DIGITS);
+    if (digits < 10 || digits > 19 || digits % 3 != 1)
+        return false;
+    time_t seconds = 0;
+    for (size_t i = 0; i < 10; i++)
+        seconds = seconds * 10 + (text->at[i] - '0');
+    if (slice_peek(in, 0) == '.')
+        skip_fraction(&in);
+
+    struct tm utc;
+    if (seconds < FIRST_EPOCH || seconds >= LAST_EPOCH || g_ascii_isalpha(slice_peek(in, 0)) ||
+        !gmtime_r(&seconds, &utc))
+        return false;
+    *stamp = (Stamp){.has_date = true,
+                     .has_clock = true,
+                     .year = utc.tm_year + 1900,
+                     .month = utc.tm_mon + 1,
+                     .day = utc.tm_mday,
+                     .clock = (int)(seconds % DAY),
+                     .zone.stated = true};
+    *text = in;
+    return true;
+}
+
+/* `before` is the part of the same word that comes first. */
+static bool stands_apart(Slice before, const Stamp *stamp, Slice after)
+{
+    char last = slice_peek((Slice){before.end - !slice_is_empty(before), before.end}, 0);
+    char next = slice_peek(after, 0);
+    bool word_goes_on = g_ascii_isalnum(slice_peek(after, 1));
+    if (next == '/' || (next == '.' && word_goes_on))
+        return false;
+    if (last && memchr(before.at, '/', slice_size(before)))
+        return false;
+    if (stamp_is_full(stamp))
+        return last != '.';
+    bool hyphenated = last == '-' && slice_size(before) > 1;
+    return !hyphenated && !is_one_of(last, stamp->has_clock ? "_.:" : "_.#") &&
+           !(is_one_of(next, "-_") && word_goes_on);
+}
+
+bool stamp_find(Slice text, Stamp *stamp, Slice *where)
+{
+    const char *word = text.at, *digit = text.at;
+    for (const char *at = text.at; at < text.end;) {
+        if (!g_ascii_isalnum(*at)) {
+            if (is_one_of(*at++, " \t,;|") || at - word > LONGEST_LINE / 8)
+                word = at;
+            continue;
+        }
+        for (digit = MAX(digit, at); digit < text.end && !g_ascii_isdigit(*digit);)
+            digit++;
+        if (digit == text.end)
+            return false;
+
+        Slice rest = {at, text.end};
+        if (digit - at <= LONGEST_NAMES && stamp_take(&rest, stamp)) {
+            *where = (Slice){at, rest.at};
+            if (stands_apart((Slice){word, at}, stamp, rest))
+                return true;
+            at = rest.at;
+        }
+        while (at < text.end && g_ascii_isalnum(*at))
+            at++;
+    }
+    return false;
+}
+
+bool stamp_find_in_name(const char *name, Stamp *stamp)
+{
+    bool found = false;
+    for (Slice rest = slice_of(name ? name : ""); !slice_is_empty(rest);) {
+        Stamp here;
+        if (!g_ascii_isdigit(*rest.at)) {
+            rest.at++;
+        } else if (!stamp_take(&rest, &here) && !stamp_take_epoch(&rest, &here)) {
+            slice_skip(&rest, G_CSET_DIGITS);
+        } else if (here.year && !here.either_order) {
+            *stamp = here;
+            found = true;
+        }
+    }
+    return found;
+}
+
+void stamp_set_day(Stamp *stamp, const Stamp *day)
+{
+    Stamp dated = *day;
+    dated.has_clock = stamp->has_clock;
+    dated.clock = stamp->clock;
+    if (stamp->zone.stated)
+        dated.zone = stamp->zone;
+    *stamp = dated;
+}
+
+uint64_t stamp_hash(uint64_t hash, const Stamp *stamp)
+{
+    hash = hash_number(hash, (stamp->year * 100 + stamp->month) * 100 + stamp->day);
+    hash = hash_number(hash, stamp->has_clock ? stamp->clock : -1);
+    return hash_text(hash_number(hash, stamp->zone.offset), stamp->zone.name);
+}
