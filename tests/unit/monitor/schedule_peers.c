@@ -175,7 +175,8 @@ static char *invent_calendar(GRand *random)
     return g_string_free(text, FALSE);
 }
 
-/* systemd's next slots, one a line; empty if it refuses the expression or finds no slot. */
+/* systemd's next slots, empty if it refuses the expression or finds no slot.
+ * NULL if its search goes round in circles, as it can near a change of the clocks. */
 static char *ask_systemd(const char *expression, Time after)
 {
     g_autofree char *base = g_strdup_printf("--base-time=@%" G_GINT64_FORMAT, after);
@@ -183,10 +184,11 @@ static char *ask_systemd(const char *expression, Time after)
         "systemd-analyze", "calendar", "--iterations=" G_STRINGIFY(SYSTEMD_SLOTS), base,
         expression,        NULL};
     const char *environment[] = {"TZ=UTC", "LC_ALL=C", NULL};
-    g_autofree char *output = NULL;
-    g_assert_true(g_spawn_sync(NULL, (char **)command, (char **)environment,
-                               G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
-                               &output, NULL, NULL, NULL));
+    g_autofree char *output = NULL, *complaint = NULL;
+    g_assert_true(g_spawn_sync(NULL, (char **)command, (char **)environment, G_SPAWN_SEARCH_PATH,
+                               NULL, NULL, &output, &complaint, NULL, NULL));
+    if (strstr(complaint, "deadlock"))
+        return NULL;
 
     GString *slots = g_string_new(NULL);
     g_auto(GStrv) lines = g_strsplit(output, "\n", 0);
@@ -209,16 +211,18 @@ static char *ask_noshow(const char *expression, Time after)
     return g_string_free(slots, FALSE);
 }
 
-/* Where a zone calls its winter time daylight saving, a reading that is skipped in spring makes
- * systemd 252 lose the rest of that day. noshow expects those runs. */
+/* Unless the gap is a plain whole hour into summer time, a skipped reading makes systemd 252 lose
+ * other runs of that day too. noshow expects those runs. */
 static bool trips_systemd(const char *calendar, GTimeZone *zone, Time after)
 {
     Stretch next = stretch_at(zone, stretch_at(zone, after).until);
+    Time gap_end = next.from + next.offset;
     int before = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, after);
+    bool is_plain = next.shift == HOUR && gap_end % HOUR == 0 && !g_time_zone_is_dst(zone, before);
+
     g_autoptr(Schedule) readings = schedule_new(zone_utc());
     schedule_add(readings, calendar, NULL);
-    Time gap_end = next.from + next.offset;
-    return next.shift > 0 && g_time_zone_is_dst(zone, before) &&
+    return next.shift > 0 && !is_plain &&
            schedule_next(readings, gap_end - next.shift - 1) < gap_end;
 }
 
@@ -244,11 +248,14 @@ static void test_oncalendar(void)
         after = MAX(after, stretch.from - stretch.shift);
 
         g_autofree char *theirs = ask_systemd(expression, after);
+        if (!theirs)
+            continue;
         g_autofree char *ours = ask_noshow(expression, after);
         g_test_message("%s after %s", expression, time_iso(after).text);
         g_assert_cmpstr(ours, ==, theirs);
         with_slots += *ours != '\0';
     }
+    g_test_message("%d expressions agreed on their slots", with_slots);
     g_assert_cmpint(with_slots, >, 500);
 }
 
