@@ -12,6 +12,7 @@ typedef struct {
     /* Filled by deliver(). */
     bool delivered;
     size_t alerts_accepted; /* the leading alerts that the service took: all, if delivered */
+    size_t alerts_dropped;  /* those of them that it rejected twice, while it took later ones */
     char *error;            /* why not: fit to show, and the caller's to free */
     bool permanent;         /* trying again will not help until someone mends something */
     Seconds retry_after;    /* what the service asked for, or 0 */

@@ -1,0 +1,56 @@
+/* Prometheus Alertmanager's API v2. An alert is known by its labels, and fires until endsAt. */
+#include "notifiers/channel.h"
+
+#define ANNOTATION_LIMIT 16000
+/* So that an incident does not seem to resolve because the watcher is down for a while. */
+#define FIRES_FOR DAY
+
+/* Pings are defused because Alertmanager passes the text on to chat services. */
+static json_t *alert_json(const Alert *alert, Time now)
+{
+    g_autofree char *summary = draft_field(alert->summary, ESCAPE_PINGS, ANNOTATION_LIMIT);
+    g_autofree char *details = draft_field(alert->details, ESCAPE_PINGS, ANNOTATION_LIMIT);
+    json_t *labels =
+        json_pack("{ss ss ss* ss ss}", "alertname", "noshow", "incident", alert->id, "job",
+                  alert->job, "kind", alert->kind, "severity", severity_name(alert->severity));
+    Time start = alert->opened == TIME_NONE ? now : MIN(alert->opened, now);
+    Time end = alert->event == EVENT_RESOLVED ? now : now + FIRES_FOR;
+    return json_pack("{so s{ss ss} so so}", "labels", labels, "annotations", "summary", summary,
+                     "description", details, "startsAt", json_time(start), "endsAt",
+                     json_time(end));
+}
+
+/* Only the last word on each incident. */
+static json_t *alerts_json(const Message *message)
+{
+    g_autoptr(GHashTable) last = g_hash_table_new(g_str_hash, g_str_equal);
+    const Alert *end = message->alerts + message->alert_count;
+    for (const Alert *alert = message->alerts; alert < end; alert++)
+        g_hash_table_insert(last, (void *)alert->id, (void *)alert);
+
+    json_t *alerts = json_array();
+    for (const Alert *alert = message->alerts; alert < end; alert++)
+        if (g_hash_table_lookup(last, alert->id) == alert)
+            json_array_append_new(alerts, alert_json(alert, message->now));
+    return alerts;
+}
+
+static void compose(const Attempt *attempt, Post *post)
+{
+    post_to_endpoint(post, attempt->notifier->options, "/api/v2/alerts");
+    post_json(post, alerts_json(attempt->message));
+}
+
+static const Channel channel = {
+    .alerts_per_request = SIZE_MAX,
+    .compose = compose,
+};
+
+const NotifierKind alertmanager_kind = {
+    .name = "alertmanager",
+    .settings = endpoint_settings,
+    .options_size = sizeof(Endpoint),
+    .by_incident = true,
+    .forgets = true,
+    .channel = &channel,
+};

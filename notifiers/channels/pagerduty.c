@@ -1,0 +1,71 @@
+/* PagerDuty's Events API v2, which takes one event a request. */
+#include <string.h>
+
+#include "base/error.h"
+#include "notifiers/channel.h"
+
+#define SUMMARY_LIMIT 1024
+#define DETAILS_LIMIT 16000
+
+typedef struct {
+    const char *url, *routing_key;
+} Options;
+
+static const Setting settings[] = {
+    SETTING_HTTP_URL(Options, .preset = "https://events.pagerduty.com"),
+    SETTING(Options, routing_key, SETTING_SECRET, .required = true),
+    {0},
+};
+
+static bool check(const Notifier *notifier, GError **error)
+{
+    const Options *options = notifier->options;
+    return !options->routing_key || g_str_is_ascii(options->routing_key) ||
+           fail_usage(error, "routing_key has characters that no integration key has");
+}
+
+/* Pings are defused because PagerDuty passes the text on to chat services. */
+static json_t *payload(const Alert *alert)
+{
+    g_autofree char *summary = draft_field(alert->summary, ESCAPE_PINGS, SUMMARY_LIMIT);
+    g_autofree char *details = draft_field(alert->details, ESCAPE_PINGS, DETAILS_LIMIT);
+    return json_pack("{ss ss ss ss* ss s{ss so}}", "summary", summary, "source", "noshow",
+                     "severity", severity_name(MAX(alert->severity, SEVERITY_INFO)), "component",
+                     alert->job, "class", alert->kind, "custom_details", "details", details, "slot",
+                     json_time(alert->slot));
+}
+
+static void compose(const Attempt *attempt, Post *post)
+{
+    const Options *options = attempt->notifier->options;
+    const Alert *alert = attempt->message->alerts;
+    bool resolved = alert->event == EVENT_RESOLVED;
+    post_to(post, options->url, "/v2/enqueue", NULL);
+    post_json(post,
+              json_pack("{ss ss ss ss so*}", "routing_key", options->routing_key, "event_action",
+                        resolved ? "resolve" : "trigger", "dedup_key", alert->id, "client",
+                        "noshow", "payload", resolved ? NULL : payload(alert)));
+}
+
+/* A bad key gets the same 400 as a bad event, but there is no use in trying the other events. */
+static void read_reply(const Reply *reply, const json_t *json G_GNUC_UNUSED, Result *result)
+{
+    if (result->kind == RESULT_REJECTED &&
+        (reply->status != 400 || strcasestr(result->error, "routing")))
+        result->kind = RESULT_PERMANENT;
+}
+
+static const Channel channel = {
+    .alerts_per_request = 1,
+    .compose = compose,
+    .read_reply = read_reply,
+};
+
+const NotifierKind pagerduty_kind = {
+    .name = "pagerduty",
+    .settings = settings,
+    .options_size = sizeof(Options),
+    .by_incident = true,
+    .check = check,
+    .channel = &channel,
+};
