@@ -76,7 +76,11 @@ static Result hand_over(const Attempt *attempt)
     ProcessEnd end;
     if (!process_run(options->command, environment, input, limit, &end, &error)) {
         bool unusable = error->domain == G_SPAWN_ERROR && error->code != G_SPAWN_ERROR_FORK;
-        return (Result){unusable ? RESULT_PERMANENT : RESULT_PASSING, g_strdup(error->message)};
+        /* GLib's own wording has quotation marks that the C locale turns into "?". */
+        const char *reason = unusable ? strrchr(error->message, '(') : NULL;
+        return (Result){unusable ? RESULT_PERMANENT : RESULT_PASSING,
+                        g_strdup_printf("cannot start %s %s", options->command[0],
+                                        reason ? reason : error->message)};
     }
     Result result = judge(&end, limit);
     g_string_free(end.output, TRUE);

@@ -21,7 +21,8 @@ enum {
 /* Indexed by the names above; a single part if the URL has no topic. */
 static char **split_url(const char *url)
 {
-    return g_regex_split_simple("^(\\w+://[^?]+/)([\\w-]{1,64})/*(\\?.*|)$", url, G_REGEX_RAW, 0);
+    return g_regex_split_simple("^(\\w+://[^?]+/)([A-Za-z0-9_-]{1,64})/*(\\?.*|)$", url,
+                                G_REGEX_RAW, 0);
 }
 
 static bool check(const Notifier *notifier, GError **error)
