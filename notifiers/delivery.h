@@ -19,5 +19,7 @@ typedef struct {
 } Delivery;
 
 /* Makes all deliveries side by side, within DELIVERY_BUDGET. A message that a service rejects is
- * sent again at once as a minimal text, and counts as delivered if that is taken. */
+ * sent again at once as a minimal text, and counts as delivered if that is taken.
+ * A notifier that goes by incident sends nothing for a message without alerts, so its test message
+ * needs some. */
 void deliver(TransferLoop *loop, Delivery *deliveries, size_t count);

@@ -23,8 +23,8 @@ struct NotifierKind {
     size_t options_size;
     bool by_incident; /* takes a message's alerts and not its items, so it has no use for digests */
     bool forgets;     /* must be told of open and just resolved incidents again at every tick */
-    /* Finds what the table of settings cannot, once `options` is filled, though perhaps without
-     * the secrets of a notifier in `trouble`. May be NULL. */
+    /* Finds what the table of settings cannot, once `options` is filled. Not for a notifier in
+     * `trouble`. May be NULL. */
     bool (*check)(const Notifier *notifier, GError **error);
     const Channel *channel; /* how it is spoken to: see channel.h */
 };

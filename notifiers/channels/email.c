@@ -137,6 +137,18 @@ static void compose(const Attempt *attempt, Post *post)
     post_text(post, write_mail(attempt));
 }
 
+/* libcurl names the command that was refused, but calls a refused mail a "Weird server reply". */
+static const char *refusal_reason(const Reply *reply)
+{
+    if (reply->status == 530)
+        return "the server wants STARTTLS or a login; see tls, user and password";
+    if (g_str_has_prefix(reply->error, "RCPT"))
+        return "an address in `to` was refused";
+    if (g_str_has_prefix(reply->error, "MAIL"))
+        return "the address in `from` was refused";
+    return g_str_has_prefix(reply->error, "Weird") ? "the mail was refused" : reply->error;
+}
+
 /* SMTP's codes are not HTTP's: 4xx passes and 5xx stays. */
 static void read_reply(const Reply *reply, const json_t *json G_GNUC_UNUSED, Result *result)
 {
@@ -149,6 +161,11 @@ static void read_reply(const Reply *reply, const json_t *json G_GNUC_UNUSED, Res
         result->kind = RESULT_PERMANENT;
     else
         result->kind = RESULT_PASSING;
+
+    if (code >= 400 && reply->error) {
+        g_free(result->error);
+        result->error = g_strdup_printf("SMTP %ld: %s", code, refusal_reason(reply));
+    }
 }
 
 static const Channel channel = {

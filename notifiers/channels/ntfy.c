@@ -28,8 +28,6 @@ static char **split_url(const char *url)
 static bool check(const Notifier *notifier, GError **error)
 {
     const Endpoint *endpoint = notifier->options;
-    if (!endpoint->url)
-        return true;
     g_auto(GStrv) parts = split_url(endpoint->url);
     return g_strv_length(parts) > TOPIC ||
            fail_usage(error, "url must end with the topic, as in https://ntfy.sh/my-topic");

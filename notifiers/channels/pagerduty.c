@@ -20,7 +20,7 @@ static const Setting settings[] = {
 static bool check(const Notifier *notifier, GError **error)
 {
     const Options *options = notifier->options;
-    return !options->routing_key || g_str_is_ascii(options->routing_key) ||
+    return g_str_is_ascii(options->routing_key) ||
            fail_usage(error, "routing_key has characters that no integration key has");
 }
 
