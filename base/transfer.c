@@ -135,7 +135,7 @@ static void enqueue(TransferLoop *loop, Transfer *transfer)
     Host *host = transfer->host = find_host(loop, transfer->request.url);
     if (!host->waiting.length)
         g_queue_push_tail(&loop->backlog, host);
-    if (transfer->redirects)
+    if (transfer->redirects || transfer->request.continues)
         g_queue_push_head_link(&host->waiting, &transfer->link);
     else
         g_queue_push_tail_link(&host->waiting, &transfer->link);
@@ -243,6 +243,11 @@ static void admit(TransferLoop *loop)
     }
 }
 
+Access access_anonymous(const Access *access)
+{
+    return (Access){.ca_file = access->ca_file, .timeout = access->timeout};
+}
+
 /* Points the transfer at `location`, or returns why not. libcurl's own following would carry
  * headers such as PRIVATE-TOKEN to any host. */
 static const char *redirect(Transfer *transfer, const char *location)
@@ -265,8 +270,7 @@ static const char *redirect(Transfer *transfer, const char *location)
         return "redirected to something other than an http or https URL";
 
     if (!stays) {
-        request->access =
-            (Access){.ca_file = request->access.ca_file, .timeout = request->access.timeout};
+        request->access = access_anonymous(&request->access);
         transfer->left_origin = true;
     }
     g_free((char *)request->url);

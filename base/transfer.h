@@ -16,6 +16,9 @@ typedef struct {
     Seconds timeout;                    /* of one transfer, once it has begun; 0 for the default */
 } Access;
 
+/* What of it may go to another origin: nothing that lets anyone in. */
+Access access_anonymous(const Access *access);
+
 /* transfer_start() copies it, except what `access` points to, which must outlive the transfer. */
 typedef struct {
     const char *url;
@@ -25,6 +28,7 @@ typedef struct {
     GBytes *body;
     size_t max_size;       /* of the reply's body, as received and as inflated; 0 for 1 MB */
     bool follow_redirects; /* credentials never follow to another origin or to plain http */
+    bool continues;        /* goes first in its host's queue, so that work once begun ends soon */
 
     /* SMTP, where the body is the whole mail. */
     const char *mail_from;
@@ -45,6 +49,7 @@ typedef struct {
     Seconds age, retry_after; /* 0 if not stated */
     bool left_origin;         /* a redirect led elsewhere, and the credentials stayed behind */
     bool absent;              /* the error is that sftp found no such file */
+    bool denied;              /* the error is that sftp may not read the file */
     bool too_large;           /* the error is that the body exceeds `max_size` */
     bool out_of_time;         /* the error is that the loop's budget was spent */
 } Reply;

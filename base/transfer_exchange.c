@@ -346,6 +346,7 @@ Reply exchange_reply(Exchange *exchange, CURLcode result)
         .modified = http_time(exchange->last_modified),
         .age = exchange->age,
         .absent = result == CURLE_REMOTE_FILE_NOT_FOUND,
+        .denied = result == CURLE_REMOTE_ACCESS_DENIED,
         .too_large = exchange->fate == BODY_TOO_LARGE,
     };
     curl_off_t retry_after = 0;

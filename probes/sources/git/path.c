@@ -1,0 +1,185 @@
+/* A probe's `path`: the file, or the files that a pattern matches, at the tip of a branch. */
+#include <string.h>
+
+#include "probes/sources/files.h"
+#include "probes/sources/git/history.h"
+#include "probes/sources/git/repository.h"
+#include "probes/sources/git/trees.h"
+#include "probes/sources/glob.h"
+
+/* Of a long backlog a tick fetches this many files, so that it gets to read some. */
+#define FILES_PER_READ 4000
+#define BACKLOG "there are too many new files to read at once"
+
+/* The note holds the tip, and id_hash() of the root and of each fixed part of the path. Where one
+ * of those is as it was, so is everything below it. */
+typedef struct {
+    const GitTask *work;
+    Attempt *attempt;
+    Glob glob;
+    Files *files;
+    bool reading; /* all that can be had is here, so files are read and not just asked for */
+    unsigned budget, matches;
+} PathRead;
+
+static void path_read_clear(PathRead *read)
+{
+    glob_clear(&read->glob);
+    files_free(read->files);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PathRead, path_read_clear)
+
+static void read_blob(PathRead *read, const char *name, uint64_t stamp, const git_oid *id)
+{
+    git_odb *database = read->attempt->objects->database;
+    g_autoptr(git_odb_object) blob = NULL;
+    g_autoptr(GError) error = NULL;
+    git_object_t type;
+    size_t size;
+    bool sized = git_odb_read_header(&size, &type, database, id) == 0;
+    if (sized && !files_admit_size(read->files, name, size))
+        return;
+    if (sized && git_odb_read(&blob, database, id) == 0) {
+        files_add(read->files, name, stamp, git_odb_object_data(blob), git_odb_object_size(blob));
+    } else {
+        library_fail("cannot read the file", &error);
+        files_add_unreadable(read->files, name, error->message);
+    }
+}
+
+/* Follows the path's parts from `level`, none of which has a `*`, and reads what they lead to. */
+static void visit_file(PathRead *read, const char *name, Entry entry, unsigned level)
+{
+    uint64_t stamp = id_hash(&entry.id);
+    if (files_is_unchanged(read->files, name, stamp))
+        return;
+    if (!read->budget ||
+        (!read->attempt->objects->remote && source_is_overdue(read->work->repository->source))) {
+        files_defer(read->files, name, BACKLOG);
+        return;
+    }
+    read->budget--;
+
+    g_auto(Attempt) own = {read->attempt->objects};
+    for (; level < read->glob.count; level++)
+        entry = entry_child(&own, entry, read->glob.names[level]);
+    bool regular = entry.mode == GIT_FILEMODE_BLOB || entry.mode == GIT_FILEMODE_BLOB_EXECUTABLE;
+    if (regular)
+        attempt_need_content(&own, &entry.id);
+
+    if (!read->reading)
+        read->attempt->waiting |= own.waiting;
+    else if (own.error)
+        files_add_unreadable(read->files, name, own.error->message);
+    else if (own.waiting)
+        files_defer(read->files, name, own.objects->closed);
+    else if (regular)
+        read_blob(read, name, stamp, &entry.id);
+    else if (entry.mode == GIT_FILEMODE_LINK)
+        files_add_unreadable(read->files, name, "a symbolic link; name the file that it leads to");
+    else if (entry.mode && read->glob.fixed == read->glob.count)
+        files_add_unreadable(read->files, name, IS_A_FOLDER);
+    else
+        files_add_absent(read->files, name, stamp);
+}
+
+/* Matches the part at `level` in a folder; the last names first, which are usually the newest. */
+static void visit_folder(PathRead *read, GString *path, Entry folder, unsigned level)
+{
+    Attempt *attempt = read->attempt;
+    g_autoptr(git_tree) tree = entry_is_folder(folder) ? attempt_tree(attempt, &folder.id) : NULL;
+    size_t length = path->len;
+    for (size_t i = tree ? git_tree_entrycount(tree) : 0; i-- && !attempt->error;) {
+        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+        if (!glob_name_matches(read->glob.names[level], git_tree_entry_name(entry)))
+            continue;
+        path_append(path, git_tree_entry_name(entry));
+        size_t own_length = path->len;
+        if (++read->matches > MAX_MATCHES)
+            fail(&attempt->error, TOO_MANY_MATCHES);
+        else if (glob_append_plain(&read->glob, level + 1, path) == read->glob.count)
+            visit_file(read, path->str, entry_of(entry), level + 1);
+        else
+            visit_folder(read, g_string_truncate(path, own_length), entry_of(entry), level + 1);
+        g_string_truncate(path, length);
+    }
+}
+
+static void visit(PathRead *read, Entry start)
+{
+    g_autofree char *folder = glob_folder(&read->glob);
+    g_autoptr(GString) path = g_string_new(NULL);
+    bool single = read->glob.fixed == read->glob.count;
+    files_free(read->files);
+    read->files = files_new(read->work->task, single ? NULL : folder);
+    read->budget = read->attempt->objects->remote ? FILES_PER_READ : MAX_MATCHES;
+    read->matches = 0;
+    if (single)
+        visit_file(read, read->work->task->probe->path, start, read->glob.count);
+    else
+        visit_folder(read, path, start, read->glob.fixed);
+}
+
+static void read_files(PathRead *read, Entry start, GBytes *note)
+{
+    const Objects *objects = read->attempt->objects;
+    if (objects->remote && !objects->closed)
+        visit(read, start);
+    if (!attempt_is_complete(read->attempt))
+        return;
+    read->reading = true;
+    visit(read, start);
+    if (attempt_is_complete(read->attempt))
+        files_finish(read->files, note, read->work->repository->covers_until);
+}
+
+/* Follows the fixed parts from the root, noting each. Sets `unchanged` if it can stop early. */
+static Entry descend(PathRead *read, Entry entry, CursorReader *last, GByteArray *note,
+                     bool *unchanged)
+{
+    for (unsigned level = 0; entry.mode; level++) {
+        uint64_t id = id_hash(&entry.id);
+        cursor_put_number(note, id);
+        *unchanged = cursor_get_number(last) == id && !files_are_behind(read->work->task);
+        if (*unchanged || level == read->glob.fixed)
+            break;
+        entry = entry_child(read->attempt, entry, read->glob.names[level]);
+    }
+    return entry;
+}
+
+void path_attempt(GitTask *work, Attempt *attempt)
+{
+    Task *task = work->task;
+    g_auto(PathRead) read = {work, attempt};
+    if (!work->tip) {
+        fail(&attempt->error, "the repository is empty");
+        return;
+    }
+    CursorReader last = note_open(work);
+    Base base = {note_get_id(&last)};
+    base.time = (Time)cursor_get_number(&last);
+    bool behind = files_are_behind(task), unchanged = git_oid_equal(&base.id, work->tip) && !behind;
+
+    g_autoptr(git_commit) tip = NULL;
+    if (!unchanged) {
+        tip = attempt_commit(attempt, work->tip, (Asking){WANT_HISTORY, 1, behind ? NULL : &base});
+        if (!tip || !glob_parse(task->probe->path, &read.glob, &attempt->error))
+            return;
+    }
+    GByteArray *draft = note_begin(work);
+    note_put_id(draft, work->tip);
+    cursor_put_number(draft, tip ? commit_time(tip) : base.time);
+    Entry start = tip ? descend(&read, entry_root(tip), &last, draft, &unchanged) : (Entry){0};
+    for (uint64_t id; unchanged && (id = cursor_get_number(&last), !last.broken);)
+        cursor_put_number(draft, id);
+    g_autoptr(GBytes) note = g_byte_array_free_to_bytes(draft);
+
+    bool single = !glob_is_pattern(task->probe->path);
+    if (unchanged)
+        files_finish_unchanged(task, note, work->repository->covers_until);
+    else if (single ? start.mode != 0 : entry_is_folder(start))
+        read_files(&read, start, note);
+    else if (attempt_is_complete(attempt))
+        fail(&attempt->error, "no such %s in the branch", single ? "file" : "folder");
+}

@@ -1,0 +1,219 @@
+#include "probes/sources/git/wire.h"
+
+#include <string.h>
+
+#define LENGTH_DIGITS 4
+#define ID_DIGITS (2 * sizeof(((git_oid *)NULL)->id))
+#define FLUSH "0000"
+#define DELIMITER "0001"
+#define BRANCH_PREFIX "refs/heads/"
+#define NOT_GIT "the reply is not git's; is this the repository's clone URL?"
+
+enum {
+    BAND_PACK = 1,
+    BAND_ERROR = 3,
+};
+
+static void branch_clear(Branch *branch)
+{
+    g_free(branch->name);
+}
+
+void refs_init(Refs *refs)
+{
+    *refs = (Refs){.branches = g_array_new(FALSE, FALSE, sizeof(Branch))};
+    g_array_set_clear_func(refs->branches, (GDestroyNotify)branch_clear);
+}
+
+void refs_clear(Refs *refs)
+{
+    g_clear_pointer(&refs->branches, g_array_unref);
+}
+
+void refs_add(Refs *refs, const char *name, size_t length, const git_oid *tip)
+{
+    size_t prefix = strlen(BRANCH_PREFIX);
+    if (length == strlen("HEAD") && memcmp(name, "HEAD", length) == 0) {
+        refs->has_head = true;
+        refs->head = *tip;
+    } else if (length > prefix && memcmp(name, BRANCH_PREFIX, prefix) == 0) {
+        Branch branch = {g_strndup(name + prefix, length - prefix), *tip};
+        g_array_append_val(refs->branches, branch);
+    }
+}
+
+static void put_line(GString *request, const char *word, const char *value)
+{
+    size_t length = LENGTH_DIGITS + strlen(word) + strlen(value) + 1;
+    g_string_append_printf(request, "%04zx%s%s\n", length, word, value);
+}
+
+static GString *begin_command(const char *command)
+{
+    GString *request = g_string_new(NULL);
+    put_line(request, "command=", command);
+    return g_string_append(request, DELIMITER);
+}
+
+GBytes *wire_list_request(void)
+{
+    GString *request = begin_command("ls-refs");
+    put_line(request, "ref-prefix ", "HEAD");
+    put_line(request, "ref-prefix ", BRANCH_PREFIX);
+    return g_string_free_to_bytes(g_string_append(request, FLUSH));
+}
+
+/* Depth is asked for by count, since "deepen-since" with no newer commit kills the server. */
+GBytes *wire_fetch_request(const Fetch *fetch)
+{
+    char text[ID_DIGITS + 1];
+    GString *request = begin_command("fetch");
+    put_line(request, "no-progress", "");
+    put_line(request, "ofs-delta", "");
+    if (fetch->filter != FILTER_NONE)
+        put_line(request, "filter ", fetch->filter == FILTER_TREES ? "tree:0" : "blob:none");
+    if (fetch->depth) {
+        g_snprintf(text, sizeof text, "%u", fetch->depth);
+        put_line(request, "deepen ", text);
+    }
+    for (size_t i = 0; i < fetch->count; i++)
+        put_line(request, "want ", git_oid_tostr(text, sizeof text, &fetch->wants[i]));
+    if (fetch->have)
+        put_line(request, "have ", git_oid_tostr(text, sizeof text, fetch->have));
+    put_line(request, "done", "");
+    return g_string_free_to_bytes(g_string_append(request, FLUSH));
+}
+
+typedef struct {
+    const char *rest;
+    size_t left;
+    /* The present packet. */
+    const char *data;
+    size_t size;
+    bool flush;
+} Packets;
+
+static bool begins_with(const Packets *packet, const char *prefix)
+{
+    return packet->size >= strlen(prefix) && memcmp(packet->data, prefix, strlen(prefix)) == 0;
+}
+
+static bool server_says(const Packets *packet, size_t skip, GError **error)
+{
+    return fail(error, "the git server says: %.*s", (int)(packet->size - skip),
+                packet->data + skip);
+}
+
+/* Every reply ends with a flush, so running out of bytes is always an error. */
+static bool next_packet(Packets *packets, GError **error)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < MIN(LENGTH_DIGITS, packets->left); i++) {
+        if (!g_ascii_isxdigit(packets->rest[i]))
+            return fail(error, NOT_GIT);
+        length = length * 16 + g_ascii_xdigit_value(packets->rest[i]);
+    }
+    size_t taken = MAX(length, LENGTH_DIGITS);
+    if (taken > packets->left)
+        return fail(error, "the git server's reply was cut off");
+
+    *packets = (Packets){
+        .rest = packets->rest + taken,
+        .left = packets->left - taken,
+        .data = packets->rest + LENGTH_DIGITS,
+        .size = taken - LENGTH_DIGITS,
+        .flush = length == 0,
+    };
+    return !begins_with(packets, "ERR ") || server_says(packets, strlen("ERR "), error);
+}
+
+static bool has_word(const Packets *packet, const char *word)
+{
+    g_autofree char *line = g_strndup(packet->data, packet->size);
+    g_auto(GStrv) words = g_strsplit_set(line, "= \n", -1);
+    return g_strv_contains((const char *const *)words, word);
+}
+
+bool wire_parse_capabilities(const char *reply, size_t size, Filter *filter, GError **error)
+{
+    Packets packets = {reply, size};
+    do {
+        if (!next_packet(&packets, error))
+            return false;
+    } while (packets.flush || begins_with(&packets, "# service="));
+    if (!begins_with(&packets, "version 2"))
+        return fail(error, "the server does not speak git's protocol v2; it needs git 2.18 or "
+                           "later, and to be passed the Git-Protocol header");
+
+    bool shallow = false, filters = false;
+    while (!packets.flush) {
+        if (begins_with(&packets, "object-format=") && !has_word(&packets, "sha1"))
+            return fail(error, "SHA-256 repositories cannot be read");
+        if (begins_with(&packets, "fetch=")) {
+            shallow = has_word(&packets, "shallow");
+            filters = has_word(&packets, "filter");
+        }
+        if (!next_packet(&packets, error))
+            return false;
+    }
+    if (!shallow)
+        return fail(error, "the git server does not offer shallow fetches");
+    *filter = filters ? FILTER_TREES : FILTER_NONE;
+    return true;
+}
+
+/* "ID NAME", perhaps followed by attributes. */
+static bool parse_ref(const Packets *packet, Refs *refs)
+{
+    git_oid tip = {0};
+    if (packet->size <= ID_DIGITS || packet->data[ID_DIGITS] != ' ')
+        return false;
+    for (size_t i = 0; i < ID_DIGITS; i++) {
+        if (!g_ascii_isxdigit(packet->data[i]))
+            return false;
+        tip.id[i / 2] = (unsigned char)(tip.id[i / 2] * 16 + g_ascii_xdigit_value(packet->data[i]));
+    }
+    const char *name = packet->data + ID_DIGITS + 1, *end = name;
+    while (end < packet->data + packet->size && *end != ' ' && *end != '\n')
+        end++;
+    refs_add(refs, name, end - name, &tip);
+    return true;
+}
+
+bool wire_parse_refs(const char *reply, size_t size, Refs *refs, GError **error)
+{
+    for (Packets packets = {reply, size}; next_packet(&packets, error);) {
+        if (packets.flush)
+            return true;
+        if (!parse_ref(&packets, refs))
+            return fail(error, NOT_GIT);
+    }
+    return false;
+}
+
+static bool join_pack(Packets *packets, GByteArray *pack, GError **error)
+{
+    while (next_packet(packets, error)) {
+        int band = packets->size ? *packets->data : 0;
+        if (packets->flush)
+            return true;
+        if (band == BAND_ERROR)
+            return server_says(packets, 1, error);
+        if (band == BAND_PACK)
+            g_byte_array_append(pack, (const guint8 *)packets->data + 1, (guint)packets->size - 1);
+    }
+    return false;
+}
+
+GBytes *wire_parse_pack(const char *reply, size_t size, GError **error)
+{
+    Packets packets = {reply, size};
+    do {
+        if (!next_packet(&packets, error))
+            return NULL;
+    } while (!begins_with(&packets, "packfile"));
+
+    g_autoptr(GByteArray) pack = g_byte_array_new();
+    return join_pack(&packets, pack, error) ? g_byte_array_free_to_bytes(g_steal_pointer(&pack))
+                                            : NULL;
+}

@@ -1,0 +1,42 @@
+/* A place that is read once for all the tasks that share its URL and credentials. */
+#pragma once
+
+#include "probes/sources/task.h"
+
+typedef struct {
+    uint64_t identity;
+    const char *url;
+    Access access; /* as configured */
+    bool is_repository;
+    int64_t max_size; /* the largest that any task allows */
+    GPtrArray *tasks;
+
+    TransferLoop *loop;
+    Time now;
+    bool real_clock;
+    int64_t deadline; /* by g_get_monotonic_time() */
+} Source;
+
+/* Each finishes or fails every task of the source: the first three from the loop, the others
+ * before they return. */
+void url_start(Source *source);
+void sftp_glob_start(Source *source);
+void git_remote_start(Source *source);
+void local_read(Source *source, const char *path);
+void git_local_read(Source *source, const char *path);
+
+void source_fail(Source *source, const char *why);
+bool source_is_overdue(const Source *source);
+
+/* What to send: a token that has a user is a password. */
+Access source_access(const Source *source);
+
+/* The last moment of which a reply proves anything. */
+Time source_covered_until(const Source *source, const Reply *reply);
+
+/* "HTTP 401 Unauthorized" and what to do about it. Free the result. */
+char *source_http_trouble(const Source *source, const Reply *reply);
+
+/* The rest of a URL from the slash after its host. */
+const char *url_path(const char *url);
+bool url_has_user(const char *url);

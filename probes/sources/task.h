@@ -1,0 +1,29 @@
+/* One probe's read, from the cursor that it starts with to the reading that it fills. */
+#pragma once
+
+#include "probes/survey.h"
+
+typedef struct {
+    const Probe *probe;
+    Time now, horizon;
+    Reading *reading;
+    Sample *sample; /* if set, it takes the evidence in place of the reader */
+
+    /* The two parts of the last cursor; either may be NULL. */
+    GBytes *note;   /* the source's own, by which it tells cheaply that nothing has changed */
+    GBytes *memory; /* of what has been read */
+    bool first;     /* there was no cursor */
+} Task;
+
+Task *task_new(const Probe *probe, GBytes *cursor, Time now, Time horizon, Reading *reading);
+Task *task_new_sample(const Probe *probe, Time now, Time horizon, Sample *sample);
+void task_free(Task *task);
+
+/* Names the probe, and makes the message safe to show. The first failure stands. */
+void task_fail(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Ends a good read: orders the sightings, keeps only the newest of those before the horizon, and
+ * sets the cursor if it differs from the last. */
+void task_finish(Task *task, GBytes *note, GBytes *memory);
+
+int64_t probe_max_size(const Probe *probe);
