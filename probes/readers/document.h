@@ -1,0 +1,20 @@
+/* What the readers of files have in common: a document's text, and a cursor of numbers. */
+#pragma once
+
+#include <jansson.h>
+
+#include "probes/probe.h"
+#include "probes/readers/slice.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* One integer beyond 64 bits, or one \u0000, must not cost a whole file. */
+#define JSON_LENIENT (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
+
+/* The document without its byte order mark. Fails if that is not UTF-8's. */
+bool document_text(const Document *document, Slice *text, GError **error);
+
+/* A cursor is a struct of 64-bit numbers, with a check sum. `kind` names the reader and its
+ * struct's version. Unpacking is false, and leaves the struct alone, for any other bytes. */
+GBytes *memo_pack(const char *kind, const void *memo, size_t size);
+bool memo_unpack(GBytes *cursor, const char *kind, void *memo, size_t size);

@@ -1,0 +1,50 @@
+/* What the name of a JSON member, a column or a label stands for, in any case style. */
+#pragma once
+
+#include "probes/readers/zone_mention.h"
+
+/* What a key gives if its value is a time. */
+typedef enum {
+    TIME_ROLE_NONE, /* an unknown name, which serves only if nothing better does */
+    TIME_ROLE_TIME,
+    TIME_ROLE_END,
+    TIME_ROLE_SUCCESS, /* of the last run that went well */
+    TIME_ROLE_FAILURE,
+    TIME_ROLE_START,
+    TIME_ROLE_DEADLINE,
+    TIME_ROLE_OTHER, /* never the run's time: next_run, expires_at */
+} TimeRole;
+
+/* What it gives otherwise. */
+typedef enum {
+    ROLE_NONE,
+    ROLE_STATUS,
+    ROLE_SUCCESS, /* true or false */
+    ROLE_RUNNING, /* true or false */
+    ROLE_EXIT_CODE,
+    ROLE_RETRIES,
+    ROLE_ATTEMPTS,
+    ROLE_QUESTION,
+    ROLE_ERROR,
+    ROLE_MESSAGE,
+    ROLE_COUNT,
+} Role;
+
+typedef struct {
+    TimeRole time_role;
+    Role role;
+    int time_rank, rank; /* among keys with one purpose, the lowest wins; from 1 */
+    bool past;           /* last_…: it may be about an earlier run */
+    bool timely;         /* the name itself says that it holds a time: …_at, …_ms */
+    ZoneMention zone;    /* Timestamp (UTC) */
+} Key;
+
+Key key_named(Slice name);
+
+static inline bool key_gives_time(const Key *key)
+{
+    return key->time_role >= TIME_ROLE_TIME && key->time_role <= TIME_ROLE_START;
+}
+
+/* Splits "**Status:** ok", "exit_code=1" or "| Status | ok |". False for any other line. */
+bool key_split_label(Slice line, Slice *label, Slice *value);

@@ -1,0 +1,374 @@
+#include "probes/readers/log.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/zone.h"
+#include "probes/readers/document.h"
+#include "probes/readers/preamble.h"
+#include "probes/readers/scan.h"
+
+#define MEMO_KIND "log 1"
+#define STEP_GAP MINUTE /* a differently worded start this soon after another is a step of it */
+#define TITLE_BYTES 1024
+
+/* How the entries so far relate to each other. */
+typedef struct {
+    int64_t starts, endings;
+    int64_t in_run;        /* the last entry was running */
+    int64_t awaits_ending; /* nothing else has followed the last start */
+    Time started;
+    uint64_t wording;
+} Tally;
+
+typedef enum {
+    CHARACTER_SAYS_OK,
+    CHARACTER_ENDS_PLAINLY, /* a run ends with an entry that states nothing */
+    CHARACTER_NEVER_ENDS,   /* "started" is all that a run ever writes */
+} Character;
+
+/* The settled part of a log is all but its newest entries: its head, or its tail if the newest
+ * come first. While that part stays the same, only the rest is read. A log with no such part is
+ * remembered whole, which still tells that it has only grown. */
+typedef struct {
+    uint64_t size, hash;
+    int64_t is_settled, newest_first;
+    int64_t header; /* as in the entry that follows the head */
+    Time newest;    /* of the settled entries */
+    Tally tally;    /* of those */
+    int64_t says_ok, character, order;
+} Memo;
+
+typedef struct {
+    Log log;
+    const Document *document;
+    TimeContext context;
+    Memo old, memo;
+    bool is_partial;
+    Tally tally;
+    guint judged_from;
+} Pass;
+
+static Entry *entry_at(const Pass *pass, guint index)
+{
+    return &g_array_index(pass->log.entries, Entry, index);
+}
+
+static bool is_future(const Pass *pass, const Entry *entry)
+{
+    return entry->time > pass->document->now + CLOCK_TOLERANCE;
+}
+
+static Slice remembered_part(Slice text, const Memo *memo)
+{
+    return memo->is_settled && memo->newest_first ? (Slice){text.end - memo->size, text.end}
+                                                  : slice_head(text, memo->size);
+}
+
+static uint64_t hash_remembered(Slice text, const Memo *memo)
+{
+    return hash_bytes(0, remembered_part(text, memo).at, memo->size);
+}
+
+/* Where times cannot tell, the title may, or an earlier read. */
+static bool runs_newest_first(const Pass *pass)
+{
+    int64_t falls = 0;
+    Time previous = TIME_NONE;
+    for (guint i = 0; i < pass->log.entries->len; i++) {
+        const Entry *entry = entry_at(pass, i);
+        if (entry->superseded)
+            continue;
+        falls += previous ? (entry->time < previous) - (entry->time > previous) : 0;
+        previous = entry->time;
+    }
+    Slice title = slice_head(pass->log.text, TITLE_BYTES);
+    return falls ? falls > 0
+                 : pass->old.newest_first || slice_find(title, "newest first") ||
+                       slice_find(title, "recent first") || slice_find(title, "latest first");
+}
+
+static void reverse_entries(Pass *pass)
+{
+    for (guint i = 0, j = pass->log.entries->len; i + 1 < j; i++, j--) {
+        Entry swapped = *entry_at(pass, i);
+        *entry_at(pass, i) = *entry_at(pass, j - 1);
+        *entry_at(pass, j - 1) = swapped;
+    }
+}
+
+/* The entries are in the order of writing. Settles those that are older than all after them. */
+static void settle(Pass *pass)
+{
+    Memo *memo = &pass->memo;
+    guint cut = pass->log.entries->len;
+    Time oldest_fresh = NEVER, newest = pass->is_partial ? pass->old.newest : TIME_NONE;
+    const Entry *edge = NULL;
+    while (!edge && cut > 1) {
+        cut--;
+        oldest_fresh = MIN(oldest_fresh, entry_at(pass, cut)->time);
+        edge = entry_at(pass, cut - (guint)memo->newest_first);
+        if (edge->nested || entry_at(pass, cut - 1)->time >= oldest_fresh)
+            edge = NULL;
+    }
+    for (guint i = 0; edge && i < cut; i++)
+        if (!is_future(pass, entry_at(pass, i)))
+            newest = MAX(newest, entry_at(pass, i)->time);
+
+    if (edge && newest < oldest_fresh) {
+        memo->is_settled = true;
+        memo->size = memo->newest_first ? slice_size(pass->log.text) - edge->from : edge->from;
+        memo->header = memo->newest_first ? 0 : edge->header;
+        memo->newest = newest;
+    } else if (!pass->is_partial) {
+        memo->size = slice_size(pass->log.text);
+    }
+}
+
+static gint compare_times(gconstpointer a, gconstpointer b)
+{
+    Time first = ((const Entry *)a)->time, second = ((const Entry *)b)->time;
+    return (first > second) - (first < second);
+}
+
+static void sort_entries(Pass *pass)
+{
+    for (guint i = 1; i < pass->log.entries->len; i++) {
+        if (entry_at(pass, i)->time < entry_at(pass, i - 1)->time) {
+            g_array_sort(pass->log.entries, compare_times); /* which is stable */
+            return;
+        }
+    }
+}
+
+/* Goes back from the newest entry, only as far as the horizon once the log is known to say ok. */
+static void judge_entries(Pass *pass)
+{
+    bool passed_horizon = false;
+    guint index = pass->log.entries->len;
+    while (index && !(passed_horizon && pass->memo.says_ok) && !pass->log.error) {
+        Entry *entry = entry_at(pass, --index);
+        entry_judge(&pass->log, entry);
+        pass->memo.says_ok |= entry->kept && entry->outcome == OUTCOME_OK;
+        passed_horizon |= entry->kept && entry->time < pass->document->horizon;
+    }
+    pass->judged_from = index;
+}
+
+static void count_entry(Pass *pass, Entry *entry)
+{
+    Tally *tally = &pass->tally;
+    if (entry->outcome != OUTCOME_RUNNING) {
+        entry->ends_run = tally->in_run && !entry->outcome;
+        tally->endings += tally->awaits_ending;
+        tally->in_run = tally->awaits_ending = false;
+        tally->started = entry->outcome ? TIME_NONE : tally->started;
+        return;
+    }
+    uint64_t wording = entry_wording(&pass->log, entry);
+    entry->is_step = entry->time - tally->started < STEP_GAP && wording != tally->wording &&
+                     !pass->log.options->start;
+    if (!entry->retrying && !entry->is_step) {
+        tally->starts++;
+        tally->awaits_ending = true;
+        tally->started = entry->time;
+        tally->wording = wording;
+    }
+    tally->in_run = true;
+}
+
+static void relate_entries(Pass *pass)
+{
+    Memo *memo = &pass->memo;
+    Tally *tally = &pass->tally;
+    *tally = memo->tally;
+    for (guint i = pass->judged_from; i < pass->log.entries->len; i++) {
+        Entry *entry = entry_at(pass, i);
+        if (entry->kept && !is_future(pass, entry))
+            count_entry(pass, entry);
+        if (entry->time <= memo->newest)
+            memo->tally = *tally;
+    }
+    memo->character = memo->says_ok                        ? CHARACTER_SAYS_OK
+                      : 2 * tally->endings < tally->starts ? CHARACTER_NEVER_ENDS
+                                                           : CHARACTER_ENDS_PLAINLY;
+}
+
+/* Whether the entries beyond the settled part are as they would be in a read of the whole. */
+static bool stands_alone(const Pass *pass, Stretch stretch)
+{
+    guint count = pass->log.entries->len;
+    if (pass->log.error || !count || (stretch.from && entry_at(pass, 0)->from != stretch.from))
+        return false;
+    for (guint i = 0; i < count; i++)
+        if (entry_at(pass, i)->time <= pass->old.newest)
+            return false;
+    return true;
+}
+
+/* False if a part is not enough. */
+static bool read_entries(Pass *pass, bool is_partial)
+{
+    const Memo *old = &pass->old;
+    Memo *memo = &pass->memo;
+    uint32_t size = (uint32_t)slice_size(pass->log.text), settled = (uint32_t)old->size;
+    Stretch stretch = {0, size};
+    if (is_partial)
+        stretch = old->newest_first ? (Stretch){0, size - settled}
+                                    : (Stretch){settled, size, (uint32_t)old->header};
+
+    g_clear_error(&pass->log.error);
+    pass->is_partial = is_partial;
+    pass->context.previous = is_partial ? old->newest : TIME_NONE;
+    scan_log(&pass->log, stretch, pass->document->name, &pass->context);
+    if (is_partial && !stands_alone(pass, stretch))
+        return false;
+
+    *memo = is_partial ? *old
+                       : (Memo){.says_ok = old->says_ok, .newest_first = runs_newest_first(pass)};
+    memo->order = pass->context.order;
+    if (memo->newest_first)
+        reverse_entries(pass);
+    settle(pass);
+    sort_entries(pass);
+    judge_entries(pass);
+    relate_entries(pass);
+    return !is_partial || memo->character == old->character;
+}
+
+static Sighting sight(Pass *pass, const Entry *entry, uint64_t key)
+{
+    Character character = (Character)pass->memo.character;
+    Sighting sighting = {.time = entry->time,
+                         .start = entry->start,
+                         .outcome = entry->outcome,
+                         .retries = entry->retries,
+                         .flags = entry->retrying ? SIGHTING_RETRY : 0,
+                         .key = key,
+                         .gist = entry_gist(&pass->log, entry),
+                         .text = entry_text(&pass->log, entry)};
+    if (entry->date_only)
+        sighting.day_end = zone_day(pass->context.zone, entry->time).until;
+    if (entry->ends_run && character == CHARACTER_ENDS_PLAINLY)
+        sighting.flags |= SIGHTING_ENDS_RUN;
+
+    if (entry->outcome == OUTCOME_RUNNING && character == CHARACTER_NEVER_ENDS) {
+        sighting.outcome = OUTCOME_NONE;
+        sighting.start = TIME_NONE;
+    } else if (entry->outcome == OUTCOME_RUNNING && !sighting.start && !entry->retrying &&
+               !entry->is_step && !entry->date_only) {
+        sighting.start = entry->time;
+    }
+    return sighting;
+}
+
+/* The first entry to report: the newest before the horizon. */
+static guint first_wanted(const Pass *pass)
+{
+    guint first = pass->judged_from;
+    for (guint i = first; i < pass->log.entries->len; i++) {
+        const Entry *entry = entry_at(pass, i);
+        if (entry->time >= pass->document->horizon)
+            break;
+        /* A date alone reaches to the end of its day. */
+        if (entry->kept && (!entry->date_only || entry->time + DAY < pass->document->horizon))
+            first = i;
+    }
+    return first;
+}
+
+static void add_sightings(Pass *pass, GArray *sightings)
+{
+    g_autoptr(GHashTable) repeats = g_hash_table_new(NULL, NULL);
+    guint first = first_wanted(pass), count = pass->log.entries->len, i = first;
+    while (i && i < count && entry_at(pass, i - 1)->time == entry_at(pass, i)->time)
+        i--;
+    for (; i < count; i++) {
+        const Entry *entry = entry_at(pass, i);
+        uint64_t key = entry_key(&pass->log, entry);
+
+        /* Identical lines have one time, and are told apart by their number. */
+        gpointer name = GSIZE_TO_POINTER(key);
+        guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(repeats, name));
+        if (i + 1 < count && entry_at(pass, i + 1)->time == entry->time)
+            g_hash_table_insert(repeats, name, GUINT_TO_POINTER(earlier + 1));
+        else if (g_hash_table_size(repeats))
+            g_hash_table_remove_all(repeats);
+
+        if (i >= first && entry->kept) {
+            Sighting sighting = sight(pass, entry, hash_number(key, earlier));
+            g_array_append_val(sightings, sighting);
+        }
+    }
+}
+
+static Time oldest_time(const Pass *pass)
+{
+    for (guint i = 0; i < pass->log.entries->len; i++)
+        if (!entry_at(pass, i)->superseded)
+            return is_future(pass, entry_at(pass, i)) ? TIME_NONE : entry_at(pass, i)->time;
+    return TIME_NONE;
+}
+
+static void read_text(Pass *pass, Reading *reading)
+{
+    Log *log = &pass->log;
+    Memo *old = &pass->old, *memo = &pass->memo;
+    bool only_grew = memo_unpack(pass->document->cursor, MEMO_KIND, old, sizeof *old) &&
+                     old->size <= slice_size(log->text) &&
+                     old->hash == hash_remembered(log->text, old);
+    pass->context.order = date_order_named(log->options->date_order);
+    if (!pass->context.order)
+        pass->context.order = (DateOrder)old->order;
+
+    if (!only_grew || !old->is_settled || !read_entries(pass, true))
+        read_entries(pass, false);
+    if (!log->error && !log->entries->len)
+        preamble_check_alone(log);
+    if (log->error)
+        return;
+
+    add_sightings(pass, reading->sightings);
+    reading->covers_from = only_grew ? TIME_NONE : oldest_time(pass);
+    if (!pass->is_partial || memo->size != old->size)
+        memo->hash = hash_remembered(log->text, memo);
+    reading->cursor = memo_pack(MEMO_KIND, memo, sizeof *memo);
+}
+
+static bool read_log(const Probe *probe, const Document *document, Reading *reading, GError **error)
+{
+    Slice text;
+    if (!document_text(document, &text, error))
+        return false;
+    if (slice_size(text) > G_MAXINT32)
+        return fail(error, "the log is larger than 2 GB; trim or rotate it");
+
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_autoptr(GString) summaries = g_string_new(""), scratch = g_string_new("");
+    Pass pass = {.log = {text, probe->options, entries, summaries, scratch},
+                 .document = document,
+                 .context = {probe->timezone, document->now}};
+    read_text(&pass, reading);
+    if (pass.log.error)
+        g_propagate_error(error, pass.log.error);
+    return !pass.log.error;
+}
+
+static const Setting settings[] = {
+    SETTING(LogOptions, entry, SETTING_PATTERN),
+    SETTING(LogOptions, match, SETTING_PATTERN),
+    SETTING(LogOptions, start, SETTING_PATTERN),
+    SETTING(LogOptions, ok, SETTING_PATTERN),
+    SETTING(LogOptions, failed, SETTING_PATTERN),
+    SETTING(LogOptions, retry, SETTING_PATTERN),
+    SETTING(LogOptions, date_order, SETTING_TEXT, .choices = date_order_names),
+    {0},
+};
+
+const ProbeKind log_probe = {
+    .name = "log",
+    .form = EVIDENCE_ENTRIES,
+    .settings = settings,
+    .options_size = sizeof(LogOptions),
+    .max_size = 64 << 20,
+    .read = read_log,
+};

@@ -1,0 +1,177 @@
+#include "probes/readers/opening.h"
+
+#include "probes/readers/words.h"
+
+#define LONGEST_LEAD 120 /* bytes before the time; twice that in a heading */
+#define LONGEST_STAMP 64
+#define MOST_LEAD_WORDS 3
+#define MOST_RUN_WORDS 7
+
+bool has_words(Slice text)
+{
+    Word word = word_take(&text);
+    return word_exists(&word);
+}
+
+static void take_markers(Slice *line, Opening *opening)
+{
+    for (; is_one_of(slice_peek(*line, 0), " \t"); line->at++)
+        opening->indent += *line->at == '\t' ? 4 : 1;
+
+    Slice rest = *line;
+    int number;
+    size_t hashes = slice_skip(&rest, "#");
+    if (hashes) {
+        opening->level = hashes <= 6 && slice_take(&rest, " ") ? (int)hashes : 0;
+    } else if (slice_take_number(&rest, 1, 3, &number)) {
+        opening->is_bullet = slice_take(&rest, ". ") || slice_take(&rest, ") ");
+    } else {
+        opening->is_bullet = slice_take(&rest, "- ") || slice_take(&rest, "* ") ||
+                             slice_take(&rest, "+ ") || slice_take(&rest, "• ");
+        slice_take(&rest, "[x] ");
+    }
+    if (opening->level || opening->is_bullet)
+        *line = rest;
+}
+
+typedef struct {
+    int count, in_field; /* all its words, and those of the last field */
+    bool is_of_run, is_of_other_time;
+    Word first, last;
+    bool set_off; /* a separator stands between it and the time */
+} LeadWords;
+
+static LeadWords read_lead_words(Slice text)
+{
+    LeadWords lead = {.is_of_other_time = slice_find(text, "下次") || slice_find(text, "次回")};
+    for (;;) {
+        Word word = word_take(&text);
+        if (!word_exists(&word))
+            break;
+        if (word_is(&word, WORD_SYMBOL))
+            continue;
+        if (!lead.count++)
+            lead.first = word;
+        lead.in_field = word.opens_field ? 1 : lead.in_field + 1;
+        lead.is_of_run |= word_is(&word, WORD_RUN | WORD_LEVEL) ||
+                          (word.meaning.outcome && !word_is(&word, WORD_VALUE));
+        lead.is_of_other_time |= word_is(&word, WORD_OTHER_TIME);
+        lead.last = word;
+    }
+    Slice gap = {lead.last.text.end, text.end};
+    if (lead.count) {
+        slice_skip(&gap, " *`\"");
+        lead.set_off = !slice_is_empty(gap) && !is_one_of(*gap.at, ":=");
+    }
+    return lead;
+}
+
+/* "Last run: …" is how a file that is written anew each time tells of its run. */
+static bool is_about_last_run(const LeadWords *lead)
+{
+    return lead->count == 2 && slice_begins(lead->first.text, "last") &&
+           word_is(&lead->last, WORD_RUN);
+}
+
+static Lead judge_heading_lead(const LeadWords *lead)
+{
+    /* "Fix the reset — 2026-10-01" is an entry; "Next run (2026-10-02)" is not. */
+    bool other_time =
+        lead->is_of_other_time &&
+        (!lead->set_off || (word_is(&lead->first, WORD_OTHER_TIME) && lead->count <= 3));
+    bool points_away = !lead->set_off && word_is(&lead->last, WORD_POINTS_AWAY) &&
+                       !slice_begins(lead->last.text, "for");
+    return other_time || points_away ? LEAD_PROSE : LEAD_RUN;
+}
+
+static Lead judge_lead(Slice text, const Opening *opening)
+{
+    const Stamp *stamp = &opening->stamp;
+    LeadWords lead = slice_is_empty(text) ? (LeadWords){0} : read_lead_words(text);
+    if (!lead.count)
+        return LEAD_NOTHING;
+    if (opening->level)
+        return judge_heading_lead(&lead);
+    if (is_about_last_run(&lead))
+        return stamp_is_full(stamp) ? LEAD_UNKNOWN : LEAD_PROSE;
+    if (lead.is_of_other_time || (!lead.set_off && word_is(&lead.last, WORD_POINTS_AWAY)))
+        return LEAD_PROSE;
+
+    bool in_fields = lead.set_off && lead.in_field <= MOST_LEAD_WORDS;
+    bool names_run = word_is(&lead.first, WORD_RUN) && (lead.set_off || lead.count == 1);
+    if (!stamp_is_full(stamp)) {
+        if (names_run && lead.count <= MOST_LEAD_WORDS)
+            return LEAD_RUN;
+        bool is_row = in_fields && is_one_of(slice_peek(slice_trim(text, " "), 0), "|0123456789");
+        return is_row ? LEAD_UNKNOWN : LEAD_PROSE;
+    }
+    if (lead.is_of_run && lead.count <= MOST_RUN_WORDS && !word_is(&lead.first, WORD_TAKES_OBJECT))
+        return LEAD_RUN;
+    bool is_short = lead.count <= MOST_LEAD_WORDS + !word_is(&lead.last, WORD_POINTS_AT) &&
+                    !word_is(&lead.first, WORD_TAKES_OBJECT);
+    return in_fields || is_short ? LEAD_UNKNOWN : LEAD_PROSE;
+}
+
+/* An epoch is a time only at the head of a line, or under a time's key. */
+static bool take_stamp_or_epoch(Slice text, Opening *opening)
+{
+    Slice rest = text;
+    if (!stamp_take_epoch(&rest, &opening->stamp) && !stamp_take(&rest, &opening->stamp))
+        return false;
+    opening->where = (Slice){text.at, rest.at};
+    return true;
+}
+
+static bool read_label(Slice line, Opening *opening)
+{
+    Slice label, value;
+    if (!key_split_label(line, &label, &value) || g_ascii_isdigit(slice_peek(label, 0)))
+        return false;
+    Key key = key_named(label);
+    slice_skip(&value, "~[");
+    if (!key_gives_time(&key) || key.past || !take_stamp_or_epoch(value, opening))
+        return false;
+    if (!opening->stamp.zone.stated)
+        opening->stamp.zone = key.zone;
+
+    /* With more on it, as in `time=… level=info msg=…`, the line is a whole entry. */
+    Slice rest = {opening->where.end, value.end};
+    slice_skip(&rest, " \"*`]");
+    bool goes_on = has_words(rest) && *rest.at != '(';
+    opening->lead = goes_on && opening->stamp.has_date ? LEAD_RUN : LEAD_LABEL;
+    opening->role = key.time_role;
+    return true;
+}
+
+Opening opening_read(Slice line)
+{
+    Opening opening = {0};
+    take_markers(&line, &opening);
+
+    Slice head = line;
+    slice_skip(&head, "[|*` ");
+    if (g_ascii_isdigit(slice_peek(head, 0))) {
+        Slice rest = head;
+        if (stamp_take_epoch(&rest, &opening.stamp) && !is_one_of(slice_peek(rest, 0), "/-_")) {
+            opening.where = (Slice){head.at, rest.at};
+            opening.lead = LEAD_NOTHING;
+            return opening;
+        }
+    } else if (!opening.level && read_label(line, &opening)) {
+        return opening;
+    }
+
+    size_t longest = opening.level ? 2 * LONGEST_LEAD : LONGEST_LEAD;
+    if (!stamp_find(slice_head(line, longest + LONGEST_STAMP), &opening.stamp, &opening.where))
+        return opening;
+    Slice lead = {line.at, opening.where.at};
+    opening.lead = slice_size(lead) > longest ? LEAD_PROSE : judge_lead(lead, &opening);
+
+    /* "May 5 tests pass" has no date in it. */
+    const Stamp *stamp = &opening.stamp;
+    Slice after = {opening.where.end, line.end};
+    if (!stamp->year && !stamp->has_clock && slice_take(&after, " ") &&
+        g_ascii_islower(slice_peek(after, 0)))
+        opening.lead = LEAD_PROSE;
+    return opening;
+}

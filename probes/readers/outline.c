@@ -1,0 +1,274 @@
+#include "probes/readers/outline.h"
+
+#include "base/error.h"
+#include "base/zone.h"
+
+#define NO_HEADING 7 /* the level of a line that is only a date: any heading ends its hold */
+#define DATE_LABEL (1U << TIME_ROLE_NONE)
+
+static Entry *entry_at(const Outline *outline, guint index)
+{
+    return &g_array_index(outline->log->entries, Entry, index);
+}
+
+static Entry *last_entry(const Outline *outline)
+{
+    return entry_at(outline, outline->log->entries->len - 1);
+}
+
+void outline_close(Outline *outline, uint32_t place)
+{
+    if (outline->is_open)
+        last_entry(outline)->end = place;
+    outline->is_open = false;
+}
+
+Time outline_resolve(Outline *outline, const Stamp *stamp)
+{
+    Time time = TIME_NONE;
+    bool lacks_order = stamp->either_order && !outline->context.order;
+    GError **error = lacks_order ? &outline->lacking_order : &outline->log->error;
+    outline->orders_shown[stamp->shows] = true;
+    if (!*error)
+        timestamp_resolve(stamp, &outline->context, &time, error);
+    return time;
+}
+
+static bool is_same_day(const Stamp *a, const Stamp *b)
+{
+    return a->month == b->month && a->day == b->day;
+}
+
+/* A line with no year is another line next year. */
+static uint32_t hash_written(const Outline *outline, const Stamp *stamp)
+{
+    Time midnight = 0;
+    if (!stamp->year) {
+        Stamp date = {.has_date = true, .month = stamp->month, .day = stamp->day};
+        timestamp_resolve(&date, &(TimeContext){zone_utc(), outline->context.now}, &midnight, NULL);
+    }
+    return (uint32_t)stamp_hash(midnight, stamp);
+}
+
+static void end_sections(Outline *outline, int level)
+{
+    if (outline->run.level >= level)
+        outline->run.level = 0;
+    if (outline->day.level >= level)
+        outline->day.level = 0;
+}
+
+static bool is_under_heading(const Outline *outline)
+{
+    return outline->run.level || (outline->day.level && outline->day.level != NO_HEADING);
+}
+
+/* The day's own entry gives way to those that follow under it. A title is no day at all. */
+static void settle_day(Outline *outline, const Stamp *stamp)
+{
+    Section *day = &outline->day;
+    bool same_day = is_same_day(&day->stamp, stamp);
+    if (!day->level || outline->run.level)
+        return;
+    if ((same_day && stamp->has_clock) || day->level == 1)
+        entry_at(outline, day->index)->superseded = entry_at(outline, day->index)->date_only;
+    if (!same_day && (day->level == 1 || day->level == NO_HEADING))
+        day->level = 0;
+}
+
+static void begin_section(Outline *outline, const Line *line, const Stamp *stamp)
+{
+    const Opening *opening = &line->opening;
+    Section section = {opening->level, *stamp, outline->log->entries->len - 1};
+    if (opening->level) {
+        *(stamp->has_clock ? &outline->run : &outline->day) = section;
+    } else if (!stamp->has_clock && !is_under_heading(outline) &&
+               !has_words((Slice){opening->where.end, line->text.end})) {
+        section.level = NO_HEADING;
+        outline->day = section;
+        last_entry(outline)->nested = false;
+    }
+}
+
+static Entry *open_entry(Outline *outline, const Line *line, const Stamp *stamp, Time time)
+{
+    const Opening *opening = &line->opening;
+    Log *log = outline->log;
+    if (log->entries->len == MOST_ENTRIES && !log->error)
+        fail(&log->error, "the log has over %d entries; trim or rotate it", MOST_ENTRIES);
+    if (!time || log->error)
+        return NULL;
+
+    /* "## Run 12", "Status: ok" and "Date: …" are one entry. */
+    bool adopts = outline->heading && opening->lead == LEAD_LABEL;
+    uint32_t from = adopts ? outline->heading - 1 : line->place;
+    outline_close(outline, from);
+    settle_day(outline, stamp);
+    Entry entry = {.time = time,
+                   .from = from,
+                   .head = line->place,
+                   .header = outline->header,
+                   .written = hash_written(outline, stamp),
+                   .stamp_at = (uint16_t)(opening->where.at - line->text.at),
+                   .stamp_end = (uint16_t)(opening->where.end - line->text.at),
+                   .retries = RETRIES_UNSTATED,
+                   .date_only = !stamp->has_clock,
+                   .nested = outline->run.level || outline->day.level};
+    g_array_append_val(log->entries, entry);
+
+    outline->is_open = true;
+    outline->opened_by = *opening;
+    outline->opened_by.stamp = *stamp;
+    outline->opened_by.level =
+        adopts && outline->heading_level > 1 ? outline->heading_level : opening->level;
+    outline->labels = !stamp->has_clock ? DATE_LABEL : 1U << opening->role;
+    outline->heading = 0;
+    outline->context.previous = time;
+    begin_section(outline, line, stamp);
+    return last_entry(outline);
+}
+
+/* Gives a time of day the date that it stands under. */
+static bool find_date(const Outline *outline, Stamp *stamp)
+{
+    const Stamp *day = outline->day.level   ? &outline->day.stamp
+                       : outline->run.level ? &outline->run.stamp
+                                            : &outline->name_day;
+    if (!stamp->has_date && day->has_date)
+        stamp_set_day(stamp, day);
+    return stamp->has_date;
+}
+
+/* A subheading is another entry unless its time is earlier, as that of something quoted. */
+static bool is_part_of_section(const Outline *outline, const Stamp *stamp, Time time)
+{
+    if (outline->run.level)
+        return outline->run.level > 1 && time < entry_at(outline, outline->run.index)->time;
+    return outline->day.level > 1 && !stamp->has_clock &&
+           time < entry_at(outline, outline->day.index)->time;
+}
+
+static Entry *add_heading(Outline *outline, const Line *line)
+{
+    const Opening *opening = &line->opening;
+    Stamp stamp = opening->stamp;
+    bool may_open = line->forced || (!outline->log->options->entry && opening->lead > LEAD_PROSE);
+    /* In a fence, # begins a comment; but a fence that is never closed must not hide the rest. */
+    if (outline->fenced && is_under_heading(outline) && !(may_open && stamp.has_date))
+        return NULL;
+
+    end_sections(outline, opening->level);
+    outline->header = 0;
+    if (may_open && find_date(outline, &stamp)) {
+        Time time = outline_resolve(outline, &stamp);
+        if (line->forced || !is_part_of_section(outline, &stamp, time)) {
+            outline->fenced = false;
+            return open_entry(outline, line, &stamp, time);
+        }
+    }
+
+    int open_level = outline->opened_by.level;
+    bool is_in_body = outline->is_open && (open_level ? open_level < opening->level
+                                                      : outline->log->options->entry != NULL);
+    if (!is_in_body) {
+        outline_close(outline, line->place);
+        outline->heading = line->place + 1;
+        outline->heading_level = opening->level;
+    }
+    return NULL;
+}
+
+/* "Time: 07:08" completes a date, and "Finished: …" ends what "Started: …" began. False if the
+ * open entry has no room for the label. */
+static bool refine_entry(Outline *outline, const Opening *label)
+{
+    Opening *opener = &outline->opened_by;
+    Stamp stamp = label->stamp;
+    unsigned bit = stamp.has_clock ? 1U << label->role : DATE_LABEL;
+    if (!outline->is_open || !(opener->level || opener->lead == LEAD_LABEL))
+        return false;
+    if (outline->labels & bit)
+        return !stamp.has_clock && opener->lead != LEAD_LABEL;
+    outline->labels |= bit;
+    if (!stamp.has_date)
+        stamp_set_day(&stamp, &opener->stamp);
+
+    Entry *entry = last_entry(outline);
+    Time time = stamp.has_clock ? outline_resolve(outline, &stamp) : TIME_NONE;
+    if (time && entry->date_only && is_same_day(&stamp, &opener->stamp)) {
+        entry->time = time;
+        entry->date_only = false;
+        entry->written = hash_written(outline, &stamp);
+    } else if (opener->lead == LEAD_LABEL && label->role == TIME_ROLE_END && time >= entry->time &&
+               (outline->labels & 1U << TIME_ROLE_START)) {
+        entry->start = entry->time;
+        entry->time = time;
+        entry->has_end = true;
+    }
+    return true;
+}
+
+/* Whether a line outranks the entry that is open, or may be something that this entry quotes. */
+static bool stands_out(const Outline *outline, const Opening *opening)
+{
+    const Opening *opener = &outline->opened_by;
+    bool timed = opening->stamp.has_clock;
+    if (opening->lead == LEAD_LABEL && !timed && opening->role != TIME_ROLE_TIME)
+        return false;
+    if (!outline->is_open || opener->level)
+        return true;
+
+    bool in_list = opening->is_bullet || opener->is_bullet;
+    if (opening->indent >= opener->indent + 2 && (in_list || !stamp_is_full(&opening->stamp)))
+        return timed && opening->is_bullet && outline->day.level && !opener->stamp.has_clock;
+    if (!timed && opener->stamp.has_clock && opening->lead != LEAD_LABEL && !outline->day.level)
+        return opening->lead == opener->lead && opening->is_bullet == opener->is_bullet;
+    if (opening->lead == LEAD_LABEL && opening->role == TIME_ROLE_TIME)
+        return opener->lead != LEAD_NOTHING || outline->day.level;
+    return opening->lead != LEAD_UNKNOWN || opener->lead == LEAD_UNKNOWN;
+}
+
+/* Under a dated heading, a line must lead with its time, and that must not be an earlier one. */
+static bool may_open_under_heading(const Outline *outline, const Opening *opening, Time time)
+{
+    const Section *above = outline->run.level ? &outline->run : &outline->day;
+    bool is_title = above->level == 1 && !outline->run.level;
+    if (is_title && opening->stamp.has_date && opening->lead >= LEAD_RUN)
+        return true;
+    if (!opening->stamp.has_clock || opening->indent >= 2)
+        return false;
+    if (outline->run.level)
+        return opening->lead == LEAD_NOTHING && opening->stamp.has_date &&
+               time >= entry_at(outline, above->index)->time;
+    return opening->lead >= LEAD_LABEL &&
+           (!opening->stamp.has_date || is_same_day(&opening->stamp, &above->stamp) ||
+            (opening->lead == LEAD_NOTHING && time >= entry_at(outline, above->index)->time));
+}
+
+Entry *outline_add(Outline *outline, const Line *line)
+{
+    const Opening *opening = &line->opening;
+    Stamp stamp = opening->stamp;
+    if (opening->level)
+        return add_heading(outline, line);
+    if (line->forced)
+        return find_date(outline, &stamp)
+                   ? open_entry(outline, line, &stamp, outline_resolve(outline, &stamp))
+                   : NULL;
+
+    bool under_heading = is_under_heading(outline);
+    if (opening->lead <= LEAD_PROSE || (outline->fenced && under_heading))
+        return NULL;
+    if (opening->lead == LEAD_LABEL && refine_entry(outline, opening))
+        return NULL;
+    if (outline->log->options->entry || !find_date(outline, &stamp) ||
+        !stands_out(outline, opening))
+        return NULL;
+    if (under_heading && opening->lead == LEAD_UNKNOWN)
+        return NULL;
+
+    Time time = outline_resolve(outline, &stamp);
+    if (under_heading && !may_open_under_heading(outline, opening, time))
+        return NULL;
+    return open_entry(outline, line, &stamp, time);
+}

@@ -1,0 +1,259 @@
+#include "probes/readers/scan.h"
+
+#include "base/text.h"
+#include "probes/readers/document.h"
+#include "probes/readers/outline.h"
+#include "probes/readers/preamble.h"
+#include "probes/readers/table.h"
+
+#define LONGEST_OBJECT (1 << 20)
+
+typedef struct {
+    Log *log;
+    Slice rest;
+    Outline outline;
+    Table table;
+    bool template_due; /* the next fenced block is a specimen */
+    bool opener_due;   /* `entry` matched a line with no time: the next time is that entry's */
+    uint32_t opener;
+} Scanner;
+
+static uint32_t place_of(const Scanner *scanner, const char *at)
+{
+    return (uint32_t)(at - scanner->log->text.at);
+}
+
+static Entry *add_line(Scanner *scanner, Line *line)
+{
+    Log *log = scanner->log;
+    bool matches = log_line_matches(log, log->options->entry, line->text);
+    if (matches) {
+        scanner->opener_due = true;
+        scanner->opener = line->place;
+    }
+    line->forced = scanner->opener_due && line->opening.lead != LEAD_TIMELESS;
+
+    Entry *entry = outline_add(&scanner->outline, line);
+    if (entry && line->forced && !matches) {
+        entry->from = scanner->opener;
+        if (log->entries->len > 1)
+            entry[-1].end = MIN(entry[-1].end, entry->from);
+    }
+    scanner->opener_due &= !entry;
+    scanner->template_due &= !entry;
+    return entry;
+}
+
+/* A row or an object leads with its time, wherever that stands in it. */
+static Entry *add_record(Scanner *scanner, Line *line, const Facts *facts)
+{
+    bool has_both = stamp_is_full(&facts->time) && stamp_is_full(&facts->start);
+    line->opening.stamp = stamp_is_stated(&facts->time) ? facts->time : facts->start;
+    line->opening.lead = LEAD_NOTHING;
+    line->opening.level = line->opening.indent = 0;
+    Entry *entry = add_line(scanner, line);
+    if (!entry)
+        return NULL;
+
+    Time start = has_both ? outline_resolve(&scanner->outline, &facts->start) : TIME_NONE;
+    entry->start = start <= entry->time ? start : TIME_NONE;
+    entry->outcome = facts->status.outcome;
+    entry->retrying = facts->status.retrying;
+    entry->retries = facts->status.retries;
+    entry->has_status = facts->status.labelled;
+    return entry;
+}
+
+static void summarise(Log *log, Entry *entry, const Facts *facts)
+{
+    GString *text = log->summaries;
+    entry->summary = (uint32_t)text->len + 1;
+    Slice status = slice_head(facts->status_text, EXCERPT_LENGTH);
+    Slice detail = slice_head(facts->detail, LONGEST_LINE);
+    g_string_append_len(text, status.at, (gssize)slice_size(status));
+    if (!slice_is_empty(status) && !slice_is_empty(detail))
+        g_string_append(text, ": ");
+
+    /* An event's name is a phrase: run_started, job.failed. */
+    size_t detail_at = text->len;
+    g_string_append_len(text, detail.at, (gssize)slice_size(detail));
+    if (!entry->has_status && !strchr(text->str + detail_at, ' '))
+        g_strdelimit(text->str + detail_at, "_.-", ' ');
+    g_string_append_c(text, '\0');
+}
+
+static Entry *add_object(Scanner *scanner, Line *line, json_t *object)
+{
+    Record record = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach(object, name, value)
+    {
+        Key key = key_named(slice_of(name));
+        record_add_json(&record, &key, value);
+    }
+    Facts facts = record_facts(&record, true);
+    bool lists_choices = slice_find(facts.status_text, " | ");
+    if (lists_choices || !(stamp_is_stated(&facts.time) || stamp_is_stated(&facts.start)))
+        return NULL;
+
+    line->opening.where = (Slice){line->text.at, line->text.at};
+    Entry *entry = add_record(scanner, line, &facts);
+    if (entry)
+        summarise(scanner->log, entry, &facts);
+    return entry;
+}
+
+/* Reads the object that `raw` begins, or the next of a list. False if the line is not JSON. */
+static bool read_json(Scanner *scanner, Slice raw, Line *line)
+{
+    Slice rest = raw;
+    slice_skip(&rest, " \t-*`[,");
+    if (slice_peek(rest, 0) != '{')
+        return false;
+    bool is_spread = slice_size(slice_trim(slice_head(rest, 80), " \t")) == 1;
+    Slice source =
+        slice_head((Slice){rest.at, is_spread ? scanner->rest.end : raw.end}, LONGEST_OBJECT);
+
+    json_error_t cause;
+    g_autoptr(json_t) object =
+        json_loadb(source.at, slice_size(source), JSON_LENIENT | JSON_DISABLE_EOF_CHECK, &cause);
+    const char *end = slice_head(source, (size_t)MAX(cause.position, 1)).end;
+    if (!object && !is_spread)
+        return raw.end == scanner->log->text.end; /* which is still being written */
+    if (!object) {
+        /* Go on from the line at fault, which may begin the next entry. */
+        const char *feed = memrchr(source.at, '\n', end - source.at);
+        scanner->rest.at = MAX(scanner->rest.at, feed ? feed + 1 : end);
+        return true;
+    }
+
+    Slice after = {end, scanner->rest.end};
+    bool is_followed = slice_skip(&after, ", ") && slice_peek(after, 0) == '{';
+    line->place = place_of(scanner, raw.at);
+    if (add_object(scanner, line, object))
+        outline_close(&scanner->outline, place_of(scanner, end));
+    if (is_followed || is_spread)
+        scanner->rest.at = is_followed ? after.at : end;
+    return true;
+}
+
+static bool read_row(Scanner *scanner, Slice raw, Line *line)
+{
+    const Table *table = &scanner->table;
+    Facts facts;
+    if (!scanner->outline.header)
+        return false;
+    const char *end = table_row_end(table, raw, (Slice){raw.at, scanner->rest.end});
+    if (!table_read_row(table, end == raw.end ? line->text : (Slice){raw.at, end}, &facts))
+        return false;
+
+    if (!stamp_find(line->text, &(Stamp){0}, &line->opening.where))
+        line->opening.where = (Slice){line->text.at, line->text.at};
+    Entry *entry = add_record(scanner, line, &facts);
+    if (entry)
+        entry->has_status |= table->has_status;
+    scanner->rest.at = MAX(scanner->rest.at, end);
+    return true;
+}
+
+/* CSV has its header before any entry or in place of another; Markdown's has a rule below. */
+static bool read_header(Scanner *scanner, const Line *line)
+{
+    Slice next = scanner->rest;
+    bool is_ruled = slice_skip(&next, "|: ") && slice_begins(next, "--");
+    bool is_expected = !scanner->log->entries->len || scanner->outline.header;
+    bool is_markdown = slice_begins(line->text, "|");
+    if (line->opening.lead != LEAD_TIMELESS || line->opening.level || line->opening.is_bullet ||
+        !(is_ruled || (is_expected && !(is_markdown && scanner->outline.header))))
+        return false;
+
+    bool found = table_read_header(&scanner->table, line->text);
+    if (found || is_ruled)
+        scanner->outline.header = found ? line->place + 1 : 0;
+    return found;
+}
+
+/* A last line that breaks off within its time would be read as another time. */
+static bool breaks_off(const Scanner *scanner, Slice raw, const Opening *opening, Slice line)
+{
+    if (raw.end != scanner->log->text.end || opening->lead == LEAD_TIMELESS)
+        return false;
+    Slice rest = {opening->where.end, line.end};
+    return slice_skip(&rest, "T :.+-" G_CSET_DIGITS) && slice_is_empty(rest) &&
+           is_one_of(line.end[-1], opening->stamp.has_clock ? ":.+" : "T:" G_CSET_DIGITS);
+}
+
+static void read_line(Scanner *scanner)
+{
+    Slice raw = slice_take_line(&scanner->rest);
+    Line line = {.place = place_of(scanner, raw.at),
+                 .text = slice_visible(raw, scanner->log->scratch)};
+    if (slice_is_empty(line.text) ||
+        preamble_skip(&scanner->rest, line.text, &scanner->template_due))
+        return;
+    if (preamble_is_fence(line.text)) {
+        scanner->outline.fenced ^= true;
+        return;
+    }
+    if (read_json(scanner, raw, &line) || read_row(scanner, raw, &line))
+        return;
+
+    line.opening = opening_read(line.text);
+    if (read_header(scanner, &line) || breaks_off(scanner, raw, &line.opening, line.text))
+        return;
+    if (!add_line(scanner, &line) && !scanner->outline.is_open)
+        preamble_note_cue(&line, &scanner->template_due);
+}
+
+static void name_line(const Log *log, const char *at, GError **error)
+{
+    int number = 1;
+    for (Slice before = {log->text.at, at}; !slice_is_empty(before); number++)
+        slice_take_line(&before);
+    g_prefix_error(error, "line %d: ", number);
+}
+
+static void scan_once(Scanner *scanner, Stretch stretch)
+{
+    Log *log = scanner->log;
+    Outline *outline = &scanner->outline;
+    g_array_set_size(log->entries, 0);
+    g_string_truncate(log->summaries, 0);
+    if (stretch.header) {
+        Slice header = {log->text.at + stretch.header - 1, log->text.end};
+        if (table_read_header(&scanner->table,
+                              slice_visible(slice_take_line(&header), log->scratch)))
+            outline->header = stretch.header;
+    }
+
+    scanner->rest = (Slice){log->text.at + stretch.from, log->text.at + stretch.until};
+    while (!slice_is_empty(scanner->rest) && !log->error) {
+        const char *at = scanner->rest.at;
+        bool lacked_order = outline->lacking_order;
+        read_line(scanner);
+        if (log->error || (outline->lacking_order && !lacked_order))
+            name_line(log, at, log->error ? &log->error : &outline->lacking_order);
+    }
+    outline_close(outline, stretch.until);
+}
+
+void scan_log(Log *log, Stretch stretch, const char *name, TimeContext *context)
+{
+    Stamp day = {0};
+    stamp_find_in_name(name, &day);
+    day.zone = (ZoneMention){0};
+    for (;;) {
+        Scanner scanner = {.log = log, .outline = {log, *context, day}};
+        scan_once(&scanner, stretch);
+
+        g_autoptr(GError) lacking_order = scanner.outline.lacking_order;
+        const bool *shown = scanner.outline.orders_shown;
+        if (!context->order && shown[ORDER_DAY_FIRST] != shown[ORDER_MONTH_FIRST])
+            context->order = shown[ORDER_DAY_FIRST] ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+        if (!log->error && !context->order)
+            log->error = g_steal_pointer(&lacking_order);
+        if (log->error || !lacking_order)
+            return;
+    }
+}
