@@ -5,7 +5,7 @@
 
 struct Errand {
     Delivery *delivery;
-    gint64 deadline; /* monotonic */
+    gint64 began; /* monotonic */
     bool over;
     size_t first, batch; /* the alerts of the next try: from where, and how many at most */
     char *moved_to;
@@ -39,7 +39,7 @@ Errand *errand_new(Delivery *delivery)
 
     Errand *errand = g_new0(Errand, 1);
     errand->delivery = delivery;
-    errand->deadline = g_get_monotonic_time() + DELIVERY_BUDGET * G_USEC_PER_SEC;
+    errand->began = g_get_monotonic_time();
     errand->batch = batch ? batch : SIZE_MAX;
     errand->attempt.notifier = notifier;
     if (notifier->trouble) {
@@ -81,7 +81,8 @@ const Attempt *errand_next(Errand *errand)
         errand->draft = draft_new(attempt->message, &kind->channel->style);
     attempt->draft = errand->draft;
     attempt->moved_to = errand->moved_to;
-    attempt->time_left = (errand->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
+    attempt->time_left =
+        DELIVERY_BUDGET - (g_get_monotonic_time() - errand->began) / G_USEC_PER_SEC;
     return attempt;
 }
 
