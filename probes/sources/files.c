@@ -255,6 +255,8 @@ void files_finish(Files *files, GBytes *note, Time covers_until)
         .first_pass = files->deferral && files->last.first_pass,
     };
     reading->covers_until = covers_until;
+    /* A warning stands until the source changes, and an unreadable file's going is a change. */
+    reading->changed |= files->unreadable < files->last.unreadable || files->last.behind;
     if (files->unreadable > 1)
         warn(reading, g_strdup_printf("%s (and %" G_GUINT64_FORMAT " more cannot be read)",
                                       files->trouble, files->unreadable - 1));
@@ -265,8 +267,9 @@ void files_finish(Files *files, GBytes *note, Time covers_until)
         reading->covers_from = reading->covers_until = MAX(task->horizon, 1);
         warn(reading,
              g_strdup_printf("some files are left for the next tick: %s", files->deferral));
-    } else if (files->shape != ONE_FILE && (reading->changed || files->last.behind)) {
-        reading->covers_from = MIN(summary.since, covers_until);
+    } else if (files_are_behind(task) ? files->shape != ONE_FILE
+                                      : files->shape == LOG_PARTS && reading->changed) {
+        reading->covers_from = MIN(MAX(summary.since, task->horizon), covers_until);
     }
     g_autoptr(GBytes) memory = roster_encode(files->roster, summary);
     task_finish(task, note, memory);
@@ -279,10 +282,6 @@ bool files_are_behind(const Task *task)
 
 void files_finish_unchanged(Task *task, GBytes *note, Time covers_until)
 {
-    uint64_t unreadable = roster_summary(task->memory).unreadable;
-    if (unreadable)
-        task->reading->warning = g_strdup_printf(
-            "%" G_GUINT64_FORMAT " of the matching files still cannot be read", unreadable);
     task->reading->covers_until = covers_until;
     task_finish(task, note, task->memory);
 }

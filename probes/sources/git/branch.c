@@ -128,9 +128,11 @@ static void find_sightings(const GitTask *work, Attempt *attempt, const History 
         if (!node->commit)
             continue;
         g_auto(Commit) commit = commit_describe(node->commit);
-        if (commit_counts(options, &commit, &attempt->error) &&
-            (!globs->len || touches(attempt, history, node, globs)) &&
-            attempt_is_complete(attempt)) {
+        if (source_is_overdue(work->repository->source) && !attempt->objects->closed)
+            fail(&attempt->error, "there was no time to go through its commits; shorten backfill");
+        else if (commit_counts(options, &commit, &attempt->error) &&
+                 (!globs->len || touches(attempt, history, node, globs)) &&
+                 attempt_is_complete(attempt)) {
             Sighting sighting = commit_sighting(options, &commit, &attempt->error);
             g_array_append_val(sightings, sighting);
         }

@@ -5,6 +5,8 @@
 #include "probes/sources/git/history.h"
 
 #define MAX_BRANCHES 5000
+/* Older tips explain no recent silence, and it takes more history to tell if they were merged. */
+#define OLDEST_TIP (14 * DAY)
 /* New tips examined in one read; each costs a commit or, without filters, also its files. */
 #define MAX_TIPS 500
 #define MAX_UNFILTERED_TIPS 5
@@ -66,7 +68,7 @@ static void consider(const GitTask *work, Attempt *attempt, const Branch *branch
     Base watched = {*work->tip};
     g_autoptr(git_commit) tip =
         attempt_commit(attempt, &branch->tip, (Asking){WANT_HINTS, 1, &watched});
-    if (!tip || commit_time(tip) < work->task->horizon)
+    if (!tip || commit_time(tip) < MAX(work->task->horizon, work->task->now - OLDEST_TIP))
         return;
 
     g_auto(Commit) commit = commit_describe(tip);

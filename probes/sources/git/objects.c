@@ -105,7 +105,7 @@ static void want(Objects *objects, const git_oid *id, Asking asking)
     bool first = wants->ids->len == 0, filtered = objects->filter == FILTER_TREES;
     bool based = !filtered && asking.base && !g_hash_table_contains(objects->withheld, id);
     wants->has_base = based && (first || wants->has_base);
-    if (wants->has_base && (first || asking.base->time < wants->base.time))
+    if (wants->has_base && (first || asking.base->time <= wants->base.time))
         wants->base = *asking.base;
     if (asking.depth)
         wants->depth = MAX(wants->depth, filtered ? asking.depth : asking.depth + UNFILTERED_DEPTH);

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "probes/sources/git/library.h"
+#include "probes/sources/git/wire.h"
 
 #define HEADER_SIZE 12
 #define ID_SIZE 20
@@ -71,7 +72,9 @@ static bool skip_deflated(z_stream *stream, Bytes *bytes, uint64_t size, uint64_
 static bool too_large(const char *what, uint64_t limit, GError **error)
 {
     g_autofree char *text = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
-    return fail(error, "%s to more than the limit of %s (max_size)", what, text);
+    g_set_error(error, FETCH_ERROR, FETCH_TOO_LARGE, "%s to more than the limit of %s (max_size)",
+                what, text);
+    return false;
 }
 
 static bool measure_objects(z_stream *stream, Bytes bytes, uint32_t count, uint64_t max_size,

@@ -8,7 +8,7 @@
 /* All of a pack's objects together may inflate to this many times the limit for one. */
 #define PACK_INFLATION 8
 
-/* Pure, and takes any bytes. Fails if an object, or what a delta makes, exceeds `max_size`. */
+/* Pure, and takes any bytes. An object or a delta's result over `max_size` is FETCH_TOO_LARGE. */
 bool pack_measure(const void *pack, size_t size, uint64_t max_size, uint32_t *count,
                   GError **error);
 

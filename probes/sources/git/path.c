@@ -11,13 +11,14 @@
 #define FILES_PER_READ 4000
 #define BACKLOG "there are too many new files to read at once"
 
-/* The note holds the tip, and id_hash() of the root and of each fixed part of the path. Where one
- * of those is as it was, so is everything below it. */
+/* The note holds the tip, the size limit, and id_hash() of the root and of each fixed part of the
+ * path. Where one of those ids is as it was, so is everything below it. */
 typedef struct {
     const GitTask *work;
     Attempt *attempt;
     Glob glob;
     Files *files;
+    bool behind;  /* there may be files to read even where nothing has changed */
     bool reading; /* all that can be had is here, so files are read and not just asked for */
     unsigned budget, matches;
 } PathRead;
@@ -140,7 +141,7 @@ static Entry descend(PathRead *read, Entry entry, CursorReader *last, GByteArray
     for (unsigned level = 0; entry.mode; level++) {
         uint64_t id = id_hash(&entry.id);
         cursor_put_number(note, id);
-        *unchanged = cursor_get_number(last) == id && !files_are_behind(read->work->task);
+        *unchanged = cursor_get_number(last) == id && !read->behind;
         if (*unchanged || level == read->glob.fixed)
             break;
         entry = entry_child(read->attempt, entry, read->glob.names[level]);
@@ -159,17 +160,21 @@ void path_attempt(GitTask *work, Attempt *attempt)
     CursorReader last = note_open(work);
     Base base = {note_get_id(&last)};
     base.time = (Time)cursor_get_number(&last);
-    bool behind = files_are_behind(task), unchanged = git_oid_equal(&base.id, work->tip) && !behind;
+    uint64_t max_size = probe_max_size(task->probe);
+    read.behind = cursor_get_number(&last) != max_size || files_are_behind(task);
+    bool unchanged = git_oid_equal(&base.id, work->tip) && !read.behind;
 
     g_autoptr(git_commit) tip = NULL;
     if (!unchanged) {
-        tip = attempt_commit(attempt, work->tip, (Asking){WANT_HISTORY, 1, behind ? NULL : &base});
+        tip = attempt_commit(attempt, work->tip,
+                             (Asking){WANT_HISTORY, 1, read.behind ? NULL : &base});
         if (!tip || !glob_parse(task->probe->path, &read.glob, &attempt->error))
             return;
     }
     GByteArray *draft = note_begin(work);
     note_put_id(draft, work->tip);
     cursor_put_number(draft, tip ? commit_time(tip) : base.time);
+    cursor_put_number(draft, max_size);
     Entry start = tip ? descend(&read, entry_root(tip), &last, draft, &unchanged) : (Entry){0};
     for (uint64_t id; unchanged && (id = cursor_get_number(&last), !last.broken);)
         cursor_put_number(draft, id);

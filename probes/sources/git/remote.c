@@ -8,7 +8,6 @@
 #define MAX_WANTS 4096 /* in one request, which keeps it well below nginx's limit of 1 MB */
 #define MAX_FETCHES 100
 #define REPLIES_KEPT 4 /* the packs of one read may total this many times `max_size` */
-#define OBJECT_GONE "the git server did not send an object; was the branch rewritten just now?"
 
 /* What an earlier read learned, so that this one need not ask. */
 enum {
@@ -127,15 +126,16 @@ static void set_filter(Remote *remote, Filter filter)
 static bool recover(Remote *remote, const Reply *reply, const GError *error)
 {
     Objects *objects = remote->repository.objects;
-    bool whole = reply->status == 200 && !reply->error;
-    if (whole && objects->filter != FILTER_NONE && strstr(error->message, "filter")) {
+    if (objects->filter != FILTER_NONE &&
+        g_error_matches(error, FETCH_ERROR, FETCH_FILTER_REFUSED)) {
         set_filter(remote, objects->filter + 1); /* a server may forbid one kind of filter */
         return true;
     }
     /* One object that is too large, or that a shallow repository lacks, must not spoil the rest. */
-    bool of_one_object = remote->kind == WANT_HISTORY
-                             ? whole && strstr(error->message, "not our ref")
-                             : remote->kind == WANT_CONTENTS && (whole || reply->too_large);
+    bool too_large = reply->too_large || g_error_matches(error, FETCH_ERROR, FETCH_TOO_LARGE);
+    bool unknown = g_error_matches(error, FETCH_ERROR, FETCH_UNKNOWN_OBJECT);
+    bool of_one_object =
+        (remote->kind == WANT_CONTENTS && too_large) || (remote->kind == WANT_HISTORY && unknown);
     if (of_one_object && remote->asked->len > 1) {
         remote->batch = remote->asked->len / 2;
     } else if (of_one_object) {
@@ -145,18 +145,19 @@ static bool recover(Remote *remote, const Reply *reply, const GError *error)
     return of_one_object;
 }
 
-static void note_absentees(Remote *remote)
+/* Returns false if an object failed to come with no good reason. */
+static bool note_absentees(Remote *remote)
 {
     Objects *objects = remote->repository.objects;
     for (guint i = 0; i < remote->asked->len; i++) {
         const git_oid *id = &g_array_index(remote->asked, git_oid, i);
         if (objects_have(objects, id))
             continue;
-        if (remote->with_base)
-            objects_mark_withheld(objects, id);
-        else
-            objects_mark_lost(objects, id, OBJECT_GONE);
+        if (!remote->with_base)
+            return false;
+        objects_mark_withheld(objects, id);
     }
+    return true;
 }
 
 static void on_pack(const Reply *reply, void *context)
@@ -168,8 +169,10 @@ static void on_pack(const Reply *reply, void *context)
                                  : NULL;
     if (pack && objects_add_pack(remote->repository.objects, pack, &error)) {
         remote->received += reply->size;
-        note_absentees(remote);
-        advance(remote);
+        if (note_absentees(remote))
+            advance(remote);
+        else
+            give_up(remote, "the git server left out an object that was asked for");
     } else if (!pack && may_be_stale_route(remote, reply)) {
         discover(remote);
     } else if (recover(remote, reply, error)) {

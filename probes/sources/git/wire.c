@@ -14,6 +14,8 @@ enum {
     BAND_ERROR = 3,
 };
 
+G_DEFINE_QUARK(noshow_fetch, fetch_error)
+
 static void branch_clear(Branch *branch)
 {
     g_free(branch->name);
@@ -100,8 +102,15 @@ static bool begins_with(const Packets *packet, const char *prefix)
 
 static bool server_says(const Packets *packet, size_t skip, GError **error)
 {
-    return fail(error, "the git server says: %.*s", (int)(packet->size - skip),
-                packet->data + skip);
+    g_autofree char *words = g_strndup(packet->data + skip, packet->size - skip);
+    g_autofree char *message = g_strconcat("the git server says: ", words, NULL);
+    if (strstr(words, "filter"))
+        g_set_error_literal(error, FETCH_ERROR, FETCH_FILTER_REFUSED, message);
+    else if (strstr(words, "not our ref"))
+        g_set_error_literal(error, FETCH_ERROR, FETCH_UNKNOWN_OBJECT, message);
+    else
+        fail(error, "%s", message);
+    return false;
 }
 
 /* Every reply ends with a flush, so running out of bytes is always an error. */

@@ -6,6 +6,16 @@
 
 #include "base/error.h"
 
+/* The failures of a fetch that asking differently may get round. Others are NOSHOW_ERROR. */
+#define FETCH_ERROR fetch_error_quark()
+GQuark fetch_error_quark(void);
+
+typedef enum {
+    FETCH_FILTER_REFUSED,
+    FETCH_UNKNOWN_OBJECT,
+    FETCH_TOO_LARGE,
+} FetchError;
+
 /* How much of what a wanted object refers to the server can leave out. */
 typedef enum {
     FILTER_TREES, /* "tree:0": nothing comes but what is wanted, and a commit's ancestors */
