@@ -17,6 +17,7 @@ typedef struct {
     bool retrying : 1;
     bool has_status : 1; /* a JSON member or a column has settled the outcome, even as none */
     bool has_end : 1;    /* a line such as "Finished: …" */
+    bool skimmed : 1;    /* only its time has been read */
     bool date_only : 1;
     bool nested : 1;     /* it can be read only with the dated heading above it */
     bool superseded : 1; /* a date whose timed entries follow */
@@ -33,7 +34,8 @@ typedef struct {
     GArray *entries;    /* of Entry, in the file's order */
     GString *summaries; /* status and message of JSON entries, each ended by a NUL */
     GString *scratch;
-    GError *error; /* the first, which ends the read */
+    Time skim_before; /* older rows and objects may be skimmed */
+    GError *error;    /* the first, which ends the read */
 } Log;
 
 /* Whether a user's pattern, which may be NULL, is found in a line. */

@@ -8,6 +8,7 @@ typedef enum {
     PART_CORE,
     PART_PAST,
     PART_UNIT,
+    PART_NOISE,
     PART_SUBJECT, /* the core only if there is no other: last_run, but not run_status */
     PART_OTHER_TIME,
 } Part;
@@ -26,11 +27,12 @@ static const struct {
 } known_names[] = {
     {{PART_PAST}, "last latest"},
     {{PART_UNIT},
-     "at on ts time timestamp date datetime epoch unix iso ms millis s sec seconds "
+     "at ts time timestamp date datetime epoch unix iso ms millis s sec seconds "
      "local realtime when 时间 日期"},
     {{PART_SUBJECT},
      "run job task agent session loop cycle pulse heartbeat check tick execution "
-     "worker current final overall is"},
+     "worker current final overall"},
+    {{PART_NOISE}, "on is"},
     {{PART_OTHER_TIME},
      "next expires expiry expiration due scheduled until since previous prev "
      "first reset paused anchor duration elapsed interval"},
@@ -53,8 +55,8 @@ static const struct {
     {{.role = ROLE_RETRIES}, "retries retrycount retry numretries retriesused"},
     {{.role = ROLE_ATTEMPTS}, "attempt attempts attemptcount attemptnumber tries"},
     {{.role = ROLE_QUESTION},
-     "question blockedon blockedreason blockedby blocker waitingfor "
-     "waitingon pendingquestion"},
+     "question blocked blockedreason blockedby blocker waitingfor "
+     "waiting pendingquestion"},
     {{.role = ROLE_ERROR},
      "error errormessage errormsg err failurereason errors exitreason "
      "stopreason reason"},
@@ -179,6 +181,8 @@ bool key_split_label(Slice line, Slice *label, Slice *value)
     Slice rest = slice_head(line, LONGEST_NAME);
     for (; !slice_is_empty(rest); rest.at++) {
         const char *sign = rest.at;
+        if (g_ascii_isalnum(*sign))
+            continue;
         if (is_row ? slice_take(&rest, "|")
                    : slice_take(&rest, ":") || slice_take(&rest, "=") || slice_take(&rest, "：")) {
             *label = slice_trim((Slice){line.at, sign}, MARKUP);

@@ -10,6 +10,8 @@
 #define MEMO_KIND "log 1"
 #define STEP_GAP MINUTE /* a differently worded start this soon after another is a step of it */
 #define TITLE_BYTES 1024
+#define SKIM_MARGIN (7 * DAY)
+#define HASH_BLOCK ((uint64_t)1 << 16)
 
 /* How the entries so far relate to each other. */
 typedef struct {
@@ -39,7 +41,13 @@ typedef struct {
 } Memo;
 
 typedef struct {
+    uint64_t size, hash; /* of whole blocks */
+    bool is_tail;
+} Hashed;
+
+typedef struct {
     Log log;
+    Hashed hashed;
     const Document *document;
     TimeContext context;
     Memo old, memo;
@@ -58,15 +66,28 @@ static bool is_future(const Pass *pass, const Entry *entry)
     return entry->time > pass->document->now + CLOCK_TOLERANCE;
 }
 
-static Slice remembered_part(Slice text, const Memo *memo)
+/* A date alone reaches to the end of its day. */
+static bool is_past_horizon(const Pass *pass, const Entry *entry)
 {
-    return memo->is_settled && memo->newest_first ? (Slice){text.end - memo->size, text.end}
-                                                  : slice_head(text, memo->size);
+    return entry->time + (entry->date_only ? DAY : 0) < pass->document->horizon;
 }
 
-static uint64_t hash_remembered(Slice text, const Memo *memo)
+/* Hashes by blocks, from the end of the text that stays as it is, so that the hash of the part to
+ * remember can go on from that of the part that was remembered. */
+static uint64_t hash_remembered(Pass *pass, const Memo *memo)
 {
-    return hash_bytes(0, remembered_part(text, memo).at, memo->size);
+    Slice text = pass->log.text;
+    bool is_tail = memo->is_settled && memo->newest_first;
+    if (is_tail != pass->hashed.is_tail || memo->size < pass->hashed.size)
+        pass->hashed = (Hashed){.is_tail = is_tail};
+    for (Hashed *done = &pass->hashed;; done->size += HASH_BLOCK) {
+        uint64_t size = MIN(memo->size - done->size, HASH_BLOCK);
+        const char *block = is_tail ? text.end - done->size - size : text.at + done->size;
+        uint64_t hash = hash_bytes(done->hash, block, size);
+        if (size < HASH_BLOCK)
+            return hash;
+        done->hash = hash;
+    }
 }
 
 /* Where times cannot tell, the title may, or an earlier read. */
@@ -140,18 +161,25 @@ static void sort_entries(Pass *pass)
     }
 }
 
-/* Goes back from the newest entry, only as far as the horizon once the log is known to say ok. */
-static void judge_entries(Pass *pass)
+/* Goes back from the newest entry to the first before the horizon; further only to learn whether a
+ * log with running entries has ever said ok. False if that takes entries that were skimmed. */
+static bool judge_entries(Pass *pass)
 {
-    bool passed_horizon = false;
+    bool passed_horizon = false, has_running = false;
     guint index = pass->log.entries->len;
-    while (index && !(passed_horizon && pass->memo.says_ok) && !pass->log.error) {
+    while (index && !pass->log.error && (!passed_horizon || (has_running && !pass->memo.says_ok))) {
         Entry *entry = entry_at(pass, --index);
+        if (entry->skimmed)
+            return false;
         entry_judge(&pass->log, entry);
-        pass->memo.says_ok |= entry->kept && entry->outcome == OUTCOME_OK;
-        passed_horizon |= entry->kept && entry->time < pass->document->horizon;
+        if (!entry->kept)
+            continue;
+        pass->memo.says_ok |= entry->outcome == OUTCOME_OK;
+        has_running |= entry->outcome == OUTCOME_RUNNING;
+        passed_horizon |= is_past_horizon(pass, entry);
     }
     pass->judged_from = index;
+    return true;
 }
 
 static void count_entry(Pass *pass, Entry *entry)
@@ -205,7 +233,7 @@ static bool stands_alone(const Pass *pass, Stretch stretch)
     return true;
 }
 
-/* False if a part is not enough. */
+/* False if a part, or skimming, is not enough. */
 static bool read_entries(Pass *pass, bool is_partial)
 {
     const Memo *old = &pass->old;
@@ -230,7 +258,8 @@ static bool read_entries(Pass *pass, bool is_partial)
         reverse_entries(pass);
     settle(pass);
     sort_entries(pass);
-    judge_entries(pass);
+    if (!judge_entries(pass))
+        return false;
     relate_entries(pass);
     return !is_partial || memo->character == old->character;
 }
@@ -269,8 +298,7 @@ static guint first_wanted(const Pass *pass)
         const Entry *entry = entry_at(pass, i);
         if (entry->time >= pass->document->horizon)
             break;
-        /* A date alone reaches to the end of its day. */
-        if (entry->kept && (!entry->date_only || entry->time + DAY < pass->document->horizon))
+        if (entry->kept && is_past_horizon(pass, entry))
             first = i;
     }
     return first;
@@ -314,14 +342,16 @@ static void read_text(Pass *pass, Reading *reading)
     Log *log = &pass->log;
     Memo *old = &pass->old, *memo = &pass->memo;
     bool only_grew = memo_unpack(pass->document->cursor, MEMO_KIND, old, sizeof *old) &&
-                     old->size <= slice_size(log->text) &&
-                     old->hash == hash_remembered(log->text, old);
+                     old->size <= slice_size(log->text) && old->hash == hash_remembered(pass, old);
     pass->context.order = date_order_named(log->options->date_order);
     if (!pass->context.order)
         pass->context.order = (DateOrder)old->order;
 
-    if (!only_grew || !old->is_settled || !read_entries(pass, true))
-        read_entries(pass, false);
+    if (!only_grew || !old->is_settled || !read_entries(pass, true)) {
+        log->skim_before = pass->document->horizon - SKIM_MARGIN;
+        while (!read_entries(pass, false))
+            log->skim_before = TIME_NONE;
+    }
     if (!log->error && !log->entries->len)
         preamble_check_alone(log);
     if (log->error)
@@ -329,8 +359,7 @@ static void read_text(Pass *pass, Reading *reading)
 
     add_sightings(pass, reading->sightings);
     reading->covers_from = only_grew ? TIME_NONE : oldest_time(pass);
-    if (!pass->is_partial || memo->size != old->size)
-        memo->hash = hash_remembered(log->text, memo);
+    memo->hash = hash_remembered(pass, memo);
     reading->cursor = memo_pack(MEMO_KIND, memo, sizeof *memo);
 }
 

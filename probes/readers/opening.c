@@ -13,6 +13,13 @@ bool has_words(Slice text)
     return word_exists(&word);
 }
 
+bool has_digit(Slice text)
+{
+    while (!slice_is_empty(text) && !g_ascii_isdigit(*text.at))
+        text.at++;
+    return !slice_is_empty(text);
+}
+
 static void take_markers(Slice *line, Opening *opening)
 {
     for (; is_one_of(slice_peek(*line, 0), " \t"); line->at++)
@@ -147,6 +154,9 @@ Opening opening_read(Slice line)
 {
     Opening opening = {0};
     take_markers(&line, &opening);
+
+    if (!has_digit(slice_head(line, 2 * LONGEST_LEAD)))
+        return opening;
 
     Slice head = line;
     slice_skip(&head, "[|*` ");

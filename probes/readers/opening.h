@@ -28,3 +28,4 @@ Opening opening_read(Slice line);
 
 /* Whether anything but markup and punctuation is there. */
 bool has_words(Slice text);
+bool has_digit(Slice text);

@@ -26,7 +26,7 @@ bool preamble_is_fence(Slice line)
 
 static bool ends_comment(Slice line)
 {
-    return slice_find(slice_head(line, LONGEST_LINE), "-->") != NULL;
+    return memmem(line.at, slice_size(line), "-->", strlen("-->")) != NULL;
 }
 
 static void skip_block(Slice *text, bool (*is_last)(Slice line))
@@ -80,15 +80,12 @@ static bool looks_like_entry(const Line *line, bool titled)
     if (!word_exists(&first) || has_placeholder(text) || table_read_header(&table, text))
         return false;
 
-    bool has_digit = false;
-    for (rest = text; !slice_is_empty(rest); rest.at++)
-        has_digit |= g_ascii_isdigit(*rest.at);
     if (line->opening.level)
-        return line->opening.level > 1 && has_digit;
+        return line->opening.level > 1 && has_digit(text);
     if (!titled || g_ascii_isdigit(*first.text.at) || is_one_of(*text.at, "{["))
         return true;
     bool is_sentence = is_one_of(text.end[-1], ".:") && !line->opening.is_bullet;
-    return !is_sentence && (line->opening.is_bullet || (*text.at == '|' && has_digit) ||
+    return !is_sentence && (line->opening.is_bullet || (*text.at == '|' && has_digit(text)) ||
                             status_of_line((Slice){0}, text).outcome);
 }
 
@@ -96,7 +93,10 @@ void preamble_check_alone(Log *log)
 {
     bool titled = false, template_due = false, in_template = false;
     for (Slice rest = log->text; !slice_is_empty(rest);) {
-        Line line = {.text = slice_visible(slice_take_line(&rest), log->scratch)};
+        Slice raw = slice_take_line(&rest);
+        if (raw.end == log->text.end && slice_begins(raw, "{") && raw.end[-1] != '}')
+            return; /* the first entry is being written */
+        Line line = {.text = slice_visible(raw, log->scratch)};
         if (preamble_skip(&rest, line.text, &template_due) || preamble_is_fence(line.text))
             continue;
         line.opening = opening_read(line.text);

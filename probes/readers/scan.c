@@ -16,6 +16,7 @@ typedef struct {
     bool template_due; /* the next fenced block is a specimen */
     bool opener_due;   /* `entry` matched a line with no time: the next time is that entry's */
     uint32_t opener;
+    bool may_skim; /* the last record was an old one, and its first time was its own */
 } Scanner;
 
 static uint32_t place_of(const Scanner *scanner, const char *at)
@@ -61,7 +62,32 @@ static Entry *add_record(Scanner *scanner, Line *line, const Facts *facts)
     entry->retrying = facts->status.retrying;
     entry->retries = facts->status.retries;
     entry->has_status = facts->status.labelled;
+
+    Stamp first;
+    scanner->may_skim = entry->time < scanner->log->skim_before && !line->forced &&
+                        stamp_find(line->text, &first, &(Slice){0}) && stamp_is_full(&first) &&
+                        stamp_hash(0, &first) == stamp_hash(0, &line->opening.stamp);
     return entry;
+}
+
+/* Of a long run of old rows or objects, only the times matter, and parsing would cost the most. */
+static bool skim_record(Scanner *scanner, Line *line)
+{
+    Opening *opening = &line->opening;
+    Time time;
+    scanner->may_skim =
+        !slice_begins(line->text, "#") &&
+        stamp_find(line->text, &opening->stamp, &opening->where) &&
+        stamp_is_full(&opening->stamp) && slice_size(line->text) < LONGEST_LINE &&
+        timestamp_resolve(&opening->stamp, &scanner->outline.context, &time, NULL) &&
+        time < scanner->log->skim_before;
+    opening->lead = LEAD_NOTHING;
+    Entry *entry = scanner->may_skim ? outline_add(&scanner->outline, line) : NULL;
+    if (entry)
+        entry->skimmed = true;
+    else
+        *opening = (Opening){0};
+    return entry != NULL;
 }
 
 static void summarise(Log *log, Entry *entry, const Facts *facts)
@@ -104,37 +130,46 @@ static Entry *add_object(Scanner *scanner, Line *line, json_t *object)
     return entry;
 }
 
-/* Reads the object that `raw` begins, or the next of a list. False if the line is not JSON. */
+/* Reads the object that begins `source`, and gives where the parser stopped. */
+static bool read_object(Scanner *scanner, Slice source, const char *from, Line *line,
+                        const char **end)
+{
+    json_error_t cause;
+    source = slice_head(source, LONGEST_OBJECT);
+    g_autoptr(json_t) object =
+        json_loadb(source.at, slice_size(source), JSON_LENIENT | JSON_DISABLE_EOF_CHECK, &cause);
+    *end = slice_head(source, (size_t)MAX(cause.position, 1)).end;
+    line->place = place_of(scanner, from);
+    if (object && add_object(scanner, line, object))
+        outline_close(&scanner->outline, place_of(scanner, *end));
+    return object != NULL;
+}
+
+/* Reads an object that is spread over lines, or those on one line. False if it is not JSON. */
 static bool read_json(Scanner *scanner, Slice raw, Line *line)
 {
     Slice rest = raw;
+    const char *end;
     slice_skip(&rest, " \t-*`[,");
     if (slice_peek(rest, 0) != '{')
         return false;
-    bool is_spread = slice_size(slice_trim(slice_head(rest, 80), " \t")) == 1;
-    Slice source =
-        slice_head((Slice){rest.at, is_spread ? scanner->rest.end : raw.end}, LONGEST_OBJECT);
 
-    json_error_t cause;
-    g_autoptr(json_t) object =
-        json_loadb(source.at, slice_size(source), JSON_LENIENT | JSON_DISABLE_EOF_CHECK, &cause);
-    const char *end = slice_head(source, (size_t)MAX(cause.position, 1)).end;
-    if (!object && !is_spread)
-        return raw.end == scanner->log->text.end; /* which is still being written */
-    if (!object) {
-        /* Go on from the line at fault, which may begin the next entry. */
-        const char *feed = memrchr(source.at, '\n', end - source.at);
-        scanner->rest.at = MAX(scanner->rest.at, feed ? feed + 1 : end);
+    if (slice_size(slice_trim(rest, " \t")) == 1) {
+        /* After a fault, go on from its line, which may begin the next entry. */
+        if (!read_object(scanner, (Slice){rest.at, scanner->rest.end}, raw.at, line, &end))
+            while (end > raw.end && !is_one_of(end[-1], "\r\n"))
+                end--;
+        scanner->rest.at = MAX(scanner->rest.at, end);
         return true;
     }
 
-    Slice after = {end, scanner->rest.end};
-    bool is_followed = slice_skip(&after, ", ") && slice_peek(after, 0) == '{';
-    line->place = place_of(scanner, raw.at);
-    if (add_object(scanner, line, object))
-        outline_close(&scanner->outline, place_of(scanner, end));
-    if (is_followed || is_spread)
-        scanner->rest.at = is_followed ? after.at : end;
+    if (!read_object(scanner, rest, raw.at, line, &end))
+        return raw.end == scanner->log->text.end; /* which is still being written */
+    for (rest.at = end; slice_skip(&rest, ", ") && slice_begins(rest, "{"); rest.at = end) {
+        line->text = slice_head(rest, LONGEST_LINE);
+        if (scanner->log->error || !read_object(scanner, rest, rest.at, line, &end))
+            break;
+    }
     return true;
 }
 
@@ -196,7 +231,8 @@ static void read_line(Scanner *scanner)
         scanner->outline.fenced ^= true;
         return;
     }
-    if (read_json(scanner, raw, &line) || read_row(scanner, raw, &line))
+    if ((scanner->may_skim && skim_record(scanner, &line)) || read_json(scanner, raw, &line) ||
+        read_row(scanner, raw, &line))
         return;
 
     line.opening = opening_read(line.text);

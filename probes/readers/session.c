@@ -149,7 +149,7 @@ static void add_time(Progress *progress, const char *text, const TimeContext *co
     Slice rest = slice_of(text ? text : "");
     Stamp stamp;
     Time time;
-    if (!stamp_take(&rest, &stamp) || !stamp_is_full(&stamp) ||
+    if (!stamp_take(&rest, &stamp) || !stamp_is_full(&stamp) || stamp.zone.name[0] ||
         !timestamp_resolve(&stamp, context, &time, NULL))
         return;
     progress->oldest = progress->oldest ? MIN(progress->oldest, time) : time;

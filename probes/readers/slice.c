@@ -4,30 +4,6 @@
 
 #define SEARCH_STRIDE 512
 
-bool slice_take_number(Slice *slice, size_t fewest, size_t most, int *number)
-{
-    size_t count = 0;
-    int value = 0;
-    for (; g_ascii_isdigit(slice_peek(*slice, count)); count++) {
-        if (count == most)
-            return false;
-        value = value * 10 + (slice->at[count] - '0');
-    }
-    if (count < fewest)
-        return false;
-    slice->at += count;
-    *number = value;
-    return true;
-}
-
-Slice slice_trim(Slice slice, const char *set)
-{
-    slice_skip(&slice, set);
-    while (slice.at < slice.end && is_one_of(slice.end[-1], set))
-        slice.end--;
-    return slice;
-}
-
 const char *slice_find(Slice slice, const char *needle)
 {
     for (; slice.at < slice.end; slice.at++)

@@ -39,8 +39,10 @@ static inline char slice_peek(Slice slice, size_t index)
 
 static inline bool is_one_of(char byte, const char *set)
 {
-    for (; *set; set++)
-        if (*set == byte)
+    /* Unrolled, a constant set becomes a few comparisons. */
+#pragma GCC unroll 16
+    for (size_t i = 0; i < __builtin_strlen(set); i++)
+        if (set[i] == byte)
             return true;
     return false;
 }
@@ -58,6 +60,13 @@ static inline bool slice_take(Slice *slice, const char *prefix)
     return true;
 }
 
+static inline bool slice_take_byte(Slice *slice, char byte)
+{
+    bool is_next = slice->at < slice->end && *slice->at == byte;
+    slice->at += is_next;
+    return is_next;
+}
+
 static inline bool slice_begins(Slice slice, const char *prefix)
 {
     return slice_take(&slice, prefix);
@@ -73,10 +82,41 @@ static inline size_t slice_skip(Slice *slice, const char *set)
 }
 
 /* Steps over a whole number of `fewest` to `most` digits; `most` is at most 9. */
-bool slice_take_number(Slice *slice, size_t fewest, size_t most, int *number);
+static inline bool slice_take_number(Slice *slice, size_t fewest, size_t most, int *number)
+{
+    size_t count = 0;
+    int value = 0;
+    for (; g_ascii_isdigit(slice_peek(*slice, count)); count++) {
+        if (count == most)
+            return false;
+        value = value * 10 + (slice->at[count] - '0');
+    }
+    if (count < fewest)
+        return false;
+    slice->at += count;
+    *number = value;
+    return true;
+}
+
+/* Steps over exactly `count` digits, though more may follow. Returns their value, or -1. */
+static inline int slice_take_digits(Slice *in, size_t count)
+{
+    Slice head = slice_head(*in, count);
+    int number;
+    if (!slice_take_number(&head, count, count, &number))
+        return -1;
+    in->at = head.at;
+    return number;
+}
 
 /* Without the bytes of `set` at either end. */
-Slice slice_trim(Slice slice, const char *set);
+static inline Slice slice_trim(Slice slice, const char *set)
+{
+    slice_skip(&slice, set);
+    while (slice.at < slice.end && is_one_of(slice.end[-1], set))
+        slice.end--;
+    return slice;
+}
 
 /* Where `needle`, which is in lower case, first occurs in any case; or NULL. */
 const char *slice_find(Slice slice, const char *needle);

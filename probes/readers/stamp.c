@@ -3,200 +3,11 @@
 #include <time.h>
 
 #include "base/hash.h"
+#include "probes/readers/date.h"
 
-#define FIRST_YEAR 1971
-#define LAST_YEAR 2199
 #define FIRST_EPOCH 1000000000 /* 2001 */
 #define LAST_EPOCH 4102444800  /* 2100 */
 #define LONGEST_NAMES 24       /* "Wednesday, September " */
-
-static const char *const months[] = {"january",  "february", "march",  "april",     "may",
-                                     "june",     "july",     "august", "september", "october",
-                                     "november", "december", NULL};
-static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                       "friday", "saturday", "sunday",    NULL};
-
-/* Steps over one of `names`, or three or more of its first letters. Returns its number from 1. */
-static int take_name(Slice *text, const char *const *names)
-{
-    size_t size = 0;
-    while (size < 10 && g_ascii_isalpha(slice_peek(*text, size)))
-        size++;
-    for (int i = 0; size >= 3 && names[i]; i++) {
-        if ((*text->at | ' ') == *names[i] && g_ascii_strncasecmp(text->at, names[i], size) == 0) {
-            text->at += size;
-            slice_take(text, ".");
-            return i + 1;
-        }
-    }
-    return 0;
-}
-
-static bool take_year(Slice *text, int *year)
-{
-    Slice in = *text;
-    int number;
-    if (!slice_take_number(&in, 4, 4, &number) || number < FIRST_YEAR || number > LAST_YEAR)
-        return false;
-    *year = number;
-    *text = in;
-    return true;
-}
-
-static bool take_short_year(Slice *in, int *year)
-{
-    if (!slice_take_number(in, 2, 2, year))
-        return false;
-    *year += 2000;
-    return true;
-}
-
-static bool take_byte(Slice *in, char byte)
-{
-    return slice_take(in, (char[]){byte, '\0'});
-}
-
-/* 2026-10-01, 2026/10/1, 2026-Oct-01, 2026年10月1日 */
-static bool take_year_first(Slice *in, Stamp *stamp)
-{
-    if (!take_year(in, &stamp->year))
-        return false;
-    if (slice_take(in, "年") || slice_take(in, "년")) {
-        slice_skip(in, " ");
-        if (!slice_take_number(in, 1, 2, &stamp->month) ||
-            !(slice_take(in, "月") || slice_take(in, "월")))
-            return false;
-        slice_skip(in, " ");
-        return slice_take_number(in, 1, 2, &stamp->day) &&
-               (slice_take(in, "日") || slice_take(in, "일"));
-    }
-    char mark = slice_peek(*in, 0);
-    if (!is_one_of(mark, "-/._ "))
-        return false;
-    in->at++;
-    if (mark == ' ' || !slice_take_number(in, 1, 2, &stamp->month))
-        stamp->month = take_name(in, months);
-    return take_byte(in, mark) && slice_take_number(in, 1, 2, &stamp->day);
-}
-
-static int take_digits(Slice *in, size_t count)
-{
-    Slice head = slice_head(*in, count);
-    int number;
-    if (!slice_take_number(&head, count, count, &number))
-        return -1;
-    in->at = head.at;
-    return number;
-}
-
-/* 20261001 */
-static bool take_packed_date(Slice *in, Stamp *stamp)
-{
-    int date = take_digits(in, 8);
-    stamp->year = date / 10000;
-    stamp->month = date / 100 % 100;
-    stamp->day = date % 100;
-    return stamp->year >= 2000 && stamp->year < 2100;
-}
-
-static bool clock_follows(Slice in)
-{
-    int hour;
-    return slice_skip(&in, " ,") && slice_take_number(&in, 1, 2, &hour) && slice_take(&in, ":");
-}
-
-/* 25/03/2026, 3/25/26, 25.03.2026, and 03-25 before a time */
-static bool take_year_last(Slice *in, Stamp *stamp)
-{
-    int first, second;
-    const char *begin = in->at;
-    if (!slice_take_number(in, 1, 2, &first))
-        return false;
-    char mark = slice_peek(*in, 0);
-    if (!is_one_of(mark, "-/.") || !take_byte(in, mark) || !slice_take_number(in, 1, 2, &second))
-        return false;
-
-    /* Short forms might be versions, scores or fractions, unless a time follows. */
-    bool padded = in->at - begin == 5;
-    if (!take_byte(in, mark)) {
-        if (!padded || mark == '.' || !clock_follows(*in))
-            return false;
-    } else if (!take_year(in, &stamp->year) &&
-               !(take_short_year(in, &stamp->year) && (mark == '/' || clock_follows(*in)))) {
-        return false;
-    }
-
-    bool day_first = first > 12 || (mark == '.' && second <= 12);
-    stamp->month = day_first ? second : first;
-    stamp->day = day_first ? first : second;
-    if (first > 12 || second > 12)
-        stamp->shows = day_first ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
-    else
-        stamp->either_order = mark != '.' && first != second;
-    return true;
-}
-
-static bool take_ordinal(Slice *in, int *day)
-{
-    if (!slice_take_number(in, 1, 2, day))
-        return false;
-    (void)(slice_take(in, "st") || slice_take(in, "nd") || slice_take(in, "rd") ||
-           slice_take(in, "th"));
-    return true;
-}
-
-static void take_trailing_year(Slice *text, Stamp *stamp)
-{
-    Slice in = *text;
-    bool joined = slice_skip(&in, "-/");
-    if ((joined || slice_skip(&in, ", ")) &&
-        (take_year(&in, &stamp->year) || (joined && take_short_year(&in, &stamp->year))))
-        *text = in;
-}
-
-/* 1 Oct 2026, 1st of October, 01-Oct-26 */
-static bool take_day_and_name(Slice *in, Stamp *stamp)
-{
-    if (!take_ordinal(in, &stamp->day))
-        return false;
-    slice_skip(in, " -/.");
-    slice_take(in, "of ");
-    stamp->month = take_name(in, months);
-    take_trailing_year(in, stamp);
-    return true;
-}
-
-/* October 1st, 2026 */
-static bool take_name_and_day(Slice *in, Stamp *stamp)
-{
-    stamp->month = take_name(in, months);
-    if (!stamp->month || !slice_skip(in, " -/") || !take_ordinal(in, &stamp->day))
-        return false;
-    take_trailing_year(in, stamp);
-    return true;
-}
-
-static bool take_date(Slice *text, Stamp *stamp)
-{
-    static bool (*const forms[])(Slice *, Stamp *) = {
-        take_year_first, take_year_last, take_day_and_name, take_name_and_day, take_packed_date,
-    };
-    Slice start = *text;
-    if (take_name(&start, weekdays))
-        slice_skip(&start, ", ");
-    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-        Slice in = start;
-        Stamp date = {.has_date = true};
-        if (forms[i](&in, &date) && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-            date.day <= g_date_get_days_in_month((GDateMonth)date.month,
-                                                 (GDateYear)(date.year ? date.year : 2000))) {
-            stamp_set_day(stamp, &date);
-            *text = in;
-            return true;
-        }
-    }
-    return false;
-}
 
 static void skip_spaces(Slice *in)
 {
@@ -220,7 +31,7 @@ static bool take_half_of_day(Slice *text, int *hour)
 static bool take_part(Slice *text, char mark, int *number)
 {
     Slice in = *text;
-    if (!take_byte(&in, mark) || !slice_take_number(&in, 2, 2, number))
+    if (!slice_take_byte(&in, mark) || !slice_take_number(&in, 2, 2, number))
         return false;
     *text = in;
     return true;
@@ -253,8 +64,9 @@ static bool take_reading(Slice *text, ClockPlace place, int *clock, bool *has_se
             sure |= take_part(&in, mark, &second) || mark == ':' || mark == 'h';
         else
             sure = false;
-    } else if ((hour = take_digits(&in, 2)) >= 0 && (minute = take_digits(&in, 2)) >= 0) {
-        second = take_digits(&in, 2);
+    } else if ((hour = slice_take_digits(&in, 2)) >= 0 &&
+               (minute = slice_take_digits(&in, 2)) >= 0) {
+        second = slice_take_digits(&in, 2);
     } else {
         return false;
     }
@@ -308,7 +120,7 @@ static void skip_joiner(Slice *in)
         slice_skip(in, " \t,;|\"*`@~()[]");
         for (size_t i = 0; !g_ascii_isdigit(slice_peek(*in, 0)) && i < G_N_ELEMENTS(words); i++)
             slice_take(in, words[i]);
-        take_name(in, weekdays);
+        date_take_weekday(in);
     }
 }
 
@@ -326,7 +138,7 @@ static bool take_clock_after_date(Slice *text, Stamp *stamp)
 
     /* date(1) puts the year after the zone, and git puts it before. */
     Slice year = in;
-    if (!stamp->year && slice_skip(&year, " ") && take_year(&year, &stamp->year)) {
+    if (!stamp->year && slice_skip(&year, " ") && date_take_year(&year, &stamp->year)) {
         in = year;
         if (!stamp->zone.stated)
             zone_mention_take(&in, &stamp->zone);
@@ -339,7 +151,7 @@ bool stamp_take(Slice *text, Stamp *stamp)
 {
     Slice in = *text;
     *stamp = (Stamp){0};
-    if (take_date(&in, stamp)) {
+    if (date_take(&in, stamp)) {
         /* Eight digits with no time are just a number, unless they are all that there is. */
         bool packed = in.at - text->at == 8 && g_ascii_isdigit(text->at[4]) &&
                       g_ascii_isdigit(text->at[2]) && g_ascii_isdigit(text->at[5]);
@@ -355,7 +167,7 @@ bool stamp_take(Slice *text, Stamp *stamp)
         Slice date = in;
         Stamp dated = *stamp;
         skip_joiner(&date);
-        if (take_date(&date, &dated) && dated.year) {
+        if (date_take(&date, &dated) && dated.year) {
             *stamp = dated;
             in = date;
         }

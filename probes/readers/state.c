@@ -135,7 +135,7 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
     Sighting sighting = {.outcome = facts.status.outcome, .retries = facts.status.retries};
     TimeContext context = {probe->timezone, document->now, date_order_named(options->date_order)};
     context.order = context.order ? context.order : (DateOrder)memo.order;
-    if (timed && !place_in_time(&facts, context, &old, &sighting, error))
+    if (!by_watcher && !place_in_time(&facts, context, &old, &sighting, error))
         return false;
     if (!timed && shows_untimed_run(document, sighting.outcome, by_watcher))
         sighting.time = document->now;

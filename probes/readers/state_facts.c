@@ -75,7 +75,8 @@ static void list_candidates(Candidates *found, json_t *value, const char *name, 
     g_string_append_printf(found->path, "%s%s", parent ? "." : "", shown);
 
     Record record = {0};
-    if (key_named(slice_of(name)).time_role != TIME_ROLE_OTHER)
+    TimeRole role = key_named(slice_of(name)).time_role;
+    if (role != TIME_ROLE_OTHER && role != TIME_ROLE_DEADLINE)
         record_add_json(&record, &(Key){.timely = true}, value);
     if (record.guess.stamp.year && found->count++ < MOST_CANDIDATES)
         g_string_append_printf(found->list, "%s%s", found->list->len ? ", " : "", found->path->str);

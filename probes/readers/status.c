@@ -245,13 +245,14 @@ static Meaning leading_meaning(Slice value)
 Status status_of_value(Slice value)
 {
     Slice rest = value = slice_head(value, LONGEST_LINE);
-    Word first = word_take(&rest), second = word_take(&rest);
+    Word first = word_take(&rest), second = word_take(&rest), third = word_take(&rest);
     Meaning meaning = first.meaning;
     if (!word_is(&first, WORD_SYMBOL) && g_ascii_isalpha(slice_peek(first.text, 0)))
         meaning = leading_meaning((Slice){first.text.at, value.end});
     bool gives_way = (meaning.traits & (WORD_SYMBOL | WORD_YIELDS)) ||
                      (!meaning.outcome && word_is(&first, WORD_RUN));
-    if (gives_way && second.meaning.outcome && !word_is(&second, WORD_VALUE))
+    if (gives_way && second.meaning.outcome && !(third.sign && third.number >= 0) &&
+        !word_is(&second, WORD_VALUE))
         meaning = second.meaning;
 
     Findings found = {STATUS_UNSTATED};

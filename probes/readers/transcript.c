@@ -76,7 +76,13 @@ static void sight_run(Transcript *transcript, bool is_last)
     const Progress *progress = &transcript->session.progress;
     const Memo *old = &transcript->old;
     bool remembered = is_remembered_run(transcript);
-    if (!is_last && (remembered ? progress->events == old->progress.events : !progress->newest))
+    if (remembered && progress->events == old->progress.events &&
+        (progress->finished || !is_last)) {
+        transcript->memo.start = old->start;
+        transcript->memo.time = old->time;
+        return;
+    }
+    if (!remembered && !is_last && !progress->newest)
         return;
     if (transcript->grew && transcript->memo.earlier_runs < old->earlier_runs)
         return;
@@ -204,6 +210,9 @@ static bool read_transcript(const Probe *probe, const Document *document, Readin
                       old->size <= slice_size(transcript.text) &&
                       old->hash == hash_bytes(0, text, old->size);
 
+    if (transcript.grew && old->size == slice_size(transcript.text))
+        return true;
+
     read_events(&transcript);
     memo->progress = transcript.session.progress;
     bool changed = !transcript.grew || memo->size != old->size;
@@ -216,9 +225,9 @@ static bool read_transcript(const Probe *probe, const Document *document, Readin
         return true;
 
     g_array_sort(reading->sightings, compare_times);
-    const Sighting *first = &g_array_index(reading->sightings, Sighting, 0);
-    if (reading->sightings->len && first->start != old->start &&
-        first->time <= document->now + CLOCK_TOLERANCE)
+    const Sighting *first =
+        reading->sightings->len ? &g_array_index(reading->sightings, Sighting, 0) : NULL;
+    if (first && first->start != old->start && first->time <= document->now + CLOCK_TOLERANCE)
         reading->covers_from = first->time;
     memo->hash = hash_bytes(0, text, memo->size);
     reading->cursor = memo_pack(MEMO_KIND, memo, sizeof *memo);

@@ -10,8 +10,8 @@
 
 typedef struct {
     const char *name;
-    int minutes[3];   /* its meanings; a later one applies only where the probe's zone has it */
-    bool contested;   /* no meaning is usual enough to be assumed */
+    int minutes[2];   /* east of UTC; the second is for a contested name */
+    bool contested;   /* it counts only where the probe's zone bears it out */
     bool also_a_word; /* so it counts only in capitals */
     const char *zone; /* for a name that follows daylight saving */
 } Abbreviation;
@@ -30,13 +30,13 @@ static const Abbreviation abbreviations[] = {
     {"AST", {WEST(4, 0), EAST(3, 0)}, .contested = true, .also_a_word = true},
     {"AWST", {EAST(8, 0)}},
     {"BRT", {WEST(3, 0)}},
-    {"BST", {EAST(1, 0), EAST(6, 0)}},
+    {"BST", {EAST(1, 0)}},
     {"CAT", {EAST(2, 0)}, .also_a_word = true},
-    {"CDT", {WEST(5, 0), WEST(4, 0)}},
+    {"CDT", {WEST(5, 0)}},
     {"CEST", {EAST(2, 0)}},
     {"CET", {EAST(1, 0)}},
     {"COT", {WEST(5, 0)}, .also_a_word = true},
-    {"CST", {WEST(6, 0), EAST(8, 0), WEST(5, 0)}, .contested = true},
+    {"CST", {WEST(6, 0), EAST(8, 0)}, .contested = true},
     {"CT", .also_a_word = true, .zone = "America/Chicago"},
     {"EAT", {EAST(3, 0)}, .also_a_word = true},
     {"EDT", {WEST(4, 0)}},
@@ -49,7 +49,7 @@ static const Abbreviation abbreviations[] = {
     {"HST", {WEST(10, 0)}},
     {"ICT", {EAST(7, 0)}},
     {"IDT", {EAST(3, 0)}},
-    {"IST", {EAST(5, 30), EAST(1, 0), EAST(2, 0)}, .contested = true, .also_a_word = true},
+    {"IST", {EAST(5, 30)}, .contested = true, .also_a_word = true},
     {"JST", {EAST(9, 0)}},
     {"KST", {EAST(9, 0)}},
     {"MDT", {WEST(6, 0)}},
@@ -68,7 +68,7 @@ static const Abbreviation abbreviations[] = {
     {"PDT", {WEST(7, 0)}},
     {"PHT", {EAST(8, 0)}},
     {"PKT", {EAST(5, 0)}, .also_a_word = true},
-    {"PST", {WEST(8, 0), EAST(8, 0)}},
+    {"PST", {WEST(8, 0)}},
     {"PT", .also_a_word = true, .zone = "America/Los_Angeles"},
     {"SAST", {EAST(2, 0)}, .also_a_word = true},
     {"SGT", {EAST(8, 0)}},
@@ -153,6 +153,10 @@ static bool take_name(Slice *text, ZoneMention *mention)
     if (known ? known->also_a_word && strcmp(known->name, mention->name) != 0
               : !slashed || !is_iana_name(*text))
         return false;
+    /* Each new spelling of a zone costs a search of all zones, so there is only one. */
+    for (size_t i = 1; slashed && i < size; i++)
+        mention->name[i] = g_ascii_isalpha(text->at[i - 1]) ? g_ascii_tolower(text->at[i])
+                                                            : g_ascii_toupper(text->at[i]);
     text->at += size;
     return true;
 }
@@ -160,8 +164,10 @@ static bool take_name(Slice *text, ZoneMention *mention)
 static bool take_one(Slice *text, bool attached, ZoneMention *mention)
 {
     Slice in = *text;
-    ZoneMention found = {.stated = true};
     slice_skip(&in, " ");
+    if (slice_is_empty(in) || is_one_of(*in.at, "|,\"]"))
+        return false;
+    ZoneMention found = {.stated = true};
     bool bracketed = slice_take(&in, "(") || slice_take(&in, "[");
     attached &= in.at == text->at;
 
@@ -195,16 +201,14 @@ bool zone_mention_take(Slice *text, ZoneMention *mention)
 static bool choose_meaning(const Abbreviation *known, GTimeZone *home, Time when, Seconds *offset,
                            GError **error)
 {
-    *offset = known->minutes[0] * MINUTE;
-    if (!known->minutes[1])
-        return true;
-
-    /* The other half of the year counts too: people write CST all summer. */
-    for (Seconds shift = 0; shift < 365 * DAY; shift += 122 * DAY) {
-        *offset = zone_offset(home, when - shift);
-        for (size_t i = 0; i < G_N_ELEMENTS(known->minutes); i++)
-            if (known->minutes[i] && known->minutes[i] * MINUTE == *offset)
-                return true;
+    /* The rest of the year counts too: people write CST all summer. */
+    for (Time time = when; time > when - 365 * DAY; time -= 122 * DAY) {
+        int interval = g_time_zone_find_interval(home, G_TIME_TYPE_UNIVERSAL, time);
+        *offset = g_time_zone_get_offset(home, interval);
+        if (strcmp(g_time_zone_get_abbreviation(home, interval), known->name) == 0 ||
+            *offset == known->minutes[0] * MINUTE ||
+            (*offset && *offset == known->minutes[1] * MINUTE))
+            return true;
     }
     *offset = known->minutes[0] * MINUTE;
     return !known->contested ||

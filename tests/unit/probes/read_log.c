@@ -1,0 +1,204 @@
+#include "probes/readers/log.h"
+#include "reader.h"
+
+static void test_plain_lines(void)
+{
+    static const ReadCase cases[] = {
+        {"\uFEFF2026/10/01 7:20 AM - STATUS: Failed\r\n\r\n", "07:20 failed"},
+        {"2026-10-01 07:00 ok\r2026-10-01 08:00 ok\r", "07:00 ok; 08:00 ok"},
+        {"\033[32m[2026-10-01 07:00:01]\033[0m \033[1mdone\033[0m\n", "07:00 ok"},
+        {"1790838000 ok\n[1790841600123] failed\n", "07:00 ok; 08:00 failed"},
+        {"204 2026-10-01T07:00:00Z ok\n", "07:00 ok"},
+        {"INFO:bot:2026-10-01 07:00:00,123 done\n", "07:00 ok"},
+        {"time=\"2026-10-01T07:00:00Z\" level=info msg=sent status=ok\n", "07:00 ok"},
+        {"=== Run started at Thu Oct  1 07:00:00 UTC 2026 ===\nwork\n=== Run finished at Thu Oct  1 07:09:00 UTC 2026 (exit 2) ===\n",
+         "07:00 running from 07:00; 07:09 failed"},
+        {"Oct  1 07:00:00 vps systemd[1]: Starting agent.service...\nOct  1 07:09:00 vps systemd[1]: Finished agent.service.\n",
+         "07:00 running from 07:00; 07:09 ok"},
+        {"-- Journal begins at Mon 2026-09-28 01:00:00 UTC. --\n2026-10-01T07:00:00+0000 vps a[7]: done\n",
+         "07:00 ok"},
+        {"__CURSOR=s=1\n__REALTIME_TIMESTAMP=1790838000000000\nMESSAGE=run failed\n\n__REALTIME_TIMESTAMP=1790841600000000\nMESSAGE=done\n",
+         "07:00 failed; 08:00 ok"},
+        {"2026-10-01 07:00 sent\nNext run: 2026-10-01 08:00\nExpires: 2026-10-01 09:00\nsee https://example.com/2026-10-01T10:00\n"
+         "The outage that began at 2026-10-01 06:00 is over.\nSleeping until 2026-10-01 11:00\n",
+         "07:00"},
+        {"Started: 2026-10-01 07:00\nFinished: 2026-10-01 07:09\nStatus: failed\n\nStarted: 2026-10-01 08:00\nFinished: 2026-10-01 08:05\n\nStarted: 2026-10-01 09:00\n",
+         "07:09 failed from 07:00; 08:05 ok from 08:00; 09:00 running from 09:00"},
+        {"Last run: 2026-10-01 07:00\nStatus: ok\n", "07:00 ok"},
+        {"07:00 done\n08:00 failed\n", "07:00 ok; 08:00 failed", "name=logs/2026-10-01.log"},
+        {"BEGIN\nnow 2026-10-01 07:00\n2026-10-01 07:01 x\nBEGIN\nnow 2026-10-01 08:00\n",
+         "07:00; 08:00", "entry=^BEGIN & start=never"},
+        {"Next run 2026-10-01 07:00\n2026-10-01 07:30 x\n", "07:00", "entry=^Next"},
+        {"2026-10-01 07:00 ok\n2026-10-01 08:0", "07:00 ok"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_markdown(void)
+{
+    static const ReadCase cases[] = {
+        {"# Log\n\n## Run 2 — 2026-10-01 08:00\n**Status:** failed\n## Run 1 — 2026-10-01 07:00\n- **Outcome**: ok\n",
+         "07:00 ok; 08:00 failed"},
+        {"## 2026-10-01 07:00\n### Notes\n- 2026-09-12 07:00 post went live\n- 2026-10-15: launch\n- 07:05 failed once\n### Result\nStatus: ok\n",
+         "07:00 ok"},
+        {"## 2026-10-01 07:00\nStatus: ok\n```\n# 1\n2026-10-01 07:01 ERROR x\n```\n2026-10-01 11:00 failed\n",
+         "07:00 ok; 11:00 failed"},
+        {"## 2026-10-01 07:00\n```\nnever closed\n## 2026-10-01 08:00 ok\n", "07:00; 08:00 ok"},
+        {"## 2026-10-01 07:00\nStatus: running\nStatus: done\nRetries: 2\nTest result: failed\n",
+         "07:00 ok retries 2"},
+        {"## 2026-10-01 07:00\n| Field | Value |\n|---|---|\n| Status | failed |\n",
+         "07:00 failed"},
+        {"## 2026-10-01 07:00\nwork\n## Ideas\nStatus: blocked\n", "07:00"},
+        {"## 2026-09-30\n- 07:00 ok\n## 2026-10-01 (PT)\n### Run 2 (01:00)\nStatus: ok\n### 02:00 failed\n",
+         "09-30 07:00 ok; 08:00 ok; 09:00 failed"},
+        {"**2026-10-01**\n- 07:00 ok\n\n2026-09-30\n07:00 failed\n",
+         "09-30 07:00 failed; 07:00 ok"},
+        {"- 2026-10-01\n  - 07:00 ok\n  - 08:00 ok\n", "07:00 ok; 08:00 ok"},
+        {"## 2026-10-01 — FAILED\n- 07:00 tried\n", "day 00:00 failed; 07:00"},
+        {"## 2026-10-01\n- Time (UTC): 07:00\n- Status: ok\n", "07:00 ok"},
+        {"# Log\n## Run 1\n- Status: failed\n- Date: 2026-10-01\n- Time: 07:00\n## Run 2\n- Timestamp: 2026-10-01T08:00Z\n- Status: ok\n",
+         "07:00 failed; 08:00 ok"},
+        {"# Log, 2026-01-01\nCreated: 2026-01-01 09:00\n- 2026-09-30: ok\n- 2026-10-01: failed\n",
+         "day 09-30 00:00 ok; day 00:00 failed"},
+        {"## Week of 2026-09-28\n- Sep 30: ok\n", "day 09-30 00:00 ok"},
+        {"- 2026-10-01 — OK — fired at\n  06:41 UTC, as on\n  2026-09-12 too\n", "day 00:00 ok"},
+        {"1. 2026-10-01 07:00 ok\n   - 2026-10-01 07:01 failed\n", "07:00 ok"},
+        {"## 2026-10-01 run\nStatus: in progress\n## 2026-09-30 ok\n",
+         "day 09-30 00:00 ok; day 00:00 running"},
+        {"## 2026-10-01\n", "day 09-30 22:00", "timezone=Europe/Berlin"},
+        {"# Log\n## Format\n```\n2026-01-01 09:00 ok\n```\n<!--\n2026-01-02 09:00 ok\n-->\n```\n2026-10-01 07:00 ok\n```\n",
+         "07:00 ok"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_tables(void)
+{
+    static const ReadCase cases[] = {
+        {"| Run | Date | Time (JST) | Status | Notes |\n|--|--|--|--|--|\n| 1 | 2026-10-01 | 16:00 | ✅ | failed once |\n| 2 | 2026-10-01 | 17:00 | new | error |\n",
+         "07:00 ok; 08:00"},
+        {"| Due | Started | Finished | Exit code |\n|--|--|--|--|\n| 2026-10-09 | 2026-10-01 07:00 | 2026-10-01 07:09 | 1 |\n",
+         "07:09 failed from 07:00"},
+        {"| Datum | Was |\n|--|--|\n| 2026-10-01 07:00 | ok |\n", "07:00 ok"},
+        {"My runs\n\njob;STATUS;When;attempt\n\"a;b\";Failed;01.10.2026 07:00;3\n;;;\n",
+         "07:00 failed retries 2"},
+        {"note,ts,ok\n\"two\n2026-01-01 09:00 lines\",1790838000,true\nx,1790841600,false\n",
+         "07:00 ok; 08:00 failed"},
+        {"time\tjob\tresult\n2026-10-01 07:00\terror-report\tsuccess\n", "07:00 ok"},
+        {"2026-10-01,07:00:00,517,ok\n", "07:00 ok"},
+        {"digest,weekly,2026-10-01T07:00:00Z,failed\n", "07:00 failed"},
+        {"| Time (IST) | Result |\n|--|--|\n| 2026-10-01 12:30 | ok |\n",
+         "!line 3: IST names several time zones"},
+        {"ts,status\n2026-10-01 07:00,ok\nts,n,status\n2026-10-01 08:00,1,failed\n",
+         "07:00 ok; 08:00 failed"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_json(void)
+{
+    static const ReadCase cases[] = {
+        {"{\"next\":\"2026-10-02T07:00Z\",\"date\":\"2026-10-01\",\"ts\":1790838000,\"status\":\"ok\",\"attempt\":2}\n",
+         "07:00 ok retries 1"},
+        {"{\"started_at\":\"2026-10-01T07:00Z\",\"finished_at\":\"2026-10-01T07:09Z\",\"ok\":false}\n",
+         "07:09 failed from 07:00"},
+        {"{\"t\":1790838000000,\"event\":\"run_started\"}\n{\"t\":1790838600000,\"event\":\"run.completed\"}\n",
+         "07:00 running from 07:00; 07:10 ok"},
+        {"{\"__REALTIME_TIMESTAMP\":\"1790838000000000\",\"MESSAGE\":\"Failed with result\"}\n",
+         "07:00 failed"},
+        {"[\n  {\n    \"at\": \"2026-10-01T07:00Z\",\n    \"status\": \"ok\"\n  },\n  {\n    \"at\": \"2026-10-01T08:00Z\"\n  }\n]\n",
+         "07:00 ok; 08:00"},
+        {"[{\"at\":1790838000,\"ok\":true},{\"at\":1790841600,\"ok\":false}]",
+         "07:00 ok; 08:00 failed"},
+        {"# Log\n```json\n{\"at\":\"2026-01-01T07:00Z\",\"status\":\"ok | failed\"}\n{\"at\":\"2026-10-01T07:00Z\"}\n```\n",
+         "07:00"},
+        {"{'ts': '2026-10-01T07:00:00Z', 'status': 'failed'}\n", "07:00 failed"},
+        {"{\"at\":1790838000,\"ok\":true}\n{\"at\":1790841600,\"ok\":fa", "07:00 ok"},
+        {"{\"at\":1790841600,\"ok\":fa", ""},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_doubtful_times(void)
+{
+    static const ReadCase cases[] = {
+        {"# Log\n03/04/2026 07:00 ok\n",
+         "!line 2: in the date 03/04 either number may be the day; set `date_order`"},
+        {"03/04/2026 07:00 ok\n", "04-03 07:00 ok", "date_order=dmy"},
+        {"03/04/2026 07:00 ok\n13/04/2026 07:00 ok\n", "04-03 07:00 ok; 04-13 07:00 ok"},
+        {"03/04/2026 07:00 ok\n03/14/2026 07:00 ok\n", "03-04 07:00 ok; 03-14 07:00 ok"},
+        {"03/04/2026 07:00\n03/14/2026 07:00\n15/03/2026 07:00\n", "!`date_order`"},
+        {"2025-11-02 01:40 a\n2025-11-02 01:10 b\n2025-11-02 01:40 c\n",
+         "11-02 05:40; 11-02 06:10; 11-02 06:40", "timezone=America/New_York"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_empty_or_unreadable(void)
+{
+    static const ReadCase cases[] = {
+        {"", ""},
+        {"# Run log\n\nOne line per run: `<time> | OK or FAILED`\n", ""},
+        {"Run log\n=======\nPrune entries after 30 days.\n<!-- below -->\n", ""},
+        {"# Log\n## Template\n- Date: YYYY-MM-DD\n- Status: ok\n## Runs\n_None yet_\n", ""},
+        {"| Date | Status |\n|---|---|\n", ""},
+        {"timestamp,status\n", ""},
+        {"404: Not Found", "!404: Not Found"},
+        {"# Log\n- yesterday evening: done\n", "!yesterday evening"},
+        {"# Log\n## Run 1\nWrote a post.\n", "!Run 1"},
+        {"07:00 done\n", "!no entry begins with a readable date"},
+        {"2026-10-01 07:00 done\n", "!`entry`", "entry=^##"},
+        {"\xff\xfe#", "!UTF-16"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_character(void)
+{
+    static const ReadCase cases[] = {
+        {"2026-10-01 06:00 started\n2026-10-01 06:05 wrote 3\n2026-10-01 06:06 more\n2026-10-01 07:00 started\n",
+         "06:00 running from 06:00; 06:05 +ends; 06:06; 07:00 running from 07:00"},
+        {"2026-10-01 06:00 started\n2026-10-01 07:00 started\n", "06:00; 07:00"},
+        {"2026-10-01 05:00 ok\n2026-10-01 06:00 started\n2026-10-01 06:05 wrote 3\n",
+         "05:00 ok; 06:00 running from 06:00; 06:05"},
+        {"2026-10-01 06:00 Starting loop 1\n2026-10-01 06:00 Executing the model\n2026-10-01 06:00 Starting loop 2\n2026-10-01 06:05 done\n",
+         "06:00 running from 06:00; 06:00 running; 06:00 running from 06:00; 06:05 ok"},
+        {"2026-10-01 07:00 done\n2026-10-01 07:00 started\n2026-10-01 06:00 done\n",
+         "06:00 ok; 07:00 running from 07:00; 07:00 ok"},
+        {"# Log (newest first)\n- 2026-10-01 ok\n- 2026-10-01 failed\n",
+         "day 00:00 failed; day 00:00 ok"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_text(void)
+{
+    static const ReadCase cases[] = {
+        {"- 2026-10-01T07:00:00Z Status: FAILED disk full\n", "Status: FAILED disk full"},
+        {"## [2026-10-01 07:00] **Digest** — ok\nlong story\n", "Digest — ok"},
+        {"## Run 7 — 2026-10-01\nintro\n- **Status:** failed\n- Error: no quota\n",
+         "Run 7; Status: failed; Error: no quota"},
+        {"## 2026-10-01\n\n- Wrote a post.\n- And more.\n", "Wrote a post."},
+        {"{\"ts\":1790838000,\"status\":\"error\",\"error\":\"no quota\"}\n", "error: no quota"},
+        {"2026-10-01 07:00 failed \033[2J token=abc123DEF456ghi\n", "failed token=[redacted]"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Reader) reader = reader_new(&log_probe, NULL);
+        g_assert_true(reader_read(&reader, cases[i].text));
+        g_assert_cmpstr(reader_sighting(&reader, 0)->text, ==, cases[i].expected);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/log/plain-lines", test_plain_lines);
+    g_test_add_func("/log/markdown", test_markdown);
+    g_test_add_func("/log/tables", test_tables);
+    g_test_add_func("/log/json", test_json);
+    g_test_add_func("/log/doubtful-times", test_doubtful_times);
+    g_test_add_func("/log/empty-or-unreadable", test_empty_or_unreadable);
+    g_test_add_func("/log/character", test_character);
+    g_test_add_func("/log/text", test_text);
+    return g_test_run();
+}

@@ -1,0 +1,107 @@
+#include "probes/readers/log.h"
+#include "reader.h"
+
+/* Each line follows a time, in a log that has said ok before. */
+static void expect_lines(const char *expected, const char *const *lines, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        g_auto(Reader) reader = reader_new(&log_probe, NULL);
+        g_autofree char *text =
+            g_strdup_printf("2026-10-01 06:00 ok\n2026-10-01 07:00 %s\n", lines[i]);
+        g_autofree char *both = g_strconcat("06:00 ok; 07:00", expected, NULL);
+        reader_expect(&reader, text, both);
+    }
+}
+
+#define EXPECT_LINES(expected, ...)                                                                \
+    expect_lines(expected, (const char *[]){__VA_ARGS__},                                          \
+                 G_N_ELEMENTS(((const char *[]){__VA_ARGS__})))
+
+static void test_ok(void)
+{
+    EXPECT_LINES(" ok", "done", "SUCCESS", "✅ sent the digest",
+                 "— OK | 3 feeds failed, error: none", "Status: OK, 41 passed, 0 failed, no errors",
+                 "backup completed in 5s", "Run 12 completed", "Run #12 done",
+                 "| blog | wrote a post about failure | success |", "[INFO] job finished (exit 0)",
+                 "level=info msg=\"all sent\" status=ok", "- worker - INFO - Nightly job completed",
+                 "started → done", "**Result:** ✅ Success", "host agent[412]: Finished the digest.",
+                 "rc=0", "OK, failed=0", "Status: done, failed: 0");
+}
+
+static void test_failed(void)
+{
+    EXPECT_LINES(" failed", "FAILED at step 1", "Status: failed", "❌ could not push",
+                 "[ERROR] disk full", "Error connecting to the database", "error: 500 from the API",
+                 "push failed: rejected", "run 12 failed", "job timed out after 2h", "killed",
+                 "Run finished: FAILED", "finished (exit 1)", "agent exited with code 137",
+                 "done status=error", "| shop | drafts | failure | no quota |", "Step 3 failed",
+                 "STATUS: Failed", "FAILED, will retry tomorrow", "- site-a - timeout",
+                 "Failed to publish");
+}
+
+static void test_prose_decides_nothing(void)
+{
+    EXPECT_LINES("", "0 failed", "no errors", "12 passed, 3 failed", "failed: 0, sent: 4",
+                 "errors=0", "error: none", "fixed failed tests", "added error handling",
+                 "Error handling improved", "removed timeout", "wrote about why the launch failed",
+                 "read error.log", "made it fail-fast", "not started", "still running",
+                 "git status: clean", "Step 2 done", "Starting step 2", "Skipping draft.md",
+                 "checked feeds (timeout: 15m)", "HTTP status: 200", "kill switch not set",
+                 "max retries 3", "sent 4 posts | skipped: old items");
+}
+
+static void test_other_outcomes(void)
+{
+    EXPECT_LINES(" running from 07:00", "started", "Starting daily run", "triggered",
+                 "=== START ===", "Status: in progress", "[INFO] run started (pid 12)");
+    EXPECT_LINES(" skipped", "previous run still going; skipping", "Already running, exiting",
+                 "Status: SKIPPED — backend down", "skipped (holiday)");
+    EXPECT_LINES(" stopped", "Stopped by kill switch", "STOP file present, exiting",
+                 "halted: kill-switch", "status=paused");
+    EXPECT_LINES(" blocked", "BLOCKED needs a token", "status: waiting_for_input");
+}
+
+static void test_retries(void)
+{
+    EXPECT_LINES(" running retries 2 +retry", "push failed, RETRY=2", "retry 2/5",
+                 "Status: FAILED, retry #2", "attempt 3", "timeout; retrying (2/5)",
+                 "starting attempt 3 of 5");
+    EXPECT_LINES(" running +retry", "retrying", "push failed, retrying in 30 s",
+                 "Status: retrying");
+    EXPECT_LINES(" ok retries 2", "OK after 2 retries", "Status: OK RETRY=2", "done (attempt 3)",
+                 "done, retries: 2");
+    EXPECT_LINES(" failed retries 2", "attempt 3 failed", "failed after 3 attempts",
+                 "retry 2/2 failed, giving up");
+    EXPECT_LINES(" running from 07:00 retries 0", "started RETRY=0", "started, attempt 1");
+}
+
+static void test_patterns(void)
+{
+    static const ReadCase cases[] = {
+        {"## 2026-10-01 07:00\nErgebnis: gut\n## 2026-10-01 08:00\nErgebnis: kaputt\n",
+         "07:00 ok; 08:00 failed", "ok=^Ergebnis: gut$ & failed=kaputt"},
+        {"2026-10-01 07:00 [ERROR] one feed\n2026-10-01 08:00 OOM\n2026-10-01 09:00 Status: failed\n",
+         "07:00; 08:00 failed; 09:00 failed", "failed=OOM"},
+        {"2026-10-01 07:00 wake\n2026-10-01 07:05 starting browser\n2026-10-01 07:09 done\n",
+         "07:00 running from 07:00; 07:05; 07:09 ok", "start=wake"},
+        {"2026-10-01 07:00 again #4\n2026-10-01 07:09 done\n",
+         "07:00 running retries 4 +retry; 07:09 ok", "retry=again #(\\d+)"},
+        {"2026-10-01 07:00 a: ok\n2026-10-01 08:00 b: failed\n", "08:00 failed", "match= b:"},
+        {"2026-10-01 07:00 \xff ok\n", "07:00", "match=ok & ok=fine"},
+        {"2026-10-01 07:00 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!\n", "!too much work",
+         "match=(a+)+$"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/outcome/ok", test_ok);
+    g_test_add_func("/outcome/failed", test_failed);
+    g_test_add_func("/outcome/prose-decides-nothing", test_prose_decides_nothing);
+    g_test_add_func("/outcome/others", test_other_outcomes);
+    g_test_add_func("/outcome/retries", test_retries);
+    g_test_add_func("/outcome/patterns", test_patterns);
+    return g_test_run();
+}

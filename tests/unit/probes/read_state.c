@@ -1,0 +1,180 @@
+#include "probes/readers/state.h"
+#include "reader.h"
+
+/* The tables write JSON with single quotes. */
+static void expect_state(Reader *reader, const char *text, const char *expected)
+{
+    g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
+    reader_expect(reader, json, expected);
+}
+
+static void expect_states(const ReadCase *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        g_auto(Reader) reader = reader_new(&state_probe, cases[i].settings);
+        expect_state(&reader, cases[i].text, cases[i].expected);
+    }
+}
+
+static void test_usual_keys(void)
+{
+    static const ReadCase cases[] = {
+        {"{'status':'running','started_at':'2026-10-01T07:00Z','heartbeat':'2026-10-01T07:05Z','timeout_at':'2026-10-01T08:00Z','retries':1}",
+         "07:05 running from 07:00 until 08:00 retries 1"},
+        {"\uFEFF{'Status':'Done','LastRun':'2026-10-01T09:00:00.1234567+02:00'}\r\n", "07:00 ok"},
+        {"{'nextRunAtMs':1790841600000,'lastRunAtMs':1790838000000,'lastStatus':'error'}",
+         "07:00 failed"},
+        {"{'LAST_HEARTBEAT_EPOCH':1790838000.5,'updated':1790841600,'id':123456789012345678901234}",
+         "07:00"},
+        {"{'startTime':'2026-10-01 07:00','state':'in_progress','attempt':3}",
+         "07:00 running from 07:00 retries 2"},
+        {"{'started':'2026-10-01 08:00','finished':'2026-10-01 07:00','deadline':'2026-10-01 07:30','running':true}",
+         "08:00 running from 08:00"},
+        {"{'date':'2026-10-01','time':'07:00','ok':false}", "07:00 failed"},
+        {"{'last_run_date':'2026-10-01','status':'sent'}", "day 00:00"},
+        {"{'last_run_jst':'2026-10-01 16:00'}", "07:00"},
+        {"{'ts':1790838000,'status':'completed','conclusion':'failure'}", "07:00 failed"},
+        {"{'ts':1790838000,'status':'done','exit_code':2}", "07:00 failed"},
+        {"{'ts':1790838000,'status':'ok','last_error':'old news'}", "07:00 ok"},
+        {"{'ts':1790838000,'state':'idle','last_status':'timeout'}", "07:00 failed"},
+        {"{'ts':1790838000,'status':'running','last_status':'error'}", "07:00 running"},
+        {"{'ts':1790838000,'error':'no quota'}", "07:00 failed"},
+        {"{'ts':1790838000,'error':null,'timeout':300}", "07:00"},
+        {"{'last_success':1790838000,'last_failure':1790841600}", "08:00 failed"},
+        {"{'last_success':1790841600,'last_failure':1790838000}", "08:00"},
+        {"{'last_digest':'2026-10-01T07:00Z','next_digest':'2026-10-02T07:00Z'}", "07:00"},
+        {"{'version':1,'last_run':{'at':1790838000,'status':'ok'}}", "07:00 ok"},
+        {"1790838000\n", "07:00"},
+        {"Thu Oct  1 07:00:00 UTC 2026\n", "07:00"},
+    };
+    expect_states(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_no_run_or_no_sense(void)
+{
+    static const ReadCase cases[] = {
+        {"null", ""},
+        {"0", ""},
+        {"{}", ""},
+        {"{'status':'idle'}", ""},
+        {"{'status':'ok'}", ""},
+        {"{'last_run':0}", ""},
+        {"{'created_at':'2026-09-01T07:00Z','last_run_at':null}", ""},
+        {"{'status':'starting','pid':null}", "12:00 running"},
+        {"{'status':'starting','timeout_at':1790859600}", "12:00 running until 13:00"},
+        {"", "!empty"},
+        {"{'status':'runn", "!not valid JSON: line 1"},
+        {"{'count':4}", "!`clock = \"watcher\"`"},
+        {"{'heartbeat':'yesterday'}", "!\"yesterday\" is not a time"},
+        {"{'heartbeat':'07:00'}", "!has no date"},
+        {"{'heartbeat':'03/04/2026 07:00'}", "!`date_order`"},
+        {"{'lastChecks':{'mail':1790838000,'news':1790841600}}",
+         "!lastChecks.mail, lastChecks.news"},
+        {"[{'ts':1790838000}]", "!-1.ts"},
+    };
+    expect_states(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_settings(void)
+{
+    static const char jobs[] =
+        "{'jobs':[{'name':'a.b','state':{'at':1790838000}},{'name':'c','state':{'at':1790841600}}],'runs':[]}";
+    static const ReadCase cases[] = {
+        {jobs, "07:00", "select=jobs.0.state"},
+        {jobs, "08:00", "select=jobs[-1].state"},
+        {jobs, "07:00", "select=jobs[name=a.b].state"},
+        {jobs, "08:00", "time_key=jobs.1.state.at"},
+        {jobs, "", "select=runs.-1"},
+        {jobs, "!`select`: there is no key \"jbos\"; did you mean \"jobs\"?", "select=jbos.0"},
+        {jobs, "!no item with name=x", "select=jobs[name=x]"},
+        {jobs, "!list of 2", "select=jobs.2"},
+        {"{'heartbeat':1790841600,'a':1790838600,'b':1790838000,'c':1790841600,'status':'ok','d':'blocked','e':4}",
+         "07:10 blocked from 07:00 until 08:00 retries 4",
+         "time_key=a & start_key=b & deadline_key=c & status_key=d & retries_key=e"},
+        {"{'ts':1790838000,'fine':false}", "07:00 failed", "status_key=fine"},
+        {"{'ts':1790838000}", "!`time_key`: there is no key \"tz\"", "time_key=tz"},
+        {"{'ts':1790838000}", "!`status_key`", "status_key=verdict"},
+        {"{'ts':'01/10/2026 09:00'}", "07:00", "date_order=dmy & timezone=Europe/Berlin"},
+    };
+    expect_states(cases, G_N_ELEMENTS(cases));
+}
+
+typedef struct {
+    const char *now, *text, *expected, *covers_from;
+} Version;
+
+static void expect_versions(const char *settings, const Version *versions, size_t count)
+{
+    g_auto(Reader) reader = reader_new(&state_probe, settings);
+    for (const Version *version = versions; version < versions + count; version++) {
+        reader.document.now = at(version->now);
+        expect_state(&reader, version->text, version->expected);
+        g_assert_cmpint(reader.reading.covers_from, ==,
+                        version->covers_from ? at(version->covers_from) : TIME_NONE);
+    }
+}
+
+static void test_versions(void)
+{
+    static const Version versions[] = {
+        {"10-01 07:02", "{'start':1790838000,'heartbeat':1790838060,'step':1}",
+         "07:01 from 07:00 still since 07:01", "10-01 07:01"},
+        {"10-01 07:03", "{'start':1790838000,'heartbeat':1790838060,'step':1,'pid':2}", ""},
+        {"10-01 07:04", "{'start':1790838000,'heartbeat':1790838180,'step':1}",
+         "07:03 from 07:00 still since 07:01"},
+        {"10-01 07:05", "{'start':1790838000,'heartbeat':1790838240,'step':2}",
+         "07:04 from 07:00 still since 07:04"},
+        {"10-01 08:01", "{'start':1790841600,'step':2}", "08:00 from 08:00 still since 08:00",
+         "10-01 08:00"},
+        {"10-01 08:02", "{'heartbeat':1790845200}", "09:00"},
+        {"10-01 10:00", "{'status':'done','n':1}", "10:00 ok", "10-01 10:00"},
+        {"10-01 10:01", "{ 'n': 1, 'status': 'done' }", ""},
+        {"10-01 11:00", "{'status':'done','n':2}", "11:00 ok", "10-01 11:00"},
+    };
+    expect_versions("progress_key=step", versions, G_N_ELEMENTS(versions));
+}
+
+static void test_the_watchers_clock(void)
+{
+    static const Version versions[] = {
+        {"10-01 07:00", "{'ts':1759302000}", ""},
+        {"10-01 07:01", "{'ts':1759302000}", ""},
+        {"10-01 08:00", "{'ts':1759305600}", "08:00", "10-01 08:00"},
+        {"10-01 09:00", "{'count':1}", "09:00", "10-01 09:00"},
+    };
+    expect_versions("clock=watcher", versions, G_N_ELEMENTS(versions));
+}
+
+static void test_a_repeated_hour(void)
+{
+    static const Version versions[] = {
+        {"11-01 05:51", "{'ts':'2026-11-01 01:50'}", "11-01 05:50", "11-01 05:50"},
+        {"11-01 06:01", "{'ts':'2026-11-01 01:00'}", "11-01 06:00", "11-01 06:00"},
+    };
+    expect_versions("timezone=America/New_York", versions, G_N_ELEMENTS(versions));
+}
+
+static void test_text_and_key(void)
+{
+    const char *text =
+        "{\"status\":\"blocked\",\"ts\":\"2026-10-01 07:00\",\"note\":\"x\",\"blocked_on\":\"Which\\nfolder?\"}";
+    g_auto(Reader) here = reader_new(&state_probe, NULL),
+                   there = reader_new(&state_probe, "timezone=Asia/Tokyo");
+    g_assert_true(reader_read(&here, text));
+    g_assert_true(reader_read(&there, text));
+    g_assert_cmpstr(reader_sighting(&here, 0)->text, ==, "blocked: Which folder?");
+    g_assert_cmpuint(reader_sighting(&here, 0)->key, ==, reader_sighting(&there, 0)->key);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/state/usual-keys", test_usual_keys);
+    g_test_add_func("/state/no-run-or-no-sense", test_no_run_or_no_sense);
+    g_test_add_func("/state/settings", test_settings);
+    g_test_add_func("/state/versions", test_versions);
+    g_test_add_func("/state/the-watchers-clock", test_the_watchers_clock);
+    g_test_add_func("/state/a-repeated-hour", test_a_repeated_hour);
+    g_test_add_func("/state/text-and-key", test_text_and_key);
+    return g_test_run();
+}
