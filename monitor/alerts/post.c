@@ -1,0 +1,106 @@
+#include "monitor/alerts/post.h"
+
+#include "monitor/store/incidents.h"
+#include "monitor/store/outbox.h"
+
+static bool lists(const char *const *names, const char *name)
+{
+    return names && g_strv_contains(names, name);
+}
+
+bool post_routes_to(const Job *job, Kind kind, const Notifier *notifier)
+{
+    if (notifier->kinds && !lists(notifier->kinds, kind_names[kind]))
+        return false;
+    return !job || (job->notify ? lists(job->notify, notifier->name)
+                                : !lists(job->escalate_to, notifier->name));
+}
+
+bool post_was_told(const Incident *incident, const char *notifier)
+{
+    g_auto(GStrv) audience = g_strsplit(incident->audience ? incident->audience : "", "\n", -1);
+    return lists((const char *const *)audience, notifier);
+}
+
+static bool is_addressed(const Incident *incident, const Posting *posting, const Notifier *notifier)
+{
+    bool was_told = post_was_told(incident, notifier->name);
+    if (posting->escalates)
+        return lists(posting->job->escalate_to, notifier->name) &&
+               (!notifier->kinds || lists(notifier->kinds, kind_names[incident->kind]));
+    if (posting->event == EVENT_RESOLVED)
+        return was_told;
+    return was_told || post_routes_to(posting->job, incident->kind, notifier);
+}
+
+static void post_to(const PostOffice *office, Incident *incident, const Posting *posting,
+                    const char *notifier)
+{
+    store_post(office->store, &(Letter){
+                                  .notifier = (char *)notifier,
+                                  .time = office->now,
+                                  .incident = incident->uid,
+                                  .job = (char *)posting->job_name,
+                                  .kind = incident->kind,
+                                  .event = posting->event,
+                                  .slot = posting->slot,
+                                  .opened = incident->opened,
+                                  .summary = posting->wording->summary,
+                                  .details = posting->wording->details,
+                                  .cause = posting->wording->cause,
+                              });
+    if (post_was_told(incident, notifier))
+        return;
+    g_autofree char *others = incident->audience;
+    incident->audience = g_strjoin("\n", notifier, others, NULL);
+}
+
+/* Routing may silence a kind of a job's incident on purpose. It never silences noshow's own
+ * trouble, nor the end of an incident whose audience has since left the config. */
+static bool must_be_heard(const Incident *incident, const Posting *posting)
+{
+    return posting->event == EVENT_RESOLVED ? incident->audience != NULL
+                                            : incident->kind == KIND_WATCHER;
+}
+
+void post_event(const PostOffice *office, Incident *incident, const Posting *posting)
+{
+    if (!incident->uid)
+        incident->uid = g_uuid_string_random();
+
+    const Config *config = office->config;
+    bool anyone = false;
+    for (size_t i = 0; i < config->notifier_count; i++)
+        anyone |= g_strcmp0(config->notifiers[i].name, posting->except) != 0 &&
+                  is_addressed(incident, posting, &config->notifiers[i]);
+    for (size_t i = 0; i < config->notifier_count; i++) {
+        const Notifier *notifier = &config->notifiers[i];
+        if (g_strcmp0(notifier->name, posting->except) != 0 &&
+            (anyone ? is_addressed(incident, posting, notifier) : must_be_heard(incident, posting)))
+            post_to(office, incident, posting, notifier->name);
+    }
+
+    if (posting->event == EVENT_OPENED && !posting->escalates) {
+        g_free(incident->summary);
+        g_free(incident->details);
+        incident->summary = g_strdup(posting->wording->summary);
+        incident->details = g_strdup(posting->wording->details);
+    }
+}
+
+void post_closing(const PostOffice *office, const char *job_name, int64_t job_id, const char *why)
+{
+    g_autoptr(GPtrArray) incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free);
+    store_load_incidents(office->store, job_id, incidents);
+    g_auto(Wording) wording = {g_strdup_printf("%s: its incidents are closed: %s", job_name, why),
+                               g_strdup(""), g_strdup(why)};
+
+    for (guint i = 0; i < incidents->len; i++) {
+        Incident *incident = incidents->pdata[i];
+        incident->resolved = office->now;
+        post_event(
+            office, incident,
+            &(Posting){EVENT_RESOLVED, job_name, .slot = incident->slot, .wording = &wording});
+        store_save_incident(office->store, job_id, incident);
+    }
+}

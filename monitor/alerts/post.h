@@ -1,0 +1,32 @@
+/* Decides who is to hear of an event, and puts it into the outbox for each of them. */
+#pragma once
+
+#include "monitor/alerts/wording.h"
+#include "monitor/store/store.h"
+
+typedef struct {
+    Store *store;
+    const Config *config;
+    Time now;
+} PostOffice;
+
+typedef struct {
+    Event event;
+    const char *job_name; /* NULL for noshow's own trouble */
+    const Job *job;       /* NULL for that, and for a job that has been removed */
+    bool escalates;
+    const char *except; /* a notifier to leave out, or NULL */
+    Time slot;
+    const Wording *wording;
+} Posting;
+
+/* Notes in the incident, which the caller saves, who was told what. */
+void post_event(const PostOffice *office, Incident *incident, const Posting *posting);
+
+/* Resolves a job's open incidents for a reason that is no evidence, such as its removal. */
+void post_closing(const PostOffice *office, const char *job_name, int64_t job_id, const char *why);
+
+/* Whether the job's settings send incidents of a kind to a notifier. `job` may be NULL. */
+bool post_routes_to(const Job *job, Kind kind, const Notifier *notifier);
+
+bool post_was_told(const Incident *incident, const char *notifier);

@@ -1,0 +1,257 @@
+#include "monitor/alerts/wording.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "monitor/alerts/causes.h"
+#include "monitor/judge/reason.h"
+
+#define QUOTE_LENGTH 120
+#define MOST_CAUSES 2
+
+static const struct {
+    const char *one, *many, *one_past, *many_past;
+} predicates[] = {
+    [KIND_MISSING] = {"is missing", "are missing", "was missing", "were missing"},
+    [KIND_PARTIAL] = {"showed only in part", "showed only in part", "showed only in part",
+                      "showed only in part"},
+    [KIND_FAILED] = {"failed", "have failed", "had failed", "had failed"},
+    [KIND_STUCK] = {"is stuck", "are stuck", "was stuck", "were stuck"},
+    [KIND_LOOPING] = {"is going in circles", "have gone in circles", "was going in circles",
+                      "went in circles"},
+    [KIND_RETRIES] = {"needed too many retries", "needed too many retries",
+                      "needed too many retries", "needed too many retries"},
+};
+
+/* `incident` need only say which rows have which problem. */
+static char *problem_in_words(const Job *job, const Incident *incident, bool is_over)
+{
+    TimeText slot = time_local(incident->slot, job->timezone);
+    if (incident->kind == KIND_BLIND)
+        return g_strdup(is_over ? "noshow can see it again"
+                                : "noshow cannot tell whether it is running");
+    if (incident->kind == KIND_STOPPED)
+        return g_strdup(is_over ? "it is no longer stopped" : "stopped by its kill switch");
+    if (incident->ordinal == ROW_SILENCE)
+        return g_strdup_printf("%s silent for too long at %s",
+                               is_over ? "it had been" : "no run: it has been", slot.text);
+
+    if (incident->slots > 1)
+        return g_strdup_printf("%d runs since %s %s", (int)incident->slots, slot.text,
+                               is_over ? predicates[incident->kind].many_past
+                                       : predicates[incident->kind].many);
+    return g_strdup_printf(
+        "the run %s %s %s", incident->ordinal == ROW_SLOT ? "due" : "of", slot.text,
+        is_over ? predicates[incident->kind].one_past : predicates[incident->kind].one);
+}
+
+char *wording_headline(const Job *job, const Incident *incident)
+{
+    g_autofree char *problem = problem_in_words(job, incident, false);
+    return g_strdup_printf("%s: %s", job->name, problem);
+}
+
+static char *summary_of(const Briefing *briefing, const Notice *notice)
+{
+    const Job *job = briefing->ledger->job;
+    Incident about = *notice->incident;
+    if (notice->subject)
+        about = (Incident){
+            .kind = about.kind, .slot = notice->subject->time, .ordinal = notice->subject->ordinal};
+    g_autofree char *problem = problem_in_words(job, &about, notice->event == EVENT_RESOLVED);
+    TimeText age = duration_text((briefing->now - notice->incident->opened) / MINUTE * MINUTE);
+
+    if (notice->event == EVENT_RESOLVED)
+        return g_strdup_printf("%s: resolved: %s", job->name, problem);
+    if (notice->escalates)
+        return g_strdup_printf("%s: %s (unacknowledged for %s)", job->name, problem, age.text);
+    if (notice->event == EVENT_REMINDER)
+        return g_strdup_printf("%s: still open after %s: %s", job->name, age.text, problem);
+    return g_strdup_printf("%s: %s", job->name, problem);
+}
+
+static void append_sighting(GString *line, const Job *job, const Observation *seen, Time now)
+{
+    const Sighting *sighting = &seen->what;
+    if (sighting->day_end)
+        g_string_append(line, time_format(sighting->time, job->timezone, "%a %-d %b").text);
+    else
+        g_string_append_printf(line, "%s (%s)", time_local(sighting->time, job->timezone).text,
+                               time_ago(MIN(sighting->time, now), now).text);
+    if (sighting->file)
+        g_string_append_printf(line, " in %s", sighting->file);
+    if (sighting->text && *sighting->text) {
+        g_autoptr(GString) quote = g_string_new(sighting->text);
+        text_shorten(quote, QUOTE_LENGTH);
+        g_string_append_printf(line, ": “%s”", quote->str);
+    }
+}
+
+static const char *noun_for(ProbeId id)
+{
+    static const char *const nouns[] = {[EVIDENCE_COMMITS] = "commit",
+                                        [EVIDENCE_ENTRIES] = "entry",
+                                        [EVIDENCE_VERSIONS] = "update"};
+    return nouns[probe_kinds[id]->form];
+}
+
+char *wording_probe(const Job *job, ProbeId id, const ProbeRecord *record, const Observation *last,
+                    Time now)
+{
+    GString *line = g_string_new(probe_kinds[id]->name);
+    if (record->error) {
+        g_string_append_printf(line, ": unreadable since %s: %s",
+                               time_local(record->failing_since, job->timezone).text,
+                               record->error);
+    } else if (last) {
+        g_string_append_printf(line, ": last %s ", noun_for(id));
+        append_sighting(line, job, last, now);
+    } else {
+        g_string_append_printf(
+            line, record->read_at ? ": no %s seen yet" : ": not read for any %s yet", noun_for(id));
+    }
+    if (record->warning && !record->error)
+        g_string_append_printf(line, " (but %s)", record->warning);
+    return g_string_free(line, FALSE);
+}
+
+/* A reason may begin with a file's name, whose case must stay. */
+static void append_sentence(GString *details, const char *text)
+{
+    bool is_name = text[strcspn(text, " /.:")] != ' ' || g_str_has_prefix(text, "git ");
+    g_string_append_printf(details, "%c%s%s\n", is_name ? text[0] : g_ascii_toupper(text[0]),
+                           text + 1, g_str_has_suffix(text, "”") ? "" : ".");
+}
+
+static void append_probes(GString *details, const Briefing *briefing)
+{
+    const Ledger *ledger = briefing->ledger;
+    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+        if (!ledger->job->probes[id])
+            continue;
+        g_autofree char *line = wording_probe(ledger->job, id, &ledger->probes[id],
+                                              briefing->last_seen[id], briefing->now);
+        g_string_append_printf(details, "%s\n", line);
+    }
+}
+
+static void append_command(GString *details, const char *lead, const char *command, const Job *job,
+                           Time slot)
+{
+    bool is_plain = !job->name[strspn(job->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-/")];
+    g_autofree char *name = is_plain ? g_strdup(job->name) : g_shell_quote(job->name);
+    g_string_append_printf(details, "%s: noshow %s %s%s%s\n", lead, command, name, slot ? " " : "",
+                           slot ? time_iso(slot).text : "");
+}
+
+static char *reason_of(const Job *job, const Notice *notice)
+{
+    if (!notice->latest)
+        return g_strdup(notice->incident->reason);
+    g_autofree char *reason = notice->incident->kind == KIND_RETRIES
+                                  ? reason_for_retries(job, notice->latest)
+                                  : reason_for_state(job, notice->latest);
+    if (notice->subject || notice->latest->time == notice->incident->slot ||
+        notice->incident->slots < 2)
+        return g_steal_pointer(&reason);
+    return g_strdup_printf("the latest, of %s: %s",
+                           time_local(notice->latest->time, job->timezone).text, reason);
+}
+
+/* What a host being down has in common across jobs: the error, without the path that it names. */
+static char *shared_failure(const Ledger *ledger)
+{
+    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+        const Probe *probe = ledger->job->probes[id];
+        const char *error = ledger->probes[id].error;
+        if (!probe || !error)
+            continue;
+        const char *label = probe->repository ? probe->repository->label : probe->label;
+        const char *host = strstr(label, "://"), *after = strstr(error, label);
+        if (!host || !after)
+            return g_strdup(error);
+        return g_strdup_printf("%.*s%s", (int)strcspn(host + 3, "/"), host + 3,
+                               after + strlen(label));
+    }
+    return NULL;
+}
+
+static void describe_problem(GString *details, Wording *wording, const Briefing *briefing,
+                             const Notice *notice)
+{
+    const Ledger *ledger = briefing->ledger;
+    Kind kind = notice->incident->kind;
+    g_autofree char *reason = reason_of(ledger->job, notice);
+    if (reason)
+        append_sentence(details, reason);
+    append_probes(details, briefing);
+
+    g_autoptr(GPtrArray) causes =
+        notice->latest ? causes_of(ledger, notice->latest, briefing->now) : NULL;
+    for (guint i = 0; causes && i < MIN(causes->len, MOST_CAUSES); i++)
+        g_string_append_printf(details, "%s: %s\n", i ? "Also" : "Likely cause",
+                               (char *)causes->pdata[i]);
+
+    wording->cause = kind == KIND_BLIND ? shared_failure(ledger) : NULL;
+    if (!wording->cause)
+        wording->cause =
+            g_strjoin("; ", reason, causes && causes->len ? causes->pdata[0] : NULL, NULL);
+
+    Time slot = notice->latest ? notice->latest->time : notice->incident->slot;
+    append_command(details, "More", slot ? "explain" : "status", ledger->job, slot);
+    if (notice->event == EVENT_REMINDER || notice->escalates)
+        append_command(details, "To stop reminders", "ack", ledger->job, TIME_NONE);
+}
+
+static const Observation *proof_of(const Runs *runs, const Slot *cure)
+{
+    for (guint i = runs->cases->len; i-- > 0;) {
+        const Case *row = runs->cases->pdata[i];
+        if (row->slot == cure && row->last_run)
+            return run_decider(row->last_run) ? run_decider(row->last_run) : row->last_run->opener;
+    }
+    return NULL;
+}
+
+static void describe_cure(GString *details, const Briefing *briefing, const Notice *notice)
+{
+    const Job *job = briefing->ledger->job;
+    const Slot *cure = notice->cure;
+    if (cure && cure->ordinal != ROW_SILENCE) {
+        g_autofree char *reason = reason_for_state(job, cure);
+        g_string_append_printf(details, "The run %s %s is %s%s: %s.\n",
+                               cure->ordinal == ROW_SLOT ? "due" : "of",
+                               time_local(cure->time, job->timezone).text,
+                               cure->time == notice->incident->slot ? "now " : "",
+                               state_names[cure->verdict.state], reason);
+    }
+
+    const Observation *proof = cure ? proof_of(briefing->runs, cure) : NULL;
+    if (!proof) {
+        append_probes(details, briefing);
+        return;
+    }
+    g_string_append_printf(details, "%s: %s ", probe_kinds[proof->probe]->name,
+                           noun_for(proof->probe));
+    append_sighting(details, job, proof, briefing->now);
+    g_string_append_c(details, '\n');
+}
+
+Wording wording_of(const Briefing *briefing, const Notice *notice)
+{
+    Wording wording = {summary_of(briefing, notice)};
+    GString *details = g_string_new(NULL);
+    if (notice->event == EVENT_RESOLVED)
+        describe_cure(details, briefing, notice);
+    else
+        describe_problem(details, &wording, briefing, notice);
+    wording.details = g_strchomp(g_string_free(details, FALSE));
+    return wording;
+}
+
+void wording_clear(Wording *wording)
+{
+    g_clear_pointer(&wording->summary, g_free);
+    g_clear_pointer(&wording->details, g_free);
+    g_clear_pointer(&wording->cause, g_free);
+}

@@ -1,0 +1,29 @@
+/* Puts a notice into words for someone who has only a phone. */
+#pragma once
+
+#include "monitor/judge/incidents.h"
+#include "monitor/judge/runs.h"
+
+/* What there is to go by. */
+typedef struct {
+    const Ledger *ledger;
+    const Runs *runs;
+    Observation *last_seen[PROBE_COUNT];
+    Time now;
+} Briefing;
+
+typedef struct {
+    char *summary, *details;
+    char *cause; /* see Letter */
+} Wording;
+
+Wording wording_of(const Briefing *briefing, const Notice *notice);
+void wording_clear(Wording *wording);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wording, wording_clear)
+
+/* "shop: the run due Thu 1 Oct 11:08 EDT is missing". Free the result. */
+char *wording_headline(const Job *job, const Incident *incident);
+
+/* "git: last commit Thu 1 Oct 07:30 EDT (5 h ago): “…”", or why the probe cannot be read. */
+char *wording_probe(const Job *job, ProbeId id, const ProbeRecord *record, const Observation *last,
+                    Time now);

@@ -1,0 +1,86 @@
+#include "monitor/cli/cli.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "monitor/config/file.h"
+
+#define LONGEST_COMPLAINT 2000
+
+bool cli_load_config(Invocation *invocation, GError **error)
+{
+    return invocation->config || (invocation->config = config_load(invocation->config_path, error));
+}
+
+bool cli_become_owner(const Config *config, GError **error)
+{
+    struct stat status;
+    g_autofree char *folder = g_path_get_dirname(config->database);
+    if (geteuid() != 0 || (stat(config->database, &status) != 0 && stat(folder, &status) != 0) ||
+        status.st_uid == 0)
+        return true;
+
+    const struct passwd *user = getpwuid(status.st_uid);
+    gid_t group = user ? user->pw_gid : status.st_gid;
+    if ((user ? initgroups(user->pw_name, group) : setgroups(0, NULL)) != 0 || setgid(group) != 0 ||
+        setuid(status.st_uid) != 0)
+        return fail(error, "cannot become the owner of %s: %s", config->database,
+                    g_strerror(errno));
+    return true;
+}
+
+bool cli_open(Invocation *invocation, StoreMode mode, GError **error)
+{
+    if (!cli_load_config(invocation, error) || !cli_become_owner(invocation->config, error))
+        return false;
+    invocation->store =
+        store_open(invocation->config->database, mode, invocation->pretending, error);
+    if (invocation->store)
+        (mode == STORE_READ ? store_begin_reading : store_begin)(invocation->store);
+    return invocation->store;
+}
+
+GPtrArray *cli_jobs(const Invocation *invocation, GError **error)
+{
+    const Config *config = invocation->config;
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    for (char **name = invocation->arguments; *name; name++) {
+        const Job *job = config_job(config, *name, error);
+        if (!job)
+            return NULL;
+        if (!g_ptr_array_find(jobs, job, NULL))
+            g_ptr_array_add(jobs, (Job *)job);
+    }
+    for (size_t i = 0; !*invocation->arguments && i < config->job_count; i++)
+        g_ptr_array_add(jobs, (Job *)&config->jobs[i]);
+    return g_steal_pointer(&jobs);
+}
+
+bool cli_change_jobs(Invocation *invocation, JobChange change, GError **error)
+{
+    g_autoptr(GPtrArray) jobs =
+        cli_open(invocation, STORE_WRITE, error) ? cli_jobs(invocation, error) : NULL;
+    g_autoptr(GString) report = g_string_new(NULL);
+    for (guint i = 0; jobs && i < jobs->len; i++)
+        if (!change(invocation, jobs->pdata[i], report, error))
+            return false;
+    if (!jobs || !store_commit(invocation->store, error))
+        return false;
+    fputs(report->str, stdout);
+    return true;
+}
+
+void cli_complain(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *raw = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *message = text_excerpt(raw, -1, LONGEST_COMPLAINT);
+    fflush(stdout);
+    fprintf(stderr, "noshow: %s\n", message);
+}

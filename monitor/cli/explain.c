@@ -1,0 +1,152 @@
+#include "monitor/alerts/causes.h"
+#include "monitor/cli/cli.h"
+#include "monitor/cli/moment.h"
+#include "monitor/judge/reason.h"
+#include "monitor/report/outlook.h"
+#include "monitor/report/story.h"
+#include "monitor/tick/review.h"
+
+/* Enough to get past the slots that are still pending, or the runs of one second. */
+#define CANDIDATES 200
+
+typedef struct {
+    const Job *job;
+    const Slot *slot;
+    GArray *story;
+    GPtrArray *coverage, *causes;
+    char *reason;
+} Explanation;
+
+/* With a time, the row that holds it; with a date, that day's worst; else the newest that is due.
+ */
+static const Slot *choose(const GPtrArray *rows, Span when, bool was_asked)
+{
+    const Slot *chosen = NULL;
+    for (guint i = 0; i < rows->len; i++) {
+        const Slot *row = rows->pdata[i];
+        if (row->opens > when.until || (!was_asked && chosen && row->verdict.state == SLOT_PENDING))
+            continue;
+        bool is_rival = chosen && (chosen->time == row->time ||
+                                   (when.from < when.until && chosen->time >= when.from));
+        if (!is_rival || row->verdict.state >= chosen->verdict.state)
+            chosen = row;
+    }
+    return chosen;
+}
+
+static const Slot *find_row(const Invocation *invocation, Ledger *ledger, GError **error)
+{
+    const Job *job = ledger->job;
+    const char *asked = invocation->arguments[1];
+    Span when;
+    if (!moment_parse("the slot", asked ? asked : "now", job->timezone, invocation->now, LOOK_BACK,
+                      &when, error))
+        return NULL;
+
+    g_autoptr(GPtrArray) rows = outlook_slots(
+        ledger, invocation->store, (Span){TIME_NONE, when.until + job->early}, CANDIDATES);
+    const Slot *chosen = choose(rows, when, asked);
+    if (chosen) {
+        review_add_context(invocation->store, ledger, chosen->time);
+        for (guint i = 0; i < ledger->slots->len; i++) {
+            const Slot *slot = ledger->slots->pdata[i];
+            if (slot->time == chosen->time && slot->ordinal == chosen->ordinal)
+                return slot;
+        }
+    }
+    if (store_check(invocation->store, error))
+        fail_usage(error, "%s has no slot %s; see noshow status", job->name,
+                   asked ? "at that time" : "yet");
+    return NULL;
+}
+
+static const Column columns[] = {
+    {"time", "TIME"}, {"probe", "PROBE"}, {"what", "WHAT"}, {"text", ""}, {0}};
+
+static void fill(Cell *cells, size_t row, Format format, const void *context)
+{
+    const Explanation *explanation = context;
+    const StoryLine *line = &g_array_index(explanation->story, StoryLine, row);
+    GTimeZone *zone = explanation->job->timezone;
+    if (line->date_only)
+        *cells++ = cell_text(time_date(line->time, zone).text);
+    else
+        *cells++ = format == FORMAT_TEXT
+                       ? cell_text(time_format(line->time, zone, "%a %-d %b %H:%M:%S").text)
+                       : cell_time(line->time, zone);
+    *cells++ = cell_text(line->source);
+    *cells = cell_text(line->what);
+    (cells++)->colour = line->source ? COLOUR_NONE : COLOUR_BOLD;
+    *cells = cell_text(line->text);
+}
+
+static void print_text(const Explanation *explanation, const Table *table, Time now)
+{
+    const Slot *slot = explanation->slot;
+    g_autoptr(GString) heading = g_string_new(NULL);
+    g_string_printf(heading, "%s, %s (%s): ", explanation->job->name,
+                    time_local(slot->time, explanation->job->timezone).text,
+                    time_ago(slot->time, now).text);
+    terminal_append(heading, stdout, state_colour(slot->verdict.state),
+                    state_names[slot->verdict.state]);
+    printf("%s\nWhy: %s\n", heading->str, explanation->reason);
+    for (guint i = 0; i < explanation->causes->len; i++)
+        printf("%s: %s\n", i ? "Also" : "Likely cause", (char *)explanation->causes->pdata[i]);
+    putchar('\n');
+    table_print(table, FORMAT_TEXT, stdout);
+    putchar('\n');
+    for (guint i = 0; i < explanation->coverage->len; i++)
+        puts(explanation->coverage->pdata[i]);
+}
+
+static void print_json(const Explanation *explanation, const Table *table)
+{
+    const Slot *slot = explanation->slot;
+    json_print(json_pack("{s:s, s:o, s:o, s:s, s:o, s:i, s:s, s:o, s:o, s:o}", "job",
+                         explanation->job->name, "slot", json_time(slot->time), "deadline",
+                         json_time(slot->deadline), "state", state_names[slot->verdict.state],
+                         "first_seen", json_time(slot->verdict.first_seen), "retries",
+                         slot->verdict.retries, "reason", explanation->reason, "causes",
+                         json_texts(explanation->causes), "evidence", table_json(table), "coverage",
+                         json_texts(explanation->coverage)));
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    const Job *job = cli_open(invocation, STORE_READ, error)
+                         ? config_job(invocation->config, invocation->arguments[0], error)
+                         : NULL;
+    if (!job)
+        return false;
+    Time now = invocation->now;
+    g_auto(Ledger) ledger = {0};
+    outlook_load(&ledger, invocation->store, job, now);
+    const Slot *slot = find_row(invocation, &ledger, error);
+    if (!slot || !store_commit(invocation->store, error))
+        return false;
+
+    g_autoptr(GArray) story = story_of(&ledger, slot, now);
+    g_autoptr(GPtrArray) coverage = story_coverage(&ledger, slot, now),
+                         causes = causes_of(&ledger, slot, now);
+    g_autofree char *reason = slot_reason(job, slot);
+    Explanation explanation = {job, slot, story, coverage, causes, reason};
+    Table table = {columns, story->len, fill, &explanation};
+
+    if (invocation->format == FORMAT_JSON)
+        print_json(&explanation, &table);
+    else if (invocation->format == FORMAT_CSV)
+        table_print(&table, FORMAT_CSV, stdout);
+    else
+        print_text(&explanation, &table, now);
+    return true;
+}
+
+const Command explain_command = {
+    .name = "explain",
+    .usage = "JOB [SLOT]",
+    .summary = "Show one slot's evidence, and the rule that decided it",
+    .is_listing = true,
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .run = run,
+};

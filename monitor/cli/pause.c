@@ -1,0 +1,82 @@
+/* `pause`, and `resume`, which undoes it. */
+#include "monitor/cli/cli.h"
+#include "monitor/cli/moment.h"
+#include "monitor/store/jobs.h"
+
+static char *length, *from, *until;
+
+static const GOptionEntry options[] = {
+    {"for", 0, 0, G_OPTION_ARG_FILENAME, &length, "How long, such as 2h", "DURATION"},
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &from, "When it begins (default now)", "WHEN"},
+    {"until", 0, 0, G_OPTION_ARG_FILENAME, &until, "When it ends; a date means its beginning",
+     "WHEN"},
+    {0},
+};
+
+static bool span_of_pause(const Job *job, Time now, Span *pause, GError **error)
+{
+    Span first, last;
+    Seconds duration;
+    if (!moment_parse("--from", from ? from : "now", job->timezone, now, LOOK_AHEAD, &first, error))
+        return false;
+    if (length ? !duration_parse(length, &duration, error)
+               : !moment_parse("--until", until, job->timezone, MAX(now, first.from), LOOK_AHEAD,
+                               &last, error))
+        return false;
+    *pause = (Span){first.from, length ? first.from + duration : last.from};
+    return pause->from < pause->until ||
+           fail_usage(error, "the pause would end at %s, which is not after its beginning",
+                      time_local(pause->until, job->timezone).text);
+}
+
+static bool pause_job(const Invocation *invocation, const Job *job, GString *report, GError **error)
+{
+    Span pause;
+    if (!span_of_pause(job, invocation->now, &pause, error))
+        return false;
+    store_add_pause(invocation->store, job->name, pause);
+    g_string_append_printf(report, "%s is paused from %s until %s.\n", job->name,
+                           time_local(pause.from, job->timezone).text,
+                           time_local(pause.until, job->timezone).text);
+    return true;
+}
+
+static bool resume_job(const Invocation *invocation, const Job *job, GString *report,
+                       GError **error G_GNUC_UNUSED)
+{
+    bool was_paused = store_end_pause(invocation->store, job->name, invocation->now);
+    g_string_append_printf(report, was_paused ? "%s is watched again.\n" : "%s was not paused.\n",
+                           job->name);
+    return true;
+}
+
+static bool pause_jobs(Invocation *invocation, GError **error)
+{
+    if (!length == !until)
+        return fail_usage(error, "a pause must end by itself: give either --for or --until");
+    return cli_change_jobs(invocation, pause_job, error);
+}
+
+static bool resume_jobs(Invocation *invocation, GError **error)
+{
+    return cli_change_jobs(invocation, resume_job, error);
+}
+
+const Command pause_command = {
+    .name = "pause",
+    .usage = "JOB... --for DURATION | [--from WHEN] --until WHEN",
+    .summary = "Excuse a job's slots and hold back its alerts for a while",
+    .options = options,
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .run = pause_jobs,
+};
+
+const Command resume_command = {
+    .name = "resume",
+    .usage = "JOB...",
+    .summary = "End a job's pause, or cancel those booked ahead",
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .run = resume_jobs,
+};

@@ -1,0 +1,119 @@
+#include "base/spelling.h"
+#include "monitor/cli/cli.h"
+#include "monitor/cli/moment.h"
+#include "probes/survey.h"
+
+static char **assignments, *since;
+
+static const GOptionEntry options[] = {
+    {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &assignments,
+     "A setting of the probe, as in the config", "KEY=VALUE"},
+    {"since", 0, 0, G_OPTION_ARG_FILENAME, &since, "Read no further back than then", "WHEN"},
+    {0},
+};
+
+typedef struct {
+    GPtrArray *sightings;
+    GTimeZone *zone;
+    Time now;
+} Context;
+
+static const Column columns[] = {
+    {"time", "TIME"}, {"start", "START"}, {"outcome", "OUTCOME"}, {"retries", "RETRIES"},
+    {NULL, "FILE"},   {NULL, "NOTE"},     {"text", "TEXT"},       {0},
+};
+
+static Cell exact_time(Time time, GTimeZone *zone, Format format)
+{
+    return time && format == FORMAT_TEXT
+               ? cell_text(time_format(time, zone, "%Y-%m-%d %H:%M:%S %Z").text)
+               : cell_time(time, zone);
+}
+
+static void fill(Cell *cells, size_t row, Format format, const void *data)
+{
+    const Context *context = data;
+    const Sighting *sighting = context->sightings->pdata[row];
+    bool is_new_start = format != FORMAT_TEXT || sighting->start != sighting->time;
+    *cells++ = sighting->day_end ? cell_text(time_date(sighting->time, context->zone).text)
+                                 : exact_time(sighting->time, context->zone, format);
+    *cells++ = exact_time(is_new_start && !sighting->day_end ? sighting->start : TIME_NONE,
+                          context->zone, format);
+    *cells++ = cell_text(outcome_name(sighting->outcome));
+    *cells++ = sighting->retries == RETRIES_UNSTATED ? (Cell){0} : cell_number(sighting->retries);
+    *cells++ = cell_text(sighting->file);
+    *cells++ = cell_text(
+        sighting->time > context->now + CLOCK_TOLERANCE ? "in the future: would not count" : NULL);
+    *cells = cell_text(sighting->text);
+}
+
+static void print_reading(const Invocation *invocation, const Probe *probe, const Reading *reading,
+                          Time from)
+{
+    g_autoptr(GPtrArray) sightings = g_ptr_array_new();
+    for (guint i = 0; i < reading->sightings->len; i++) {
+        Sighting *sighting = &g_array_index(reading->sightings, Sighting, i);
+        if (!(sighting->flags & SIGHTING_ELSEWHERE) && sighting->time >= from)
+            g_ptr_array_add(sightings, sighting);
+    }
+
+    bool is_json = invocation->format == FORMAT_JSON;
+    fputs(is_json ? "{\"sightings\": " : "", stdout);
+    table_print(&(Table){columns, sightings->len, fill,
+                         &(Context){sightings, probe->timezone, invocation->now}},
+                invocation->format, stdout);
+    fputs(is_json ? "}\n" : "", stdout);
+    if (!sightings->len && invocation->format == FORMAT_TEXT)
+        puts("It can be read, and shows no run.");
+    if (reading->warning)
+        cli_complain("%s", reading->warning);
+}
+
+static bool find_kind(const char *name, ProbeId *id, GError **error)
+{
+    Spelling spelling = {.typed = name};
+    for (*id = 0; *id < PROBE_COUNT; ++*id) {
+        if (g_str_equal(probe_kinds[*id]->name, name))
+            return true;
+        spelling_consider(&spelling, probe_kinds[*id]->name);
+    }
+    return spelling_fail(&spelling, "kind of probe", error);
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    ProbeId id;
+    if (!find_kind(invocation->arguments[0], &id, error) ||
+        !(invocation->config = config_for_probe(id, invocation->arguments[1], assignments, error)))
+        return false;
+    const Probe *probe = invocation->config->jobs[0].probes[id];
+    Span first = {TIME_NONE};
+    if (since &&
+        !moment_parse("--since", since, probe->timezone, invocation->now, LOOK_BACK, &first, error))
+        return false;
+
+    g_auto(Reading) reading;
+    reading_init(&reading);
+    g_autoptr(TransferLoop) loop = transfer_loop_new();
+    g_autoptr(Survey) survey = survey_new(loop, invocation->now, !invocation->pretending);
+    survey_add(survey, probe, NULL, first.from, &reading);
+    Progress *progress = progress_start("reading");
+    survey_run(survey);
+    progress_stop(progress);
+
+    if (reading.error)
+        return fail_usage(error, "%s", reading.error->message);
+    print_reading(invocation, probe, &reading, first.from);
+    return true;
+}
+
+const Command read_command = {
+    .name = "read",
+    .usage = "git|log|state|transcript SOURCE [--set KEY=VALUE]...",
+    .summary = "Show what a probe makes of a file, URL or repository",
+    .options = options,
+    .is_listing = true,
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .run = run,
+};

@@ -1,0 +1,78 @@
+/* The checked configuration. A Config owns all that it points to, and never changes once loaded. */
+#pragma once
+
+#include "monitor/schedule/schedule.h"
+#include "notifiers/notifier.h"
+#include "probes/probe.h"
+
+#define SYSTEM_CONFIG "/etc/noshow/noshow.conf"
+#define SYSTEM_STATE_FOLDER "/var/lib/noshow"
+
+#define GRACE_LEARNED ((Seconds)-1)
+
+/* A pause that recurs. */
+typedef struct {
+    const Schedule *schedule;
+    Seconds duration;
+} Maintenance;
+
+/* docs/configuration.md says what each setting means. A limit that is off is NEVER. */
+typedef struct {
+    const char *name;
+    const Schedule *schedule; /* or NULL */
+    GTimeZone *timezone;
+    Seconds max_silence, grace, early, max_runtime, heartbeat_timeout;
+    int64_t max_retries, max_runs, max_commits, max_repeats;
+    Seconds backfill, keep;
+    const Maintenance *maintenance; /* ends with a row that has no schedule; or NULL */
+    const Probe *probes[PROBE_COUNT];
+
+    int64_t alert_after;
+    Seconds blind_after, remind, escalate_after;
+    const char *const *notify, *const *escalate_to;
+
+    uint64_t schedule_fingerprint; /* 0 without a schedule */
+    uint64_t fingerprint;          /* of all that can change a verdict; never 0 */
+} Job;
+
+typedef struct {
+    const Schedule *schedule; /* NULL if no digest is wanted */
+    GTimeZone *timezone;
+    const char *const *notify;
+} DigestPlan;
+
+typedef struct ConfigMemory ConfigMemory;
+
+typedef struct {
+    const char *path;
+    const char *database;
+    const char *ping_url, *ca_file;
+    const char *heartbeat_file, *html_file, *prometheus_file;
+    DigestPlan digest;
+
+    const Job *jobs;
+    size_t job_count;
+    const Notifier *notifiers; /* never none: standard output stands in */
+    size_t notifier_count;
+
+    /* Secrets that could not be had. Each disables only the probe or notifier that needs it. */
+    GPtrArray *troubles;
+    const char *ping_trouble;
+    GPtrArray *files; /* every file that a setting names for reading */
+
+    ConfigMemory *memory;
+} Config;
+
+/* Errors name the file and line. `path` need not exist: it anchors relative paths. */
+Config *config_parse(const char *text, const char *path, GError **error);
+
+/* A config with one job that reads `source` with one probe, for `noshow read`. Each assignment is
+ * KEY=VALUE. With a `path` among them, `source` is the repository that holds it. */
+Config *config_for_probe(ProbeId id, const char *source, char *const *assignments, GError **error);
+
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* Each returns NULL, with the nearest name in the error, if there is none. */
+const Job *config_job(const Config *config, const char *name, GError **error);
+const Notifier *config_notifier(const Config *config, const char *name, GError **error);

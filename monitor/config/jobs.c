@@ -1,0 +1,206 @@
+/* The `jobs` list, and the `defaults` that it starts from. */
+#include "monitor/config/loader.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "monitor/config/tables.h"
+
+#define LONGEST_NAME 100
+#define UNSET (-1)
+
+const Setting job_settings[] = {
+    SETTING(Job, name, SETTING_TEXT, .required = true),
+    SETTING(Job, schedule, SETTING_NESTED),
+    SETTING(Job, timezone, SETTING_ZONE, .preset = "UTC"),
+    SETTING(Job, grace, SETTING_DURATION),
+    SETTING(Job, max_silence, SETTING_DURATION_LIMIT, .preset = "none"),
+    SETTING(Job, early, SETTING_DURATION, .preset = "2m"),
+    SETTING(Job, max_runtime, SETTING_DURATION_LIMIT),
+    SETTING(Job, heartbeat_timeout, SETTING_DURATION_LIMIT, .preset = "15m"),
+    SETTING(Job, max_retries, SETTING_COUNT_LIMIT, .preset = "2"),
+    SETTING(Job, max_runs, SETTING_COUNT_LIMIT),
+    SETTING(Job, max_commits, SETTING_COUNT_LIMIT),
+    SETTING(Job, max_repeats, SETTING_COUNT_LIMIT),
+    SETTING(Job, backfill, SETTING_DURATION, .preset = "30d"),
+    SETTING(Job, keep, SETTING_DURATION_LIMIT, .preset = "400d"),
+    SETTING(Job, maintenance, SETTING_NESTED),
+    SETTING(Job, alert_after, SETTING_COUNT, .preset = "1"),
+    SETTING(Job, blind_after, SETTING_DURATION_LIMIT, .preset = "10m"),
+    SETTING(Job, remind, SETTING_DURATION_LIMIT, .preset = "24h"),
+    SETTING(Job, notify, SETTING_TEXTS),
+    SETTING(Job, escalate_after, SETTING_DURATION_LIMIT, .preset = "none"),
+    SETTING(Job, escalate_to, SETTING_TEXTS),
+    {0},
+};
+
+const Setting maintenance_settings[] = {
+    SETTING(Maintenance, schedule, SETTING_NESTED, .required = true),
+    SETTING(Maintenance, duration, SETTING_DURATION, .required = true),
+    {0},
+};
+
+const Schedule *load_schedule(Loader *loader, const config_setting_t *node, GTimeZone *zone,
+                              uint64_t *fingerprint)
+{
+    const char *const *expressions = load_texts(loader, node);
+    if (!expressions)
+        return NULL;
+    g_autoptr(GString) key = g_string_new(g_time_zone_get_identifier(zone));
+    for (const char *const *expression = expressions; *expression; expression++)
+        g_string_append(g_string_append_c(key, '\n'), *expression);
+    *fingerprint = hash_text(*fingerprint, key->str);
+
+    GHashTable *schedules = loader->config->memory->schedules;
+    Schedule *schedule = g_hash_table_lookup(schedules, key->str);
+    if (schedule)
+        return schedule;
+
+    schedule = schedule_new(zone);
+    g_hash_table_insert(schedules, (char *)loader_keep(loader, key->str), schedule);
+    for (const char *const *expression = expressions; *expression; expression++) {
+        if (!schedule_add(schedule, *expression, loader->error)) {
+            loader_locate(loader, node);
+            return NULL;
+        }
+    }
+    return schedule;
+}
+
+/* `node` is one window or a list of them. */
+static bool load_maintenance(Loader *loader, const config_setting_t *node, Job *job)
+{
+    bool is_list = config_setting_is_list(node);
+    int count = is_list ? config_setting_length(node) : 1;
+    Maintenance *windows = loader_allocate(loader, (count + 1) * sizeof *windows);
+    job->maintenance = windows;
+
+    for (int i = 0; i < count; i++) {
+        const config_setting_t *group = is_list ? config_setting_get_elem(node, i) : node;
+        const Section sections[] = {{maintenance_settings, &windows[i]}, {0}};
+        uint64_t unused = 0;
+        if (!load_group(loader, group, sections) || !check_required(loader, group, sections))
+            return false;
+        windows[i].schedule =
+            load_schedule(loader, member(group, "schedule"), job->timezone, &unused);
+        if (!windows[i].schedule)
+            return false;
+    }
+    return true;
+}
+
+static bool load_own_settings(Loader *loader, const config_setting_t *group, Job *job)
+{
+    Setting probe_groups[PROBE_COUNT + 1] = {0};
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        probe_groups[id] = (Setting){.name = probe_kinds[id]->name, .type = SETTING_NESTED};
+    const Section sections[] = {{job_settings, job}, {probe_groups, job}, {0}};
+    return load_group(loader, group, sections) &&
+           check_notifier_names(loader, member(group, "notify"), job->notify) &&
+           check_notifier_names(loader, member(group, "escalate_to"), job->escalate_to);
+}
+
+/* These are read for each job even from `defaults`, since they depend on its zone. */
+static bool load_schedules(Loader *loader, const config_setting_t *group,
+                           const config_setting_t *defaults, Job *job)
+{
+    const config_setting_t *schedule = member(group, "schedule");
+    const config_setting_t *maintenance = member(group, "maintenance");
+    schedule = schedule ? schedule : member(defaults, "schedule");
+    maintenance = maintenance ? maintenance : member(defaults, "maintenance");
+
+    const char *text = schedule ? config_setting_get_string(schedule) : NULL;
+    if (schedule && !(text && g_ascii_strcasecmp(text, "none") == 0)) {
+        job->schedule = load_schedule(loader, schedule, job->timezone, &job->schedule_fingerprint);
+        if (!job->schedule)
+            return false;
+    }
+    return !maintenance || load_maintenance(loader, maintenance, job);
+}
+
+static void settle_limits(Job *job)
+{
+    if (job->max_runtime == UNSET)
+        job->max_runtime = !job->schedule && job->max_silence != NEVER ? NEVER : 2 * HOUR;
+    if (job->max_runs == UNSET)
+        job->max_runs = job->schedule ? 5 : NEVER;
+    if (job->max_commits == UNSET)
+        job->max_commits = job->schedule ? 50 : NEVER;
+    if (job->max_repeats == UNSET)
+        job->max_repeats = job->schedule ? 10 : NEVER;
+}
+
+static uint64_t fingerprint_of(const Job *job)
+{
+    const int64_t limits[] = {job->max_silence, job->max_runtime, job->heartbeat_timeout,
+                              job->max_retries, job->max_runs,    job->max_commits,
+                              job->max_repeats, job->alert_after};
+    uint64_t hash = job->schedule_fingerprint;
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        hash = hash_number(hash, limits[i]);
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        hash = hash_number(
+            hash, job->probes[id] ? job->probes[id]->fingerprint + job->probes[id]->optional : 0);
+    return hash | 1;
+}
+
+static bool register_name(Loader *loader, const config_setting_t *group, Job *job)
+{
+    g_autofree char *harmless = text_excerpt(job->name, -1, LONGEST_NAME);
+    if (job->name[0] == '-' || !g_str_equal(harmless, job->name))
+        return loader_fail(loader, group,
+                           "a job's name must be plain text of at most %d bytes, "
+                           "hold no secret, and not begin with \"-\"",
+                           LONGEST_NAME);
+    return g_hash_table_insert(loader->config->memory->jobs, (char *)job->name, job) ||
+           loader_fail(loader, group, "there is already a job named \"%s\"", job->name);
+}
+
+static bool load_job(Loader *loader, const config_setting_t *group,
+                     const config_setting_t *defaults, Job *job)
+{
+    if (!load_own_settings(loader, group, job) ||
+        !check_required(loader, group, &(Section){job_settings}) ||
+        !register_name(loader, group, job) || !load_schedules(loader, group, defaults, job) ||
+        !load_probes(loader, group, defaults, job))
+        return false;
+    if (job->escalate_after != NEVER && !job->escalate_to)
+        return loader_fail(loader, group, "escalate_after needs escalate_to");
+    if (job->escalate_to && job->escalate_after == NEVER && !member(group, "escalate_after") &&
+        !member(defaults, "escalate_after"))
+        return loader_fail(loader, group, "escalate_to needs escalate_after");
+
+    settle_limits(job);
+    job->fingerprint = fingerprint_of(job);
+    return true;
+}
+
+bool load_jobs(Loader *loader, const config_setting_t *list, const config_setting_t *defaults)
+{
+    Job template = {.grace = GRACE_LEARNED,
+                    .max_runtime = UNSET,
+                    .max_runs = UNSET,
+                    .max_commits = UNSET,
+                    .max_repeats = UNSET};
+    if (!load_presets(loader, &(Section){job_settings, &template}) ||
+        !load_own_settings(loader, defaults, &template) || !check_probe_defaults(loader, defaults))
+        return false;
+    if (template.name)
+        return loader_fail(loader, member(defaults, "name"), "a name cannot be a default");
+    if (list && !config_setting_is_list(list))
+        return loader_fail(loader, list, "jobs must be a list: jobs = ( { … }, { … } );");
+    if (!list || config_setting_length(list) == 0)
+        return loader_fail(loader, list, "there are no jobs, so nothing would be watched");
+
+    size_t count = config_setting_length(list);
+    Job *jobs = loader_allocate(loader, count * sizeof *jobs);
+    for (unsigned i = 0; i < count; i++) {
+        jobs[i] = template;
+        if (!load_job(loader, config_setting_get_elem(list, i), defaults, &jobs[i]))
+            return false;
+    }
+    loader->config->jobs = jobs;
+    loader->config->job_count = count;
+    return true;
+}

@@ -1,0 +1,167 @@
+/* A job's git, log, state and transcript groups. */
+#include "monitor/config/loader.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "monitor/config/tables.h"
+
+static const char *const file_schemes[] = {"https", "http", "sftp", "file", NULL};
+static const char *const repository_schemes[] = {"https", "http", "file", NULL};
+
+const Setting probe_settings[] = {
+    SETTING(Probe, optional, SETTING_FLAG),
+    SETTING(Probe, max_size, SETTING_SIZE),
+    {0},
+};
+
+const Setting access_settings[] = {
+    SETTING(Access, user, SETTING_TEXT),
+    SETTING(Access, token, SETTING_SECRET),
+    SETTING(Access, password, SETTING_SECRET),
+    SETTING(Access, headers, SETTING_HEADERS),
+    SETTING(Access, ca_file, SETTING_FILE),
+    SETTING(Access, timeout, SETTING_DURATION_LIMIT),
+    SETTING(Access, key_file, SETTING_FILE),
+    SETTING(Access, known_hosts, SETTING_FILE),
+    {0},
+};
+
+const Setting file_settings[] = {
+    SETTING(Probe, url, SETTING_LOCATION, .choices = file_schemes),
+    SETTING(Probe, path, SETTING_TEXT),
+    SETTING(Probe, timezone, SETTING_ZONE),
+    {0},
+};
+
+static const Setting repository_settings[] = {
+    SETTING(Probe, url, SETTING_LOCATION, .choices = repository_schemes),
+    {0},
+};
+
+/* Without credentials or query, and without the path too if the URL was kept out of the config. */
+static const char *label_of(Loader *loader, const char *url)
+{
+    const char *authority = strstr(url, "://");
+    if (!authority)
+        return url;
+    authority += 3;
+    const char *path = authority + strcspn(authority, "/?#");
+    const char *sign = memrchr(authority, '@', path - authority);
+    const char *host = sign ? sign + 1 : authority;
+    bool hidden = url == loader->hidden;
+    const char *end = hidden ? path : path + strcspn(path, "?#");
+    if (!sign && !*end)
+        return url;
+
+    g_autofree char *label = g_strdup_printf("%.*s%.*s%s", (int)(authority - url), url,
+                                             (int)(end - host), host, hidden ? "/…" : "");
+    return loader_keep(loader, label);
+}
+
+static Probe *read_probe(Loader *loader, ProbeId id, const config_setting_t *group,
+                         const config_setting_t *defaults)
+{
+    const ProbeKind *kind = probe_kinds[id];
+    Probe *probe = loader_allocate(loader, sizeof *probe);
+    *probe = (Probe){.kind = kind, .options = loader_allocate(loader, kind->options_size)};
+    probe->access.ca_file = loader->config->ca_file;
+
+    const Section sections[] = {
+        {id == PROBE_GIT ? repository_settings : file_settings, probe, &probe->fingerprint},
+        {kind->settings, probe->options, &probe->fingerprint},
+        {probe_settings, probe},
+        {access_settings, &probe->access},
+        {0},
+    };
+    loader->trouble = NULL;
+    if (!load_presets(loader, &sections[1]) || !load_group(loader, defaults, sections))
+        return NULL;
+    /* Labelled now, while the loader still knows whether this URL was hidden. */
+    const char *shared_label = probe->url ? label_of(loader, probe->url) : NULL;
+    const char *shared_url = probe->url;
+    if (!load_group(loader, group, sections))
+        return NULL;
+    probe->label = probe->url == shared_url ? shared_label : label_of(loader, probe->url);
+    probe->trouble = loader->trouble;
+    return probe;
+}
+
+static bool place_in_repository(Loader *loader, const config_setting_t *group, Probe *probe,
+                                const Probe *repository)
+{
+    if (probe->url)
+        return loader_fail(loader, group, "%s has both url and path; give one", probe->kind->name);
+    if (!repository)
+        return loader_fail(loader, group,
+                           "path names a file in the job's git repository, and this job has none; "
+                           "for a local file use url");
+
+    while (g_str_has_prefix(probe->path, "./") || probe->path[0] == '/')
+        probe->path = strchr(probe->path, '/') + 1;
+    g_autofree char *label = g_strdup_printf("%s in %s", probe->path, repository->label);
+    probe->label = loader_keep(loader, label);
+    probe->repository = repository;
+    probe->fingerprint = hash_number(probe->fingerprint, repository->fingerprint);
+    if (!probe->trouble)
+        probe->trouble = repository->trouble;
+    return true;
+}
+
+static void list_files(Loader *loader, const Access *access)
+{
+    const char *files[] = {access->ca_file, access->key_file, access->known_hosts};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        if (files[i])
+            g_ptr_array_add(loader->config->files, (char *)files[i]);
+}
+
+static bool load_probe(Loader *loader, ProbeId id, const config_setting_t *group,
+                       const config_setting_t *defaults, Job *job)
+{
+    Probe *probe = read_probe(loader, id, group, defaults);
+    if (!probe)
+        return false;
+    if (probe->path && !place_in_repository(loader, group, probe, job->probes[PROBE_GIT]))
+        return false;
+    if (!probe->url && !probe->path) {
+        if (!probe->trouble)
+            return loader_fail(loader, group, "%s needs a url%s", probe->kind->name,
+                               id == PROBE_GIT ? "" : " or a path");
+        probe->url = probe->label = probe->kind->name;
+    }
+
+    if (!probe->timezone)
+        probe->timezone = job->timezone;
+    if (id != PROBE_GIT)
+        probe->fingerprint =
+            hash_text(probe->fingerprint, g_time_zone_get_identifier(probe->timezone));
+    list_files(loader, &probe->access);
+    job->probes[id] = probe;
+    return true;
+}
+
+bool load_probes(Loader *loader, const config_setting_t *group, const config_setting_t *defaults,
+                 Job *job)
+{
+    bool any = false;
+    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+        const char *name = probe_kinds[id]->name;
+        const config_setting_t *own = member(group, name);
+        if (own && !load_probe(loader, id, own, member(defaults, name), job))
+            return false;
+        any |= own != NULL;
+    }
+    return any || loader_fail(loader, group,
+                              "job \"%s\" has nothing to watch; give it git, log, "
+                              "state or transcript",
+                              job->name);
+}
+
+bool check_probe_defaults(Loader *loader, const config_setting_t *defaults)
+{
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        if (!read_probe(loader, id, NULL, member(defaults, probe_kinds[id]->name)))
+            return false;
+    return true;
+}

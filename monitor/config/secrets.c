@@ -1,0 +1,111 @@
+/* Secrets from files, systemd's credentials and the environment. */
+#include "monitor/config/loader.h"
+
+#include <string.h>
+
+#include "base/redact.h"
+#include "monitor/config/file.h"
+
+#define LARGEST_SECRET (64 * 1024)
+
+static const char *note_trouble(Loader *loader, const config_setting_t *node, const char *cause)
+{
+    g_autofree char *place = loader_place(loader, node);
+    g_autofree char *trouble = g_strdup_printf("%s%s: %s", place, config_setting_name(node), cause);
+    loader->trouble = loader_keep(loader, trouble);
+    g_ptr_array_add(loader->config->troubles, (char *)loader->trouble);
+    return NULL;
+}
+
+/* A line break would let the value add a header to a request. */
+static const char *accept_secret(Loader *loader, const config_setting_t *node, char *value)
+{
+    g_strstrip(value);
+    if (!*value)
+        return note_trouble(loader, node, "it is empty");
+    if (strpbrk(value, "\r\n"))
+        return note_trouble(loader, node, "it holds more than one line");
+    return loader_keep(loader, value);
+}
+
+/* systemd names the files of a credential folder FOLDER_FILE. */
+static char *find_credential(const char *name)
+{
+    const char *folder = g_getenv("CREDENTIALS_DIRECTORY");
+    if (!folder)
+        return NULL;
+    g_autofree char *id = g_strdelimit(g_strdup(name), "/", '_');
+    g_autofree char *path = g_build_filename(folder, id, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
+}
+
+const char *secret_from_file(Loader *loader, const config_setting_t *node, const char *name)
+{
+    const char *secret = g_hash_table_lookup(loader->secret_files, name);
+    if (secret)
+        return secret;
+
+    g_autofree char *credential = find_credential(name);
+    const char *path = credential ? credential : absolute_path(loader, name);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *content = read_text_file(path, LARGEST_SECRET, &cause);
+    if (!content)
+        return note_trouble(loader, node, cause->message);
+    if (!credential)
+        g_ptr_array_add(loader->config->files, (char *)path);
+
+    secret = accept_secret(loader, node, content);
+    g_hash_table_insert(loader->secret_files, (char *)name, (char *)secret);
+    return secret;
+}
+
+const char *secret_from_environment(Loader *loader, const config_setting_t *node, const char *name)
+{
+    g_autofree char *value = g_strdup(g_getenv(name));
+    g_autofree char *cause = value ? NULL : g_strdup_printf("$%s is not set", name);
+    return value ? accept_secret(loader, node, value) : note_trouble(loader, node, cause);
+}
+
+/* A service may echo just the part of a URL that is the key. Plain words are left alone. */
+static void remember_keys(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit_set(text, "/?&=#", -1);
+    for (char **part = parts; *part; part++)
+        if (strlen(*part) >= 16 || (strlen(*part) >= 6 && strpbrk(*part, G_CSET_DIGITS)))
+            redact_remember(*part);
+}
+
+void remember_url(const char *url, bool whole)
+{
+    const char *authority = strstr(url, "://");
+    if (!authority)
+        return;
+    authority += 3;
+    const char *path = authority + strcspn(authority, "/?");
+    const char *sign = memrchr(authority, '@', path - authority);
+    if (sign && !g_str_has_prefix(url, "sftp://")) {
+        g_autofree char *credentials = g_strndup(authority, sign - authority);
+        const char *colon = strchr(credentials, ':');
+        redact_remember(colon && colon[1] ? colon + 1 : credentials);
+    }
+
+    const char *query = strchr(path, '?');
+    if (whole)
+        redact_remember(url);
+    if (whole || query)
+        remember_keys(whole ? path : query);
+}
+
+void remember_header(const char *line)
+{
+    static const char *const harmless[] = {"Accept", "Content-", "User-Agent:", "Cache-Control:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
+        if (g_ascii_strncasecmp(line, harmless[i], strlen(harmless[i])) == 0)
+            return;
+
+    const char *value = strchr(line, ':') + 1;
+    value += strspn(value, " ");
+    redact_remember(value);
+    if (strchr(value, ' '))
+        redact_remember(strrchr(value, ' ') + 1);
+}

@@ -1,0 +1,22 @@
+/* The third step of judging: verdicts become incidents, and those become things to say. */
+#pragma once
+
+#include "monitor/judge/timeline.h"
+
+/* Points into the ledger. */
+typedef struct {
+    Event event;
+    bool escalates; /* for the job's further notifiers */
+    Incident *incident;
+    const Slot
+        *subject; /* a run that is told of by itself, else NULL for the incident's first slot */
+    const Slot *latest; /* the newest slot with the problem, if the window has it */
+    const Slot *cure;   /* the row that resolved it, if one did */
+} Notice;
+
+/* Opens and resolves the ledger's incidents, and returns an array of Notice, in the order to tell
+ * them. A problem that is already over goes untold if it arose at or before `quiet_until`. */
+GArray *incidents_update(Ledger *ledger, const Timeline *timeline, Time quiet_until, Time now);
+
+/* Whether an incident that has been told is to be told again. */
+bool incident_reminder_due(const Incident *incident, Seconds interval, Time now);

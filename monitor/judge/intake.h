@@ -1,0 +1,23 @@
+/* Takes a probe's reading into the ledger. */
+#pragma once
+
+#include "monitor/judge/ledger.h"
+
+/* Whether the probe must be read from the start: it is new, or its settings have changed. */
+bool intake_starts_over(const Probe *probe, const ProbeRecord *record);
+
+/* How far back a read of this probe is to go. */
+Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, Time now);
+
+/* The earliest time that the reading says anything new about. The ledger must reach back to it
+ * before intake(). */
+Time intake_reach(const Ledger *ledger, ProbeId id, const Reading *reading, Time now);
+
+/* Takes the reading's strings and cursor for itself. */
+void intake(Ledger *ledger, ProbeId id, Reading *reading, Time now);
+
+/* Ends the kill switch's stretches at `time`, forgetting those that begin later. */
+void intake_forget_stops(Ledger *ledger, Time time);
+
+/* After the clock went back: forgets all that only the old clock put after `now`. */
+void intake_rewind(Ledger *ledger, Time now);

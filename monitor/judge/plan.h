@@ -1,0 +1,23 @@
+/* Which slots a job is expected to fill, and by when. */
+#pragma once
+
+#include "monitor/judge/ledger.h"
+
+#define DELAYS_REMEMBERED 20
+
+/* Starts a new job's expectations, or notes a changed schedule. Needs no rows loaded. */
+void plan_adopt(const Job *job, JobRecord *record, Time now);
+
+/* Moves the beginning of expectations back to this sighting's slot, if it may. */
+void plan_take_in(Ledger *ledger, const Sighting *sighting);
+
+/* Drops the rows after `now`, to be made again from the present schedule. */
+void plan_drop_future(Ledger *ledger, Time now);
+void plan_rewind(Ledger *ledger, Time now);
+
+/* Adds the slots that have opened. One whose grace must be learned gets no deadline yet, since
+ * that depends on the runs before it; returns whether there is such a slot. */
+bool plan_slots(Ledger *ledger, Time now);
+
+/* `delays` are those of earlier slots, oldest first. */
+Time plan_learned_deadline(const Job *job, Time slot, const GArray *delays);

@@ -1,0 +1,13 @@
+/* Silences longer than `max_silence`. */
+#pragma once
+
+#include "monitor/judge/verdict.h"
+
+typedef struct {
+    Time time; /* when it ran out */
+    Ruling ruling;
+} Silence;
+
+/* Appends those that ran out in the window to `silences`, and returns when the present one will,
+ * or NEVER. */
+Time silences_find(const Court *court, const Runs *runs, GArray *silences);

@@ -1,0 +1,105 @@
+#include "monitor/judge/steps.h"
+
+bool step_floats(const Observation *observation)
+{
+    return observation->what.day_end && observation->what.time != observation->seen;
+}
+
+static const Slot *slot_of(const GPtrArray *cases, guint index)
+{
+    return ((const Case *)cases->pdata[index])->slot;
+}
+
+guint cases_opened_by(const GPtrArray *cases, Time time)
+{
+    guint low = 0, high = cases->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (slot_of(cases, middle)->opens <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Picks among the slots of its date that had begun when it was seen: the earliest in which only
+ * other probes saw a run, else the earliest empty one, else the last. `shown` has, for each case,
+ * a bit for each probe that saw something in it. */
+static Time place_on_its_date(const Step *step, const GPtrArray *cases, unsigned *shown)
+{
+    const Observation *entry = step->observation;
+    unsigned own = 1U << entry->probe;
+    guint first = MAX(cases_opened_by(cases, MAX(entry->what.time, entry->unseen_until)), 1) - 1;
+    gint best = -1, best_rank = 0;
+
+    for (guint i = first; i < cases->len; i++) {
+        const Slot *slot = slot_of(cases, i);
+        if (slot->time >= entry->what.day_end || slot->opens > entry->seen)
+            break;
+        int rank = shown[i] & own ? 0 : shown[i] ? 2 : 1;
+        if (slot->time >= entry->what.time && (rank > best_rank || best_rank == 0)) {
+            best = (gint)i;
+            best_rank = rank;
+        }
+    }
+    if (best < 0)
+        return entry->what.time;
+    shown[best] |= own;
+    return MIN(slot_of(cases, best)->time, entry->seen);
+}
+
+static void place_dated_entries(GArray *steps, const Ledger *ledger, const GPtrArray *cases)
+{
+    g_autofree unsigned *shown = g_new0(unsigned, cases->len + 1);
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = &g_array_index(steps, Step, i);
+        guint opened = cases_opened_by(cases, step->at);
+        if (opened && !step_floats(step->observation))
+            shown[opened - 1] |= 1U << step->observation->probe;
+    }
+    for (guint i = 0; i < steps->len; i++) {
+        Step *step = &g_array_index(steps, Step, i);
+        const Observation *entry = step->observation;
+        /* With no slots to fill, it counts as late as it can, so that no silence is overstated. */
+        if (step_floats(entry))
+            step->at = ledger->job->schedule ? place_on_its_date(step, cases, shown)
+                                             : MIN(entry->what.day_end - 1, entry->seen);
+    }
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const Step *a = left, *b = right;
+    if (a->at != b->at)
+        return COMPARE(a->at, b->at);
+    if (a->is_start != b->is_start)
+        return a->is_start ? -1 : 1;
+    return COMPARE(a->observation->serial, b->observation->serial);
+}
+
+GArray *steps_of(const Ledger *ledger, const GPtrArray *cases, Time now)
+{
+    GArray *steps = g_array_sized_new(FALSE, FALSE, sizeof(Step), 2 * ledger->observations->len);
+    bool any_floats = false;
+    for (guint i = 0; i < ledger->observations->len; i++) {
+        const Observation *observation = ledger->observations->pdata[i];
+        const Sighting *sighting = &observation->what;
+        if (!observation_counts(observation) || sighting->time > now + CLOCK_TOLERANCE)
+            continue;
+
+        Step step = {.at = sighting->time, .observation = observation, .index = i};
+        g_array_append_val(steps, step);
+        any_floats |= step_floats(observation);
+        if (sighting->start && sighting->start < sighting->time && !sighting->day_end &&
+            observation_shows_run(observation)) {
+            step.at = sighting->start;
+            step.is_start = true;
+            g_array_append_val(steps, step);
+        }
+    }
+    if (any_floats)
+        place_dated_entries(steps, ledger, cases);
+    g_array_sort(steps, compare_steps);
+    return steps;
+}

@@ -1,0 +1,291 @@
+#include "monitor/judge/verdict.h"
+
+/* A state file is read once a minute, so one last seen this shortly before it was overwritten had
+ * no time to record an ending in between. */
+#define OVERWRITE_MARGIN (2 * MINUTE)
+
+typedef struct {
+    SlotState state;
+    Time since;
+    char *reason;
+} Finding;
+
+static TimeText local(const Court *court, Time time)
+{
+    return time_local(time, court->job->timezone);
+}
+
+static char *quoting(const char *lead, const Observation *observation)
+{
+    const char *text = observation->what.text;
+    return text && *text ? g_strdup_printf("%s: “%s”", lead, text) : g_strdup(lead);
+}
+
+/* How far this probe proves that its word, "running", still stood. */
+static Time seen_running_until(const Court *court, const Testimony *testimony)
+{
+    const Observation *word = testimony->word;
+    Time said = observation_form(word) == EVIDENCE_VERSIONS ? testimony->newest->what.time
+                                                            : word->what.time;
+    Time until = MAX(said, timeline_covered_until(court->timeline, word->probe, said));
+    return MIN(MIN(until, court->now), testimony->overwritten ? testimony->overwritten : NEVER);
+}
+
+static Finding stuck_by(const Court *court, const Run *run, const Testimony *testimony)
+{
+    const Job *job = court->job;
+    Time until = seen_running_until(court, testimony), limit = run_limit(run, job);
+    Time beat = testimony->newest->what.time, silent_at = run->newest + job->heartbeat_timeout;
+    bool has_heartbeat =
+        observation_form(testimony->word) == EVIDENCE_VERSIONS && beat > run_began(run) + MINUTE;
+
+    if (has_heartbeat && until > silent_at && silent_at < limit)
+        return (Finding){
+            SLOT_STUCK, silent_at,
+            g_strdup_printf("its last heartbeat was at %s, and nothing followed for %s",
+                            local(court, beat).text, duration_text(job->heartbeat_timeout).text)};
+    if (until > limit && run->deadline)
+        return (Finding){SLOT_STUCK, limit,
+                         g_strdup_printf("it was still running at its own deadline, %s",
+                                         local(court, limit).text)};
+    if (until > limit)
+        return (Finding){SLOT_STUCK, limit,
+                         g_strdup_printf("it began at %s and had not ended after %s (max_runtime)",
+                                         local(court, run_began(run)).text,
+                                         duration_text(job->max_runtime).text)};
+
+    /* A job with no schedule and no limit is a daemon, which may be restarted. */
+    bool is_daemon = !job->schedule && limit >= NEVER;
+    if (testimony->overwriter && testimony->overwriter != run->home && !is_daemon &&
+        testimony->overwritten && until >= testimony->overwritten - OVERWRITE_MARGIN)
+        return (Finding){
+            SLOT_STUCK, testimony->overwritten,
+            g_strdup_printf("it began at %s and had not ended when the next run took its place",
+                            local(court, run_began(run)).text)};
+    return (Finding){SLOT_RUNNING};
+}
+
+static bool is_out_of_sight(const Court *court, const Run *run, const Testimony *testimony)
+{
+    Time covers_from = court->ledger->probes[testimony->word->probe].covers_from;
+    return testimony->overwritten || (covers_from > seen_running_until(court, testimony) &&
+                                      court->now > run_limit(run, court->job));
+}
+
+/* For a run that has not ended: stuck, running or unknown. */
+static Finding examine_unfinished(const Court *court, const Run *run)
+{
+    if (run_outcome(run) == OUTCOME_BLOCKED)
+        return (Finding){SLOT_STUCK, run->word->what.time,
+                         quoting("it is waiting for someone", run->word)};
+
+    bool in_sight = false;
+    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+        const Testimony *testimony = &run->by[id];
+        if (!testimony->word || testimony->word->what.outcome != OUTCOME_RUNNING)
+            continue;
+        Finding finding = stuck_by(court, run, testimony);
+        if (finding.state == SLOT_STUCK)
+            return finding;
+        in_sight |= court->job->probes[id] && !is_out_of_sight(court, run, testimony);
+    }
+    if (in_sight)
+        return (Finding){SLOT_RUNNING, run->first};
+    return (Finding){
+        SLOT_UNKNOWN, run->newest,
+        g_strdup("it was running, and its record was replaced before noshow saw it end")};
+}
+
+/* Any state that this run alone could give its slot; SLOT_OK if there is none. */
+static Finding examine(const Court *court, const Run *run)
+{
+    Outcome outcome = run_outcome(run);
+    if (run->loop)
+        return (Finding){SLOT_LOOPING, run->loop_at, g_strdup(run->loop)};
+    if (outcome == OUTCOME_RUNNING || outcome == OUTCOME_BLOCKED)
+        return examine_unfinished(court, run);
+    if (outcome != OUTCOME_FAILED)
+        return (Finding){SLOT_OK, run->newest};
+
+    const Observation *decider = run_decider(run);
+    g_autofree char *lead =
+        g_strdup_printf("%s reports a failure", probe_kinds[decider->probe]->name);
+    return (Finding){SLOT_FAILED, decider->what.time, quoting(lead, decider)};
+}
+
+/* A slot takes the outcome of its last run, unless another outranks it. */
+static int rank(SlotState state, bool is_last)
+{
+    switch (state) {
+    case SLOT_LOOPING:
+        return 5;
+    case SLOT_STUCK:
+        return 4;
+    case SLOT_RUNNING:
+        return 2;
+    case SLOT_FAILED:
+        return is_last ? 3 : 0;
+    default:
+        return is_last;
+    }
+}
+
+static Finding examine_runs(const Court *court, const Case *row)
+{
+    Finding best = {SLOT_OK};
+    const char *file = NULL;
+    int best_rank = -1;
+    for (const Run *run = row->first_run; run; run = run->next) {
+        Finding finding = examine(court, run);
+        if (rank(finding.state, !run->next) <= best_rank) {
+            g_free(finding.reason);
+            continue;
+        }
+        g_free(best.reason);
+        best = finding;
+        best_rank = rank(finding.state, !run->next);
+        file = run->file;
+    }
+    if (file && best.reason) {
+        g_autofree char *reason = best.reason;
+        best.reason = g_strdup_printf("%s: %s", file, reason);
+    }
+    return best;
+}
+
+static bool shown_by(const Case *row, ProbeId id)
+{
+    for (const Run *run = row->first_run; run; run = run->next)
+        if (run->by[id].newest)
+            return true;
+    return false;
+}
+
+static bool is_required(const Job *job, ProbeId id)
+{
+    return job->probes[id] && !job->probes[id]->optional;
+}
+
+static bool was_stopped(const Court *court, const Case *row)
+{
+    const Slot *slot = row->slot;
+    return (row->stop && row->stop_at <= slot->deadline) ||
+           timeline_stopped_between(court->timeline, slot->time, slot->deadline);
+}
+
+static Finding stopped(const Case *row, Time since)
+{
+    const char *lead = "its kill switch was on";
+    return (Finding){SLOT_STOPPED, since, row->stop ? quoting(lead, row->stop) : g_strdup(lead)};
+}
+
+/* A run came, and nothing is wrong with it. Has every probe that should see it done so? */
+static Finding corroborate(const Court *court, const Case *row, Time newest, Ruling *ruling)
+{
+    const Slot *slot = row->slot;
+    Time due = newest + slot->deadline - slot->time;
+    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+        if (!is_required(court->job, id) || shown_by(row, id))
+            continue;
+        if (slot->ordinal != ROW_SLOT) {
+            ruling->verdict.settled &= run_outcome(row->last_run) == OUTCOME_OK;
+            continue;
+        }
+        ruling->reach = MAX(ruling->reach, due);
+        if (timeline_covered_until(court->timeline, id, slot->opens) >= due)
+            return (Finding){
+                SLOT_PARTIAL, due,
+                g_strdup_printf("%s showed a run at %s, but %s had nothing of it %s later",
+                                probe_kinds[row->first_run->opener->probe]->name,
+                                local(court, row->first_run->first).text, probe_kinds[id]->name,
+                                duration_text(due - row->first_run->first).text)};
+        ruling->verdict.settled &= court->ledger->probes[id].covers_until >= due;
+    }
+    return (Finding){row->first_run->first > slot->deadline ? SLOT_LATE : SLOT_OK, newest};
+}
+
+static char *remark_on(const Run *run)
+{
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        if (run->by[id].newest && run->by[id].newest->what.flags & SIGHTING_NOTEWORTHY)
+            return g_strdup(run->by[id].newest->what.text);
+    return g_strdup(run->file);
+}
+
+static Finding judge_runs(const Court *court, const Case *row, Ruling *ruling)
+{
+    Time newest = TIME_NONE, visible = NEVER;
+    for (const Run *run = row->first_run; run; run = run->next) {
+        newest = MAX(newest, run->newest);
+        visible = MIN(visible, run->visible);
+        ruling->reach = MAX(ruling->reach, run_reach(run, court->job));
+        ruling->open_start |= run->open_starts > 0;
+    }
+    ruling->verdict.first_seen = row->first_run->first;
+    ruling->verdict.last_start = run_began(row->last_run);
+    ruling->verdict.delay = MAX(visible - row->slot->time, 0);
+
+    Finding finding = examine_runs(court, row);
+    if (finding.state == SLOT_OK && row->stop && run_outcome(row->last_run) == OUTCOME_NONE)
+        return stopped(row, row->stop_at);
+    if (finding.state == SLOT_OK)
+        finding = corroborate(court, row, newest, ruling);
+    if (!finding.reason)
+        finding.reason = remark_on(row->last_run);
+    return finding;
+}
+
+static Finding judge_absence(const Court *court, const Case *row, Ruling *ruling)
+{
+    const Slot *slot = row->slot;
+    if (slot->ordinal != ROW_SLOT)
+        return stopped(row, slot->time);
+
+    ruling->reach = slot->deadline;
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        if (is_required(court->job, id))
+            ruling->verdict.settled &= court->ledger->probes[id].covers_until >= slot->deadline;
+
+    if (court->now < slot->deadline)
+        return (Finding){SLOT_PENDING, slot->time};
+    bool proven = timeline_proves(court->timeline, slot->opens, slot->deadline);
+    return (Finding){proven ? SLOT_MISSING : SLOT_UNKNOWN, slot->deadline};
+}
+
+static Finding excuse(const Court *court, const Case *row, Finding finding)
+{
+    bool accuses = finding.state == SLOT_MISSING || finding.state == SLOT_PARTIAL;
+    bool paused = (accuses || finding.state == SLOT_UNKNOWN) &&
+                  timeline_pause_end(court->timeline, row->slot->time);
+    if (!paused && !(accuses && was_stopped(court, row)))
+        return finding;
+    g_free(finding.reason);
+    return paused ? (Finding){SLOT_PAUSED, finding.since} : stopped(row, finding.since);
+}
+
+static void count_retries(const Job *job, const Case *row, Verdict *verdict, int *streak)
+{
+    for (const Run *run = row->first_run; run; run = run->next) {
+        int retries = run_retries(run);
+        *streak = retries ? *streak + 1 : 0;
+        verdict->retries = MAX(verdict->retries, retries);
+        if (retries > job->max_retries)
+            verdict->retry_trouble = RETRIES_TOO_MANY;
+        else if (*streak >= HABITUAL_RETRIES && job->max_retries != NEVER &&
+                 !verdict->retry_trouble)
+            verdict->retry_trouble = RETRIES_HABITUAL;
+    }
+}
+
+Ruling verdict_for(const Court *court, const Case *row, int *retry_streak)
+{
+    Ruling ruling = {.verdict = {.delay = DELAY_NONE, .settled = true}};
+    Finding finding =
+        row->first_run ? judge_runs(court, row, &ruling) : judge_absence(court, row, &ruling);
+    finding = excuse(court, row, finding);
+    ruling.verdict.state = finding.state;
+    ruling.verdict.since = finding.since;
+    ruling.reason = finding.reason;
+    count_retries(court->job, row, &ruling.verdict, retry_streak);
+    return ruling;
+}

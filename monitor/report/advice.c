@@ -1,0 +1,67 @@
+#include "monitor/report/advice.h"
+
+#include "monitor/alerts/post.h"
+#include "probes/readers/commits.h"
+
+static void advise(GPtrArray *advice, bool applies, const char *sentence)
+{
+    if (applies)
+        g_ptr_array_add(advice, g_strdup(sentence));
+}
+
+static void advise_on_probes(GPtrArray *advice, const Job *job)
+{
+    bool any_required = false, only_git = true;
+    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+        any_required |= job->probes[id] && !job->probes[id]->optional;
+        only_git &= !job->probes[id] || id == PROBE_GIT;
+    }
+    bool expects_runs = job->schedule || job->max_silence != NEVER;
+    advise(advice, !expects_runs,
+           "with no schedule and no max_silence, a run that never starts goes unnoticed");
+    advise(advice, expects_runs && !any_required,
+           "every probe is optional, so no run can ever be proven missing");
+    if (!only_git)
+        return;
+
+    const GitOptions *git = job->probes[PROBE_GIT]->options;
+    advise(advice, expects_runs && !git->author && !git->subject && !git->paths,
+           "anyone's commit counts as a run; set author or subject if others push to this branch");
+    advise(
+        advice, !git->failed,
+        "commits alone cannot show a run that fails or hangs after committing; add a log or a state file");
+}
+
+GPtrArray *advice_on_job(const Config *config, const Job *job)
+{
+    GPtrArray *advice = g_ptr_array_new_with_free_func(g_free);
+    advise_on_probes(advice, job);
+    advise(advice, job->blind_after == NEVER,
+           "with blind_after off, a source that cannot be read hides every failure");
+
+    g_autoptr(GString) unheard = g_string_new(NULL);
+    for (Kind kind = 0; kind <= KIND_BLIND; kind++) {
+        bool is_heard = false;
+        for (size_t i = 0; i < config->notifier_count; i++)
+            is_heard |= post_routes_to(job, kind, &config->notifiers[i]);
+        if (!is_heard)
+            g_string_append_printf(unheard, "%s%s",
+                                   unheard->len ? ", " : "no notifier takes its incidents of kind ",
+                                   kind_names[kind]);
+    }
+    advise(advice, unheard->len, unheard->str);
+    return advice;
+}
+
+GPtrArray *advice_on_config(const Config *config)
+{
+    GPtrArray *advice = g_ptr_array_new_with_free_func(g_free);
+    advise(
+        advice, config->notifiers == &stdout_notifier,
+        "there are no notifiers, so alerts go to standard output, which under systemd only the journal sees");
+    advise(advice,
+           !config->ping_url && !config->ping_trouble && !config->heartbeat_file &&
+               !config->digest.schedule,
+           "nothing watches noshow itself; set ping_url, heartbeat_file or digest");
+    return advice;
+}

@@ -1,0 +1,102 @@
+#include "monitor/report/overview.h"
+
+#include <string.h>
+
+#include "monitor/judge/timeline.h"
+#include "monitor/report/outlook.h"
+#include "monitor/store/history.h"
+#include "monitor/store/incidents.h"
+#include "monitor/store/outbox.h"
+#include "monitor/tick/lock.h"
+
+static void view_free(JobView *view)
+{
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        probe_record_clear(&view->probes[id]);
+    g_ptr_array_unref(view->slots);
+    g_ptr_array_unref(view->incidents);
+    g_free(view);
+}
+
+static void find_pause(JobView *view, Store *store, int64_t id, Time now)
+{
+    g_autoptr(GPtrArray) pauses = store_pauses(store, id, now);
+    const Stretch *pause = pauses->len ? pauses->pdata[0] : NULL;
+    Time maintenance_end = timeline_maintenance_end(&(Timeline){view->job}, now);
+    if (maintenance_end && !(pause && pause->from <= now))
+        view->pause = (Span){now, maintenance_end};
+    else if (pause)
+        view->pause = (Span){pause->from, pause->until};
+    view->is_paused = view->pause.until && view->pause.from <= now;
+}
+
+static JobView *view_of(Overview *overview, Store *store, const Job *job, Time since, int64_t limit)
+{
+    Time now = overview->now;
+    g_auto(Ledger) ledger = {0};
+    outlook_load(&ledger, store, job, now);
+    overview->last_tick = MAX(overview->last_tick, ledger.record.judged);
+
+    JobView *view = g_new(JobView, 1);
+    *view = (JobView){job, outlook_slots(&ledger, store, (Span){since, now}, limit),
+                      .incidents = g_steal_pointer(&ledger.incidents),
+                      .next_slot = job->schedule ? schedule_next(job->schedule, now) : NEVER};
+    for (guint i = 0; i < view->slots->len; i++) {
+        const Slot *slot = view->slots->pdata[i];
+        bool is_ended_silence = slot->ordinal == ROW_SILENCE && slot->verdict.settled;
+        if (!view->newest || (slot->verdict.state != SLOT_PENDING && !is_ended_silence))
+            view->newest = slot;
+    }
+    memcpy(view->probes, ledger.probes, sizeof view->probes);
+    memset(ledger.probes, 0, sizeof ledger.probes);
+    if (ledger.record.id != WATCHER_ID)
+        store_load_incidents(store, ledger.record.id, view->incidents);
+    find_pause(view, store, ledger.record.id, now);
+    return view;
+}
+
+/* The states are declared from harmless to grave. */
+static int gravity(const JobView *view)
+{
+    SlotState state = view->newest ? view->newest->verdict.state : SLOT_PENDING;
+    return (view->incidents->len ? SLOT_STATE_COUNT : 0) + (int)MAX(state, SLOT_OK);
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    return gravity(*(JobView *const *)right) - gravity(*(JobView *const *)left);
+}
+
+void overview_load(Overview *overview, Store *store, const Config *config, const GPtrArray *jobs,
+                   Time since, int64_t limit, Time now)
+{
+    *overview =
+        (Overview){config, now, lock_last_tick(config->database),
+                   .jobs = g_ptr_array_new_with_free_func((GDestroyNotify)view_free),
+                   .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
+    for (size_t i = 0; i < (jobs ? jobs->len : config->job_count); i++)
+        g_ptr_array_add(
+            overview->jobs,
+            view_of(overview, store, jobs ? jobs->pdata[i] : &config->jobs[i], since, limit));
+    g_ptr_array_sort(overview->jobs, worst_first);
+    overview->is_stale = overview->last_tick < now - STALE_AFTER;
+
+    store_load_incidents(store, WATCHER_ID, overview->incidents);
+    g_autoptr(GPtrArray) outbox = store_outbox(store);
+    overview->waiting = outbox->len;
+    overview->waiting_since = outbox->len ? ((Letter *)outbox->pdata[0])->time : TIME_NONE;
+}
+
+void overview_clear(Overview *overview)
+{
+    g_clear_pointer(&overview->jobs, g_ptr_array_unref);
+    g_clear_pointer(&overview->incidents, g_ptr_array_unref);
+}
+
+bool overview_is_calm(const Overview *overview)
+{
+    bool calm = !overview->is_stale && !overview->incidents->len;
+    for (guint i = 0; i < overview->jobs->len; i++)
+        calm &= !((JobView *)overview->jobs->pdata[i])->incidents->len;
+    return calm;
+}

@@ -1,0 +1,40 @@
+/* How everything stands: what `status` and the reports show. */
+#pragma once
+
+#include "monitor/judge/ledger.h"
+#include "monitor/store/store.h"
+
+/* A last tick older than this means that the timer has stopped. */
+#define STALE_AFTER (5 * MINUTE)
+
+typedef struct {
+    const Job *job;
+    GPtrArray *slots;     /* the rows asked for, oldest first */
+    const Slot *newest;   /* the last of them that is not pending, else the last; or NULL */
+    GPtrArray *incidents; /* the open ones */
+    ProbeRecord probes[PROBE_COUNT];
+    Time next_slot; /* or NEVER */
+    Span pause;     /* in force, or else the next one booked; zero if there is none */
+    bool is_paused;
+} JobView;
+
+typedef struct {
+    const Config *config;
+    Time now;
+    Time last_tick; /* or TIME_NONE */
+    bool is_stale;
+    GPtrArray *jobs;      /* of JobView, worst first */
+    GPtrArray *incidents; /* noshow's own, open */
+    guint waiting;        /* letters in the outbox */
+    Time waiting_since;
+} Overview;
+
+/* `jobs` is an array of Job, or NULL for all. Each view holds the last `limit` rows since `since`.
+ */
+void overview_load(Overview *overview, Store *store, const Config *config, const GPtrArray *jobs,
+                   Time since, int64_t limit, Time now);
+void overview_clear(Overview *overview);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Overview, overview_clear)
+
+/* No incident is open, and the last tick is recent. */
+bool overview_is_calm(const Overview *overview);

@@ -1,0 +1,192 @@
+#include "monitor/report/table.h"
+
+#include <string.h>
+
+#define MOST_COLUMNS 12
+#define GUTTER 2
+
+Cell cell_taking(char *text)
+{
+    return (Cell){text ? CELL_TEXT : CELL_NULL, text};
+}
+
+Cell cell_text(const char *text)
+{
+    return cell_taking(g_strdup(text));
+}
+
+Cell cell_number(int64_t number)
+{
+    return (Cell){CELL_NUMBER, .number = number};
+}
+
+Cell cell_time(Time time, GTimeZone *zone)
+{
+    return time && time < NEVER ? (Cell){CELL_TIME, .number = time, .zone = zone} : (Cell){0};
+}
+
+Cell cell_state(SlotState state)
+{
+    return (Cell){CELL_TEXT, g_strdup(state_names[state]), .colour = state_colour(state)};
+}
+
+json_t *json_time(Time time)
+{
+    return time && time < NEVER ? json_string(time_iso(time).text) : json_null();
+}
+
+json_t *json_texts(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(array, json_string(texts->pdata[i]));
+    return array;
+}
+
+void json_print(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(value);
+}
+
+typedef struct {
+    Cell cells[MOST_COLUMNS];
+} Row;
+
+static void row_clear(Row *row)
+{
+    for (size_t i = 0; i < MOST_COLUMNS; i++)
+        g_free(row->cells[i].text);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Row, row_clear)
+
+static Row row_of(const Table *table, size_t index, Format format)
+{
+    Row row = {0};
+    table->fill(row.cells, index, format, table->context);
+    return row;
+}
+
+static size_t column_count(const Table *table)
+{
+    size_t count = 0;
+    while (table->columns[count].key || table->columns[count].title)
+        count++;
+    g_assert(count <= MOST_COLUMNS);
+    return count;
+}
+
+static json_t *row_json(const Table *table, size_t index)
+{
+    g_auto(Row) row = row_of(table, index, FORMAT_JSON);
+    json_t *object = json_object();
+    for (size_t i = 0, count = column_count(table); i < count; i++) {
+        const Cell *cell = &row.cells[i];
+        if (table->columns[i].key)
+            json_object_set_new_nocheck(object, table->columns[i].key,
+                                        cell->type == CELL_TEXT     ? json_string(cell->text)
+                                        : cell->type == CELL_NUMBER ? json_integer(cell->number)
+                                                                    : json_time(cell->number));
+    }
+    return object;
+}
+
+json_t *table_json(const Table *table)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < table->row_count; i++)
+        json_array_append_new(array, row_json(table, i));
+    return array;
+}
+
+static void print_json(const Table *table, FILE *out)
+{
+    fputc('[', out);
+    for (size_t i = 0; i < table->row_count; i++) {
+        json_auto_t *object = row_json(table, i);
+        fputs(i ? ",\n  " : "\n  ", out);
+        json_dumpf(object, out, 0);
+    }
+    fputs(table->row_count ? "\n]" : "]", out);
+}
+
+/* Turns any cell into a text one. */
+static const char *spell(Cell *cell, Format format)
+{
+    if (cell->type == CELL_NUMBER)
+        cell->text = g_strdup_printf("%" G_GINT64_FORMAT, cell->number);
+    else if (cell->type == CELL_TIME)
+        cell->text = g_strdup(
+            (format == FORMAT_TEXT ? time_local(cell->number, cell->zone) : time_iso(cell->number))
+                .text);
+    return cell->text ? cell->text : "";
+}
+
+static void append_csv(GString *line, const char *text)
+{
+    bool needs_quotes = strpbrk(text, ",;\"\n");
+    g_string_append(line, needs_quotes ? "\"" : "");
+    /* A spreadsheet would run it as a formula. */
+    if (*text && strchr("=+-@", *text))
+        g_string_append_c(line, '\'');
+    for (; *text; text++)
+        g_string_append_len(line, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    g_string_append(line, needs_quotes ? "\"," : ",");
+}
+
+static void print_csv(const Table *table, FILE *out)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t index = 0; index <= table->row_count; index++) {
+        g_auto(Row) row = index ? row_of(table, index - 1, FORMAT_CSV) : (Row){0};
+        for (size_t i = 0, count = column_count(table); i < count; i++)
+            if (table->columns[i].key)
+                append_csv(line, index ? spell(&row.cells[i], FORMAT_CSV) : table->columns[i].key);
+        fprintf(out, "%s\n", g_string_truncate(line, line->len - 1)->str);
+        g_string_truncate(line, 0);
+    }
+}
+
+/* A column that is empty throughout gets no width, and is left out. */
+static void measure(const Table *table, size_t count, size_t *widths)
+{
+    for (size_t index = 0; index < table->row_count; index++) {
+        g_auto(Row) row = row_of(table, index, FORMAT_TEXT);
+        for (size_t i = 0; i < count; i++) {
+            size_t width =
+                table->columns[i].title ? terminal_width(spell(&row.cells[i], FORMAT_TEXT)) : 0;
+            if (width)
+                widths[i] = MAX(MAX(widths[i], width), strlen(table->columns[i].title));
+        }
+    }
+}
+
+static void print_text(const Table *table, FILE *out)
+{
+    size_t count = column_count(table), widths[MOST_COLUMNS] = {0};
+    measure(table, count, widths);
+
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t index = 0; table->row_count && index <= table->row_count; index++) {
+        g_auto(Row) row = index ? row_of(table, index - 1, FORMAT_TEXT) : (Row){0};
+        for (size_t i = 0; i < count; i++) {
+            if (!widths[i])
+                continue;
+            const char *text = index ? spell(&row.cells[i], FORMAT_TEXT) : table->columns[i].title;
+            terminal_append(line, out, index ? row.cells[i].colour : COLOUR_FAINT, text);
+            for (size_t width = terminal_width(text); width < widths[i] + GUTTER; width++)
+                g_string_append_c(line, ' ');
+        }
+        fprintf(out, "%s\n", g_strchomp(line->str));
+        g_string_truncate(line, 0);
+    }
+}
+
+void table_print(const Table *table, Format format, FILE *out)
+{
+    (format == FORMAT_JSON  ? print_json
+     : format == FORMAT_CSV ? print_csv
+                            : print_text)(table, out);
+}

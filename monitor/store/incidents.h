@@ -1,0 +1,19 @@
+#pragma once
+
+#include "monitor/judge/ledger.h"
+#include "monitor/store/store.h"
+
+/* The job id of noshow's own incidents. */
+#define WATCHER_ID 0
+
+typedef struct {
+    Incident incident;
+    char *job; /* NULL for noshow's own */
+} JobIncident;
+
+/* Appends the open incidents of one job. */
+void store_load_incidents(Store *store, int64_t job, GPtrArray *incidents);
+void store_save_incident(Store *store, int64_t job, Incident *incident);
+
+/* Every JobIncident that is open or was resolved at or after `since`, oldest first. */
+GPtrArray *store_recent_incidents(Store *store, Time since);

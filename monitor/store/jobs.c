@@ -1,0 +1,158 @@
+#include "monitor/store/jobs.h"
+
+#include "monitor/store/history.h"
+#include "monitor/store/query.h"
+
+static const Field job_fields[] = {
+    FIELD(JobRecord, id),
+    FIELD(JobRecord, fingerprint),
+    FIELD(JobRecord, schedule_fingerprint),
+    FIELD(JobRecord, horizon),
+    FIELD_AS(JobRecord, begin, "begins"),
+    FIELD(JobRecord, era),
+    FIELD(JobRecord, schedule_since),
+    FIELD(JobRecord, judged),
+    FIELD(JobRecord, wake),
+    FIELD(JobRecord, unknown_since),
+    FIELD(JobRecord, serial),
+    {0},
+};
+
+static const Field probe_fields[] = {
+    FIELD(ProbeRecord, fingerprint),
+    FIELD(ProbeRecord, covers_from),
+    FIELD(ProbeRecord, covers_until),
+    FIELD(ProbeRecord, read_at),
+    FIELD(ProbeRecord, tried_at),
+    FIELD(ProbeRecord, failing_since),
+    FIELD(ProbeRecord, idle_change),
+    FIELD(ProbeRecord, error),
+    FIELD(ProbeRecord, warning),
+    FIELD(ProbeRecord, cursor),
+    {0},
+};
+
+GHashTable *store_all_jobs(Store *store)
+{
+    GHashTable *records = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Query *all = query(store, "SELECT * FROM job", job_fields);
+    for (JobRecord record = {0}; query_row(all, &record);)
+        g_hash_table_insert(records, g_strdup(query_text(all, 1)),
+                            g_memdup2(&record, sizeof record));
+    return records;
+}
+
+JobRecord store_find_job(Store *store, const char *name)
+{
+    JobRecord record = {0};
+    g_autoptr(Query) find = query(store, "SELECT * FROM job WHERE name = ?", job_fields);
+    query_row(with_text(find, name), &record);
+    return record;
+}
+
+void store_save_job(Store *store, const char *name, JobRecord *record)
+{
+    if (!record->id)
+        record->id = query_run(
+            with_text(query(store, "INSERT INTO job (name) VALUES (?) RETURNING id", NULL), name));
+    query_run(with_fields(
+        query(
+            store,
+            "UPDATE job SET fingerprint = :fingerprint, schedule_fingerprint = :schedule_fingerprint,"
+            " horizon = :horizon, begins = :begins, era = :era, schedule_since = :schedule_since,"
+            " judged = :judged, wake = :wake, unknown_since = :unknown_since,"
+            " serial = :serial WHERE id = :id",
+            job_fields),
+        record));
+}
+
+void store_load_probes(Store *store, Ledger *ledger)
+{
+    Query *all = with_int(query(store, "SELECT * FROM probe WHERE job = ?", probe_fields),
+                          ledger->record.id);
+    for (ProbeRecord record = {0}; query_row(all, &record);) {
+        uint64_t id = query_int(all, 1);
+        if (id < PROBE_COUNT)
+            ledger->probes[id] = record;
+        else
+            probe_record_clear(&record);
+    }
+}
+
+void store_save_probes(Store *store, const Ledger *ledger)
+{
+    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+        if (!ledger->probes[id].changed)
+            continue;
+        Query *save = query(
+            store,
+            "INSERT INTO probe VALUES (?, ?, :fingerprint, :covers_from, :covers_until, :read_at,"
+            " :tried_at, :failing_since, :idle_change, :error, :warning, :cursor)"
+            " ON CONFLICT DO UPDATE SET fingerprint = :fingerprint, covers_from = :covers_from,"
+            " covers_until = :covers_until, read_at = :read_at, tried_at = :tried_at,"
+            " failing_since = :failing_since, idle_change = :idle_change, error = :error,"
+            " warning = :warning, cursor = :cursor",
+            probe_fields);
+        query_run(
+            with_fields(with_int(with_int(save, ledger->record.id), id), &ledger->probes[id]));
+    }
+}
+
+/* Returns the job's id. */
+static int64_t judge_again_from(Store *store, const char *name, Time time)
+{
+    JobRecord record = store_find_job(store, name);
+    record.judged = MIN(record.judged, time);
+    record.wake = TIME_NONE;
+    store_save_job(store, name, &record);
+    return record.id;
+}
+
+void store_add_pause(Store *store, const char *name, Span pause)
+{
+    int64_t job = judge_again_from(store, name, pause.from);
+    store_save_stretch(store, job, &(Stretch){STRETCH_PAUSE, pause.from, pause.until});
+}
+
+bool store_end_pause(Store *store, const char *name, Time now)
+{
+    int64_t job = judge_again_from(store, name, now);
+    g_autoptr(GPtrArray) pauses = store_pauses(store, job, now);
+    bool any_in_force = pauses->len && ((Stretch *)pauses->pdata[0])->from <= now;
+    for (guint i = 0; i < pauses->len; i++) {
+        Stretch *pause = pauses->pdata[i];
+        if (any_in_force && pause->from > now)
+            break;
+        store_delete_stretch(store, job, pause);
+        pause->until = now;
+        if (pause->from < now)
+            store_save_stretch(store, job, pause);
+    }
+    return pauses->len > 0;
+}
+
+void store_reset_job(Store *store, const char *name)
+{
+    JobRecord record = {.id = store_find_job(store, name).id};
+    query_run(with_int(query(store, "DELETE FROM probe WHERE job = ?", NULL), record.id));
+    store_delete_history(store, record.id, NEVER + 1, NEVER + 1, true);
+    store_save_job(store, name, &record);
+}
+
+void store_prune(Store *store, JobRecord *record, Time cutoff)
+{
+    /* The oldest row that stays keeps the evidence that came early for it. */
+    store_delete_history(store, record->id, cutoff, cutoff - HISTORY_MARGIN, false);
+    query_run(with_int(
+        with_int(query(store,
+                       "DELETE FROM incident WHERE resolved BETWEEN 1 AND ? AND job IN (0, ?)",
+                       NULL),
+                 cutoff),
+        record->id));
+
+    g_autoptr(GPtrArray) kept = store_slots(store, record->id, (Span){cutoff, NEVER}, 1);
+    Time first = kept->len ? ((Slot *)kept->pdata[0])->time : cutoff;
+    record->era = MAX(record->era, cutoff);
+    record->horizon = MAX(record->horizon, first);
+    record->begin = MAX(record->begin, first);
+}

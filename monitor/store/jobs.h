@@ -1,0 +1,28 @@
+/* Jobs and their probes, as the database knows them. */
+#pragma once
+
+#include "monitor/judge/ledger.h"
+#include "monitor/store/store.h"
+
+/* The JobRecord of every job that has one, by name. */
+GHashTable *store_all_jobs(Store *store);
+
+/* A job that has none gets a zeroed record. */
+JobRecord store_find_job(Store *store, const char *name);
+
+/* Gives the record an id if it has none. */
+void store_save_job(Store *store, const char *name, JobRecord *record);
+
+void store_load_probes(Store *store, Ledger *ledger);
+void store_save_probes(Store *store, const Ledger *ledger);
+
+/* Both make the job due. The second ends the pause in force or, if there is none, cancels those
+ * booked ahead; it returns whether it found any. */
+void store_add_pause(Store *store, const char *name, Span pause);
+bool store_end_pause(Store *store, const char *name, Time now);
+
+/* Deletes all of a job's history but its incidents and pauses. */
+void store_reset_job(Store *store, const char *name);
+
+/* Deletes history from before `cutoff`, and notes that in the record. */
+void store_prune(Store *store, JobRecord *record, Time cutoff);
