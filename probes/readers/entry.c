@@ -131,9 +131,11 @@ static Status read_status(Log *log, const Entry *entry, const char **deciding)
         status.outcome = OUTCOME_OK;
 
     Slice rest = lines_of(log, entry), line;
+    bool value_due = false;
     for (const char *at = rest.at; !entry->summary && take_body_line(log, entry, &rest, &line);
          at = rest.at) {
-        Status stated = status_of_body_line(line);
+        Status stated = value_due ? status_of_value(line) : status_of_body_line(line);
+        value_due = *line.at == '#' && (meaning_of(line).traits & WORD_STATUS);
         int retries = MAX(status.retries, stated.retries);
         bool is_open = !status.labelled || status.outcome == OUTCOME_RUNNING;
         if (stated.outcome && is_open) {
@@ -281,9 +283,10 @@ static void append_headline(GString *text, Headline headline)
 {
     /* The brackets around the time go with it. */
     Slice before = slice_trim(headline.before, " *`"), after = headline.after;
-    if (!slice_is_empty(before) && is_one_of(before.end[-1], "[(") &&
-        (slice_take(&after, "]") || slice_take(&after, ")")))
+    if (!slice_is_empty(before) && is_one_of(before.end[-1], "[(")) {
         before.end--;
+        slice_skip(&after, "])");
+    }
     append_piece(text, "", before);
     append_piece(text, " ", after);
 }

@@ -184,7 +184,8 @@ bool key_split_label(Slice line, Slice *label, Slice *value)
         if (g_ascii_isalnum(*sign))
             continue;
         if (is_row ? slice_take(&rest, "|")
-                   : slice_take(&rest, ":") || slice_take(&rest, "=") || slice_take(&rest, "：")) {
+                   : slice_take(&rest, ":") || slice_take(&rest, "=") || slice_take(&rest, "：") ||
+                         slice_take(&rest, "—")) {
             *label = slice_trim((Slice){line.at, sign}, MARKUP);
             *value = slice_trim((Slice){rest.at, line.end}, MARKUP "|,");
             /* An emoji may stand before the label. */

@@ -150,6 +150,19 @@ static bool read_label(Slice line, Opening *opening)
     return true;
 }
 
+/* A heading may give its time a few words after its date: "2026-10-01, morning run (09:30)". */
+static void find_later_clock(Slice after, Stamp *stamp)
+{
+    Stamp clock;
+    Slice where;
+    if (stamp_find(slice_head(after, LONGEST_STAMP), &clock, &where) && !clock.has_date &&
+        where.at - after.at <= LONGEST_STAMP / 2 &&
+        (clock.zone.stated || where.end == after.end || *where.end == ')')) {
+        stamp_set_day(&clock, stamp);
+        *stamp = clock;
+    }
+}
+
 Opening opening_read(Slice line)
 {
     Opening opening = {0};
@@ -180,6 +193,8 @@ Opening opening_read(Slice line)
     /* "May 5 tests pass" has no date in it. */
     const Stamp *stamp = &opening.stamp;
     Slice after = {opening.where.end, line.end};
+    if (opening.level && !stamp->has_clock)
+        find_later_clock(after, &opening.stamp);
     if (!stamp->year && !stamp->has_clock && slice_take(&after, " ") &&
         g_ascii_islower(slice_peek(after, 0)))
         opening.lead = LEAD_PROSE;

@@ -33,7 +33,10 @@ static void skip_block(Slice *text, bool (*is_last)(Slice line))
 {
     Slice rest = slice_head(*text, 2 * LONGEST_LINE);
     for (int i = 0; i < MOST_BLOCK_LINES && !slice_is_empty(rest); i++) {
-        if (is_last(slice_take_line(&rest))) {
+        Slice line = slice_take_line(&rest);
+        if (is_last == ends_comment && slice_begins(line, "<!--"))
+            return;
+        if (is_last(line)) {
             text->at = rest.at;
             return;
         }

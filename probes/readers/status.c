@@ -12,8 +12,9 @@ typedef struct {
 
 typedef struct {
     Status status;
-    bool yields;  /* the outcome so far gives way to a later word */
-    bool gave_up; /* so that a retry counter announces nothing */
+    bool yields;   /* the outcome so far gives way to a later word */
+    bool is_title; /* a heading names its topic: "Error page added" */
+    bool gave_up;  /* so that a retry counter announces nothing */
     bool switch_named, switch_on, denied;
 } Findings;
 
@@ -70,8 +71,9 @@ static bool is_counted_or_denied(const Window *at)
     return word_exists(next) && ends_field && word_is(next, WORD_NOTHING);
 }
 
-/* "fixed failed tests", "error handling improved", "step 2 done" */
-static bool is_prose(const Window *at, bool first)
+/* "fixed failed tests", "error handling improved", "step 2 done". With `may_be_cry`, the word
+ * comes first, where "error disk full" is no phrase. */
+static bool is_prose(const Window *at, bool may_be_cry)
 {
     const Word *word = &at->word, *previous = &at->previous, *next = &at->next;
     bool leads_on = follows_closely(next) && next->number < 0 && !next->meaning.outcome &&
@@ -81,10 +83,12 @@ static bool is_prose(const Window *at, bool first)
                      (word_is(next, WORD_STEP) && follows_closely(next) && !is_shouted(word));
     if (of_a_step && word->meaning.outcome != OUTCOME_FAILED)
         return true;
+    if (governed && word_is(previous, WORD_RUN) && word_is(&at->earlier, WORD_OTHER_TIME))
+        return true;
     if (is_shouted(word) || word_is(word, WORD_SYMBOL))
         return false;
     if (word_is(word, WORD_NOUN) && leads_on)
-        return !(first && word->meaning.outcome == OUTCOME_FAILED &&
+        return !(may_be_cry && word->meaning.outcome == OUTCOME_FAILED &&
                  !slice_begins(next->text, "handl"));
     if (!governed || previous->meaning.outcome)
         return false;
@@ -107,13 +111,15 @@ static void consider_word(Findings *found, const Window *at, int position)
 {
     const Word *word = &at->word;
     Outcome outcome = word->meaning.outcome, so_far = found->status.outcome;
-    bool near = position < NEAR_WORDS;
+    bool is_said_of_run = follows_closely(word) && word_is(&at->previous, WORD_RUN) &&
+                          !word_is(&at->earlier, WORD_TAKES_OBJECT);
+    bool near = position < NEAR_WORDS + (is_said_of_run ? 2 : 0);
     if (!outcome || word_is(word, WORD_VALUE) || found->status.labelled)
         return;
     if (so_far && (!found->yields || outcome == OUTCOME_RUNNING))
         return;
     if (!(near || stands_alone(at) || word_is(word, WORD_GIVES_UP)) || is_counted_or_denied(at) ||
-        is_prose(at, position == 0))
+        is_prose(at, position == 0 && !found->is_title))
         return;
     /* "Starting failed-job cleanup" and "completed with error count" end nothing. */
     if (so_far && !stands_alone(at) && word_is(word, WORD_NOUN) && !at->word.sign)
@@ -140,6 +146,9 @@ static void consider_field(Findings *found, const Window *at)
         outcome = code < 0 ? OUTCOME_NONE : code ? OUTCOME_FAILED : OUTCOME_OK;
         if (outcome == OUTCOME_OK && found->status.outcome && !found->yields)
             return;
+    } else if (label->meaning.outcome == OUTCOME_OK && !word_is(label, WORD_YIELDS) &&
+               at->next.sign && slice_begins(at->next.text, "false")) {
+        outcome = OUTCOME_FAILED;
     } else if (word_is(label, WORD_STATUS) && is_one_of(at->next.sign, ":=")) {
         /* "git status: clean" and "PR status: blocked" are about something else. */
         bool ours = at->next.sign == '=' || !follows_closely(label) || is_shouted(&at->next) ||
@@ -206,8 +215,11 @@ static void study(Findings *found, Slice text)
             if (word_is(&at.word, retry_words))
                 consider_retries(found, &at, position);
         }
-        /* The message begins after the logger's name and level. */
-        position = word_is(&at.word, WORD_LEVEL) && position < NEAR_WORDS ? 0 : position + 1;
+        /* The message begins after the logger's name and level; a=1 and 07:08 are one word each. */
+        if (word_is(&at.word, WORD_LEVEL) && position < NEAR_WORDS)
+            position = 0;
+        else if (!at.word.sign || !g_ascii_isdigit(*at.word.text.at))
+            position++;
     }
 }
 
@@ -264,7 +276,7 @@ Status status_of_value(Slice value)
 
 Status status_of_line(Slice before, Slice after)
 {
-    Findings found = {STATUS_UNSTATED};
+    Findings found = {STATUS_UNSTATED, .is_title = slice_begins(before, "#")};
     if (!slice_is_empty(before))
         study(&found, before);
     study(&found, after);

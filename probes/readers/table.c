@@ -25,6 +25,11 @@ static Slice without_border(Slice row, char separator)
     return row;
 }
 
+static bool is_number(Slice cell)
+{
+    return slice_skip(&cell, G_CSET_DIGITS ".") && slice_is_empty(cell);
+}
+
 static bool read_columns(Table *table, Slice line, char separator)
 {
     bool has_time = false;
@@ -34,11 +39,11 @@ static bool read_columns(Table *table, Slice line, char separator)
     for (Slice rest = without_border(line, separator);
          !slice_is_empty(rest) && table->count < MOST_COLUMNS;) {
         Slice cell = take_cell(&rest, separator);
-        if (slice_size(cell) > LONGEST_HEADING)
+        if (slice_size(cell) > LONGEST_HEADING || is_number(cell))
             return false;
         Key *key = &table->columns[table->count++];
         *key = key_named(cell);
-        has_time |= key_gives_time(key) || key->timely;
+        has_time |= (key_gives_time(key) && !key->role) || key->timely;
         table->has_status |= key->role >= ROLE_STATUS && key->role <= ROLE_EXIT_CODE;
     }
     return has_time && table->count > 1;

@@ -23,7 +23,8 @@ typedef struct {
     TimeContext context;
     Slice text;
     Memo old, memo;
-    bool grew; /* the old text is still there */
+    bool grew;    /* the old text is still there */
+    bool garbled; /* the last event is a result that cannot be parsed */
     Session session;
     GArray *sightings;
 } Transcript;
@@ -154,6 +155,8 @@ static bool read_lines(Transcript *transcript)
             matters ? json_loadb(line.at, slice_size(line), JSON_LENIENT, NULL) : NULL;
         if (!event && !ended)
             break;
+        if (matters)
+            transcript->garbled = !event && slice_find(line, "\"type\":\"result\"");
         if (!add_event(transcript, event, line))
             return false;
         transcript->memo.size = rest.at - transcript->text.at;
@@ -219,6 +222,8 @@ static bool read_transcript(const Probe *probe, const Document *document, Readin
     if (changed && memo->progress.events)
         sight_run(&transcript, true);
     session_clear(&transcript.session);
+    if (transcript.garbled)
+        return fail(error, "the line with the run's result is not valid JSON");
     if (!memo->progress.events)
         return check_eventless(transcript.text, error);
     if (!changed)

@@ -17,11 +17,11 @@ static const struct {
     {{OUTCOME_OK, WORD_VALUE}, "healthy good green clean noop nochange nochanges unchanged 🟢"},
     {{OUTCOME_FAILED},
      "failed errored fatal crashed killed timedout halted aborted panicked "
-     "unsuccessful 失败 失敗 ❌ ✗ ✘ ✖"},
+     "unsuccessful notok 失败 失敗 ❌ ✗ ✘ ✖"},
     {{OUTCOME_FAILED, WORD_NOUN}, "error err fail failure timeout crash abort panic exception"},
     {{OUTCOME_FAILED, WORD_VALUE},
      "failing errors cancelled canceled interrupted terminated dead "
-     "died broken unhealthy notok nok ko red circuitopen 🔴"},
+     "died broken unhealthy nok ko red circuitopen 🔴"},
     {{OUTCOME_RUNNING}, "started starting triggered running executing inprogress"},
     {{OUTCOME_RUNNING, WORD_NOUN}, "start begin began launched"},
     {{OUTCOME_RUNNING, WORD_VALUE},
@@ -50,7 +50,7 @@ static const struct {
      "investigate get getting set keep wrote found made"},
     {{.traits = WORD_OTHER_TIME},
      "next upcoming expires expiry expire expiration expired due deadline until till since last "
-     "previous prev prior created reset resets eta example format template sample week baseline "
+     "previous prev prior created exported reset resets eta example format template sample week baseline "
      "window period range journal logs valid"},
     {{.traits = WORD_POINTS_AWAY}, "for by before after from to through between than and"},
     {{.traits = WORD_POINTS_AT}, "at on of"},
@@ -68,7 +68,7 @@ static const struct {
     {{.traits = WORD_SWITCH_ON},
      "on active present found detected exists engaged enabled set exiting stopping halting"},
     {{.traits = WORD_NOTHING}, "none null nil no false na"},
-    {{.traits = WORD_PAIRS}, "timed in giving gave kill stop already retry"},
+    {{.traits = WORD_PAIRS}, "timed in giving gave kill stop already retry not"},
 };
 
 typedef struct {
@@ -203,6 +203,24 @@ static void join_pair(Slice *text, Word *word)
     }
 }
 
+/* "run_failed" and "job.started" mean what their last part does. */
+static Meaning meaning_of_word(Slice text)
+{
+    Meaning meaning = meaning_of(text);
+    if (meaning.outcome || meaning.traits)
+        return meaning;
+    for (const char *at = text.at; at < text.end; at++) {
+        if (*at != '_' && *at != '.')
+            continue;
+        if (meaning_of((Slice){text.at, at}).traits & WORD_RUN) {
+            meaning = meaning_of((Slice){at, text.end});
+            meaning.traits &= WORD_YIELDS | WORD_VALUE;
+        }
+        break;
+    }
+    return meaning;
+}
+
 Word word_take(Slice *text)
 {
     Word word = {.number = -1};
@@ -217,7 +235,7 @@ Word word_take(Slice *text)
 
     Slice digits = word.text;
     if (!g_ascii_isdigit(slice_peek(digits, 0)))
-        word.meaning = meaning_of(word.text);
+        word.meaning = meaning_of_word(word.text);
     else if (!slice_take_number(&digits, 1, 9, &word.number) ||
              !(slice_is_empty(digits) || *digits.at == '/'))
         word.number = -1;

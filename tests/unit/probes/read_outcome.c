@@ -25,7 +25,7 @@ static void test_ok(void)
                  "| blog | wrote a post about failure | success |", "[INFO] job finished (exit 0)",
                  "level=info msg=\"all sent\" status=ok", "- worker - INFO - Nightly job completed",
                  "started → done", "**Result:** ✅ Success", "host agent[412]: Finished the digest.",
-                 "rc=0", "OK, failed=0", "Status: done, failed: 0");
+                 "rc=0", "→ 2026-10-01 07:20:00 done", "OK, failed=0", "Status: done, failed: 0");
 }
 
 static void test_failed(void)
@@ -36,7 +36,8 @@ static void test_failed(void)
                  "Run finished: FAILED", "finished (exit 1)", "agent exited with code 137",
                  "done status=error", "| shop | drafts | failure | no quota |", "Step 3 failed",
                  "STATUS: Failed", "FAILED, will retry tomorrow", "- site-a - timeout",
-                 "Failed to publish");
+                 "Failed to publish", "RUN_FAILED reason=x", "Nightly digest job failed: no quota",
+                 "ok=false", "NOT OK", "error disk full");
 }
 
 static void test_prose_decides_nothing(void)
@@ -47,7 +48,8 @@ static void test_prose_decides_nothing(void)
                  "read error.log", "made it fail-fast", "not started", "still running",
                  "git status: clean", "Step 2 done", "Starting step 2", "Skipping draft.md",
                  "checked feeds (timeout: 15m)", "HTTP status: 200", "kill switch not set",
-                 "max retries 3", "sent 4 posts | skipped: old items");
+                 "max retries 3", "previous run failed", "explained why the run failed",
+                 "sent 4 posts | skipped: old items");
 }
 
 static void test_other_outcomes(void)
@@ -72,7 +74,8 @@ static void test_retries(void)
                  "done, retries: 2");
     EXPECT_LINES(" failed retries 2", "attempt 3 failed", "failed after 3 attempts",
                  "retry 2/2 failed, giving up");
-    EXPECT_LINES(" running from 07:00 retries 0", "started RETRY=0", "started, attempt 1");
+    EXPECT_LINES(" running from 07:00 retries 0", "started RETRY=0", "[shop] RETRY=0 START",
+                 "started, attempt 1");
 }
 
 static void test_patterns(void)

@@ -25,6 +25,7 @@ static void test_outcomes(void)
         {INIT("a") SAID("07:00") RESULT("success", "") INIT("b") SAID("08:00"),
          "07:00 ok from 07:00; 08:00 running from 08:00"},
         {INIT("a") "{\"type\":\"result\",\"sub", "12:00 running from 12:00"},
+        {INIT("a") RESULT("success", ","), "!result is not valid JSON"},
         {"", ""},
         {"{\"type\":\"sys", ""},
         {"Invalid API key\n", "!it begins: Invalid API key"},
