@@ -30,7 +30,7 @@ Cell cell_state(SlotState state)
     return (Cell){CELL_TEXT, g_strdup(state_names[state]), .colour = state_colour(state)};
 }
 
-json_t *json_time(Time time)
+json_t *json_instant(Time time)
 {
     return time && time < NEVER ? json_string(time_iso(time).text) : json_null();
 }
@@ -88,7 +88,7 @@ static json_t *row_json(const Table *table, size_t index)
             json_object_set_new_nocheck(object, table->columns[i].key,
                                         cell->type == CELL_TEXT     ? json_string(cell->text)
                                         : cell->type == CELL_NUMBER ? json_integer(cell->number)
-                                                                    : json_time(cell->number));
+                                                                    : json_instant(cell->number));
     }
     return object;
 }

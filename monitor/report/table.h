@@ -50,7 +50,7 @@ void table_print(const Table *table, Format format, FILE *out);
 json_t *table_json(const Table *table);
 
 /* UTC text, or null for TIME_NONE and NEVER. */
-json_t *json_time(Time time);
+json_t *json_instant(Time time);
 json_t *json_texts(const GPtrArray *texts);
 /* Prints the value with a line break, and frees it. */
 void json_print(json_t *value);
