@@ -4,9 +4,11 @@
 #define ANNOTATION_LIMIT 16000
 /* So that an incident does not seem to resolve because the watcher is down for a while. */
 #define FIRES_FOR DAY
+/* Nobody is told of an alert that arrives resolved, so one that is already over fires briefly. */
+#define FLASHES_FOR (2 * MINUTE)
 
 /* Pings are defused because Alertmanager passes the text on to chat services. */
-static json_t *alert_json(const Alert *alert, Time now)
+static json_t *alert_json(const Alert *alert, bool is_new, Time now)
 {
     g_autofree char *summary = draft_field(alert->summary, ESCAPE_PINGS, ANNOTATION_LIMIT);
     g_autofree char *details = draft_field(alert->details, ESCAPE_PINGS, ANNOTATION_LIMIT);
@@ -14,7 +16,7 @@ static json_t *alert_json(const Alert *alert, Time now)
         json_pack("{ss ss ss* ss ss}", "alertname", "noshow", "incident", alert->id, "job",
                   alert->job, "kind", alert->kind, "severity", severity_name(alert->severity));
     Time start = alert->opened == TIME_NONE ? now : MIN(alert->opened, now);
-    Time end = alert->event == EVENT_RESOLVED ? now : now + FIRES_FOR;
+    Time end = now + (alert->event != EVENT_RESOLVED ? FIRES_FOR : is_new ? FLASHES_FOR : 0);
     return json_pack("{so s{ss ss} so so}", "labels", labels, "annotations", "summary", summary,
                      "description", details, "startsAt", json_time(start), "endsAt",
                      json_time(end));
@@ -24,14 +26,19 @@ static json_t *alert_json(const Alert *alert, Time now)
 static json_t *alerts_json(const Message *message)
 {
     g_autoptr(GHashTable) last = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) opened = g_hash_table_new(g_str_hash, g_str_equal);
     const Alert *end = message->alerts + message->alert_count;
-    for (const Alert *alert = message->alerts; alert < end; alert++)
+    for (const Alert *alert = message->alerts; alert < end; alert++) {
         g_hash_table_insert(last, (void *)alert->id, (void *)alert);
+        if (alert->event == EVENT_OPENED)
+            g_hash_table_add(opened, (void *)alert->id);
+    }
 
     json_t *alerts = json_array();
     for (const Alert *alert = message->alerts; alert < end; alert++)
         if (g_hash_table_lookup(last, alert->id) == alert)
-            json_array_append_new(alerts, alert_json(alert, message->now));
+            json_array_append_new(
+                alerts, alert_json(alert, g_hash_table_contains(opened, alert->id), message->now));
     return alerts;
 }
 

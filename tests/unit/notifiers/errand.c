@@ -86,8 +86,9 @@ static void test_scripts(void)
 static void test_the_last_word_on_an_incident_wins(void)
 {
     g_autoptr(Notifier) notifier = notifier_new("alertmanager");
-    Alert opened = {.id = "a", .kind = "stuck", .opened = NOW + HOUR, .summary = "", .details = ""};
-    Alert alerts[] = {opened, opened};
+    Alert alert = {.id = "a", .kind = "stuck", .opened = NOW + HOUR, .summary = "", .details = ""};
+    Alert alerts[] = {alert, alert};
+    alerts[0].event = EVENT_REMINDER;
     alerts[1].event = EVENT_RESOLVED;
     Message message = {.now = NOW, .alerts = alerts, .alert_count = 2};
     g_autofree char *body = request_body(&(Attempt){.notifier = notifier, .message = &message});
