@@ -1,0 +1,142 @@
+"""Local files, and patterns with `*` in folders, in repositories and over sftp."""
+
+import os
+import shutil
+
+from probing import Probing, at, log, state
+from servers import Nginx, write_file
+
+
+class AnyPattern:
+    """What holds wherever the files are. A subclass gives put(files) and job(kind, pattern)."""
+
+    def test_each_match_is_a_run(self):
+        self.put(
+            {
+                "runs/0105 draft/state.json": state(at(1, 5)),
+                "runs/0305-[x]/state.json": state(at(3, 5), "running"),
+                "runs/0205/deeper/state.json": state(at(2, 5)),
+                "runs/.hidden/state.json": state(at(2, 6)),
+                "runs/README": "",
+            }
+        )
+        self.watch(agent=self.job("state", "runs/*/state.json"))
+        self.tick(at(3, 6))
+        self.assertEqual(self.states(), ["ok", "missing", "running"])
+        self.put({"runs/0305-[x]/state.json": state(at(3, 7), "failed")})
+        self.assertIn("0305-[x]", self.tick(at(3, 8)))
+        self.assertEqual(self.states(), ["ok", "missing", "failed"])
+
+    def test_runs_made_while_the_watcher_was_down_are_all_seen(self):
+        self.put({"agents/a/runs/1.json": state(at(1, 5))})
+        self.watch(agent=self.job("state", "agents/*/runs/*.json"))
+        self.tick(at(1, 30))
+        self.put({"agents/b/runs/2.json": state(at(2, 5)), "agents/a/runs/4.json": state(at(4, 5))})
+        self.tick(at(4, 30))
+        self.assertEqual(self.states(), ["ok", "ok", "missing", "ok"])
+
+    def test_an_unreadable_run_does_not_blind_the_rest(self):
+        self.put({"runs/a.json": state(at(1, 5)), "runs/b.json": "{", "runs/c.json/x": ""})
+        self.watch(agent=self.job("state", "runs/*.json"))
+        self.tick(at(2, 30))
+        self.assertEqual(self.states(), ["ok", "missing"])
+        self.put({"runs/b.json": state(at(2, 5))})
+        self.tick(at(2, 31))
+        self.assertEqual(self.states(), ["ok", "ok"])
+
+    def test_no_match_is_no_run_but_no_folder_is_no_read(self):
+        self.put({"runs/README": "", "bad/a/state.json": "{"})
+        self.watch(
+            **{name: self.job("state", f"{name}/*/state.json") for name in ("runs", "bad", "no")}
+        )
+        self.tick(at(0, 50))
+        self.tick(at(1, 30))
+        last = [self.states(name)[-1] for name in ("runs", "bad", "no")]
+        self.assertEqual(last, ["missing", "unknown", "unknown"])
+
+    def test_rotated_logs_are_one_log(self):
+        self.put({"logs/run.log": log(at(1, 5)), "logs/run.log.2.gz": b"\x1f\x8b\x08"})
+        self.watch(agent=self.job("log", "logs/run.log*"))
+        self.tick(at(1, 30))
+        self.put({"logs/run.log.1": log(at(1, 5), at(2, 5)), "logs/run.log": log(at(4, 5))})
+        self.tick(at(4, 30))
+        self.assertEqual(self.states(), ["ok", "ok", "missing", "ok"])
+
+
+class StampedPattern(AnyPattern):
+    """Where a change can be told without reading the file."""
+
+    def test_a_finished_runs_file_that_is_used_again(self):
+        self.watch(agent=self.job("state", "agents/*/state.json"))
+        for hour, status in ((1, "done"), (2, "failed")):
+            self.put({"agents/shop/state.json": state(at(hour, 5), status)})
+            self.tick(at(hour, 30))
+        self.assertEqual(self.states(), ["ok", "failed"])
+
+
+class InFolders(StampedPattern, Probing):
+    def put(self, files):
+        for path, content in files.items():
+            write_file(self.dir / path, content)
+
+    def job(self, kind, pattern):
+        return {kind: {"url": self.dir / pattern}}
+
+    def test_one_file_by_path_or_url(self):
+        path = write_file(self.dir / "my state.json", state(at(1)))
+        self.assert_reads([at(1)], "state", path)
+        self.assert_reads([at(1)], "state", path.as_uri())
+
+    def test_what_is_no_regular_file_is_refused(self):
+        os.mkfifo(self.dir / "pipe")
+        os.truncate(write_file(self.dir / "huge", ""), 1 << 30)
+        for name, words in (
+            ("pipe", "not a regular file"),
+            ("pip*", "not a regular file"),
+            ("tmp", "a folder"),
+            ("absent", "no such file"),
+            ("huge", "limit of 64.0"),
+            ("**/run.log", "does not cross folders"),
+        ):
+            self.assert_refuses(words, "log", self.dir / name)
+
+    def test_among_many_a_finished_run_is_not_looked_at_again(self):
+        self.put({f"runs/{n}/state.json": state(at(1, 5)) for n in range(1001)})
+        self.watch(agent={**self.job("state", "runs/*/state.json"), "max_runs": "none"})
+        self.tick(at(1, 30))
+        self.put({"runs/7/state.json": state(at(2, 5)), "runs/new/state.json": state(at(3, 5))})
+        shutil.rmtree(self.dir / "runs/8")
+        self.tick(at(3, 30))
+        self.assertEqual(self.states()[1:], ["missing", "ok"])
+
+
+class InRepository(StampedPattern, Probing):
+    def setUp(self):
+        super().setUp()
+        self.nginx = self.enterContext(Nginx(tls=False))
+        self.repo = self.nginx.repository()
+
+    def put(self, files):
+        self.repo.commit(at(0), files=files)
+
+    def job(self, kind, pattern):
+        git = {"url": self.repo.url, "optional": True, "author": "nobody"}
+        return {"git": git, kind: {"path": pattern}}
+
+    def test_a_backlog_is_read_over_several_ticks_and_accuses_nobody(self):
+        runs = {f"runs/b{n}/state.json": state(at(3, 5)) + " " * n for n in range(4100)}
+        self.put(
+            {**runs, "runs/a/state.json": state(at(2, 5)), "runs/c/state.json": state(at(1, 5))}
+        )
+        self.watch(agent=self.job("state", "runs/*/state.json"))
+        self.tick(at(4, 30))
+        self.assertEqual(self.states()[1::2], ["unknown", "unknown"])
+        self.tick(at(4, 31))
+        self.assertEqual(self.states()[1::2], ["ok", "missing"])
+
+    def test_a_file_that_inflates_hugely_is_one_unreadable_run(self):
+        runs = {f"runs/{hour}.json": state(at(hour, 5)) for hour in (1, 2, 3)}
+        self.put({**runs, "runs/2b.json": bytes(70 << 20)})
+        self.watch(agent=self.job("state", "runs/*.json"))
+        self.tick(at(4, 30))
+        self.assertEqual(self.states(), ["ok", "ok", "ok", "missing"])
