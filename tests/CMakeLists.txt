@@ -1,3 +1,7 @@
+# Some tests cannot run under the sanitizers, such as those with a cap on memory.
+set(NOSHOW_PLAIN ${PROJECT_BINARY_DIR}/noshow CACHE FILEPATH "A noshow built without sanitizers")
+set(test_environment NOSHOW=${PROJECT_BINARY_DIR}/noshow NOSHOW_PLAIN=${NOSHOW_PLAIN})
+
 # Each unit/LAYER/NAME.c is a GLib test program, linked with that layer and those below it.
 file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*/*.c)
 foreach(file IN LISTS unit_tests)
@@ -13,8 +17,16 @@ endforeach()
 file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS e2e_tests)
   cmake_path(GET file STEM name)
-  string(REPLACE "test_" "e2e/" label ${name})
-  add_test(NAME ${label} COMMAND /usr/bin/python3 -B -m unittest ${name}
+  string(REGEX REPLACE "^test_" "e2e/" label ${name})
+  add_test(NAME ${label} COMMAND /usr/bin/python3 -B -m unittest --verbose ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
-  set_tests_properties(${label} PROPERTIES ENVIRONMENT NOSHOW=${PROJECT_BINARY_DIR}/noshow)
+  set_tests_properties(${label} PROPERTIES ENVIRONMENT "${test_environment}"
+                                           SKIP_REGULAR_EXPRESSION "Ran 0 tests.*OK \\(skipped")
+endforeach()
+
+# Any other folder with a CMakeLists.txt adds its own tests.
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(file IN LISTS suites)
+  cmake_path(GET file PARENT_PATH folder)
+  add_subdirectory(${folder})
 endforeach()
