@@ -134,7 +134,9 @@ static Status read_status(Log *log, const Entry *entry, const char **deciding)
     bool value_due = false;
     for (const char *at = rest.at; !entry->summary && take_body_line(log, entry, &rest, &line);
          at = rest.at) {
-        Status stated = value_due ? status_of_value(line) : status_of_body_line(line);
+        Status stated = status_of_body_line(line);
+        if (value_due && !stated.outcome)
+            stated = status_of_value(line);
         value_due = *line.at == '#' && (meaning_of(line).traits & WORD_STATUS);
         int retries = MAX(status.retries, stated.retries);
         bool is_open = !status.labelled || status.outcome == OUTCOME_RUNNING;

@@ -101,11 +101,11 @@ static const Abbreviation *find_abbreviation(const char *name)
 static bool take_offset(Slice *text, bool sure, int *offset)
 {
     Slice in = *text;
-    int sign = slice_take(&in, "+") ? 1 : slice_take(&in, "-") || slice_take(&in, "−") ? -1 : 0;
+    int sign = slice_take(&in, "+") ? 1 : -1;
+    if (sign < 0 && !slice_take(&in, "-") && !slice_take(&in, "−"))
+        return false;
     int hours, minutes = 0;
     bool padded = slice_peek(in, 0) == '0';
-    if (!sign)
-        return false;
     if (slice_take_number(&in, 4, 4, &hours)) {
         minutes = hours % 100;
         hours /= 100;

@@ -35,8 +35,9 @@ static inline void reader_set(Reader *reader, const char *name, const char *valu
         return;
     }
     const Setting *setting = reader->probe.kind->settings;
-    while (strcmp(setting->name, name) != 0)
+    while (setting->name && strcmp(setting->name, name) != 0)
         setting++;
+    g_assert_nonnull(setting->name);
     void *field = (char *)reader->probe.options + setting->offset;
     if (setting->type == SETTING_PATTERN)
         g_ptr_array_add(reader->patterns, *(GRegex **)field = pattern_compile(value, NULL));
