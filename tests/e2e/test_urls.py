@@ -111,7 +111,7 @@ class Credentials(Probing):
             agent={"log": {"url": url, "token": SECRET}},
             other={"log": {"url": url, "token": "another-token"}},
         )
-        self.tick(at(1, 1))
+        self.tick(at(1))
         self.tick(at(1, 30))
         self.assertEqual(self.states()[-1], "ok")
         self.assertEqual(self.states("other")[-1], "unknown")
