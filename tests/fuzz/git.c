@@ -1,0 +1,55 @@
+/* A git server's replies, and the cursors of sources. Every parser gets every input. */
+#include "fuzz.h"
+#include "probes/sources/git/pack.h"
+#include "probes/sources/git/wire.h"
+#include "probes/sources/roster.h"
+
+#define LARGEST_OBJECT 4096
+
+static void measure(const void *pack, size_t size)
+{
+    GError *error = NULL;
+    uint32_t count;
+    bool sound = pack_measure(pack, size, LARGEST_OBJECT, &count, &error);
+    check_error(sound, &error);
+    g_assert_true(!sound || count < size);
+}
+
+static void read_replies(const char *reply, size_t size)
+{
+    GError *error = NULL;
+    Filter filter;
+    check_error(wire_parse_capabilities(reply, size, &filter, &error), &error);
+
+    g_auto(Refs) refs;
+    refs_init(&refs);
+    check_error(wire_parse_refs(reply, size, &refs, &error), &error);
+
+    g_autoptr(GBytes) pack = wire_parse_pack(reply, size, &error);
+    check_error(pack != NULL, &error);
+    if (pack)
+        measure(g_bytes_get_data(pack, NULL), g_bytes_get_size(pack));
+}
+
+/* Whatever the old cursor held, a record written to it is found again. */
+static void rewrite_roster(const uint8_t *data, size_t size)
+{
+    g_autoptr(GBytes) memory = g_bytes_new_static(data, size);
+    g_autoptr(Roster) roster = roster_decode(memory);
+    FileRecord record;
+    roster_recall(roster, GUINT64_FROM_LE(0x3030303030303030), &record);
+    roster_write(roster, (FileRecord){.name = 7, .content = 9, .open = true, .cursor = memory});
+
+    g_autoptr(GBytes) encoded = roster_encode(roster, roster_summary(memory));
+    g_autoptr(Roster) again = roster_decode(encoded);
+    g_assert_true(roster_recall(again, 7, &record));
+    g_assert_cmpuint(record.content, ==, 9);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    read_replies((const char *)data, size);
+    measure(data, size);
+    rewrite_roster(data, size);
+    return 0;
+}

@@ -1,0 +1,68 @@
+/* Drives a reader over the versions of one file. Input: a choice of settings, a choice of zone,
+ * and the versions, separated by form feeds. */
+#pragma once
+
+#include "../unit/probes/reader.h"
+#include "fuzz.h"
+
+static inline void check_sighting(const Sighting *sighting, const Sighting *previous)
+{
+    g_assert_true(!previous || previous->time <= sighting->time);
+    g_assert_cmpint(sighting->time, !=, TIME_NONE);
+    g_assert_true(!sighting->day_end || sighting->day_end > sighting->time);
+    g_assert_cmpint(sighting->retries, >=, RETRIES_UNSTATED);
+    if (sighting->text)
+        check_excerpt(sighting->text, EXCERPT_LENGTH);
+}
+
+/* Reads a copy of just that size, so that a look past the end is caught. */
+static inline bool read_bytes(Reader *reader, const GString *bytes)
+{
+    g_autofree char *copy = g_memdup2(bytes->str, bytes->len);
+    Document *document = &reader->document;
+    Reading *reading = &reader->reading;
+    document->data = copy;
+    document->size = bytes->len;
+    reading_clear(reading);
+    reading_init(reading);
+    GError *error = NULL;
+    bool read = reader->probe.kind->read(&reader->probe, document, reading, &error);
+    check_error(read, &error);
+    if (read && reading->cursor) {
+        g_bytes_unref(document->cursor);
+        document->cursor = g_bytes_ref(reading->cursor);
+    }
+    document->first_read &= !read;
+    for (guint i = 0; read && i < reader->reading.sightings->len; i++)
+        check_sighting(reader_sighting(reader, i), i ? reader_sighting(reader, i - 1) : NULL);
+    return read;
+}
+
+/* Each version follows the one before, precedes it or replaces it, as its first byte says. */
+static inline void next_version(GString *file, const uint8_t **data, size_t *size)
+{
+    size_t change = take_choice(data, size, 3);
+    const uint8_t *end = memchr(*data, '\f', *size);
+    size_t length = end ? (size_t)(end - *data) : *size;
+    if (change == 2)
+        g_string_truncate(file, 0);
+    g_string_insert_len(file, change == 1 ? 0 : -1, (const char *)*data, (gssize)length);
+    *data += length + (end != NULL);
+    *size -= length + (end != NULL);
+}
+
+/* `after_each` is called after each good read, and may be NULL. */
+static inline void read_versions(const ProbeKind *kind, const char *settings, const uint8_t *data,
+                                 size_t size,
+                                 void (*after_each)(const Reader *, const GString *file))
+{
+    g_auto(Reader) reader = reader_new(kind, settings);
+    reader.probe.timezone = take_zone(&data, &size);
+    g_autoptr(GString) file = g_string_new(NULL);
+    for (int version = 0; version < 4 && size; version++) {
+        next_version(file, &data, &size);
+        if (read_bytes(&reader, file) && after_each)
+            after_each(&reader, file);
+        reader.document.now += MINUTE;
+    }
+}
