@@ -105,7 +105,7 @@ static bool take_offset(Slice *text, bool sure, int *offset)
     if (sign < 0 && !slice_take(&in, "-") && !slice_take(&in, "−"))
         return false;
     int hours, minutes = 0;
-    bool padded = slice_peek(in, 0) == '0';
+    bool padded = slice_peek(in, 0) == '0', is_offset = true;
     if (slice_take_number(&in, 4, 4, &hours)) {
         minutes = hours % 100;
         hours /= 100;
@@ -115,10 +115,12 @@ static bool take_offset(Slice *text, bool sure, int *offset)
         in.at++;
         if (!slice_take_number(&in, 2, 2, &minutes))
             return false;
-    } else if (!sure && !padded && !slice_is_empty(in) && !slice_begins(in, " 20")) {
-        return false;
+    } else {
+        /* "+12 items" is a count; date(1) writes "+12 2026". */
+        is_offset = sure || padded || slice_is_empty(in) || slice_begins(in, " 20");
     }
-    if (hours > 14 || minutes > 45 || minutes % 15 || g_ascii_isalpha(slice_peek(in, 0)))
+    if (!is_offset || hours > 14 || minutes > 45 || minutes % 15 ||
+        g_ascii_isalpha(slice_peek(in, 0)))
         return false;
     *offset = sign * EAST(hours, minutes) * 60;
     *text = in;
