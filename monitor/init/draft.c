@@ -16,9 +16,9 @@ typedef struct {
     int depth;
 } Page;
 
-static void draft_free(void *data)
+static void job_draft_free(void *data)
 {
-    Draft *draft = data;
+    JobDraft *draft = data;
     g_ptr_array_unref(draft->settings);
     for (ProbeId id = 0; id < PROBE_COUNT; id++)
         g_clear_pointer(&draft->probes[id], g_ptr_array_unref);
@@ -27,19 +27,19 @@ static void draft_free(void *data)
 
 GPtrArray *drafts_new(void)
 {
-    return g_ptr_array_new_with_free_func(draft_free);
+    return g_ptr_array_new_with_free_func(job_draft_free);
 }
 
-Draft *drafts_add(GPtrArray *drafts, const char *name)
+JobDraft *drafts_add(GPtrArray *drafts, const char *name)
 {
-    Draft *draft = g_new0(Draft, 1);
+    JobDraft *draft = g_new0(JobDraft, 1);
     draft->settings = guesses_new();
     guesses_set(draft->settings, "name", name);
     g_ptr_array_add(drafts, draft);
     return draft;
 }
 
-GPtrArray *draft_probe(Draft *draft, ProbeId id)
+GPtrArray *draft_probe(JobDraft *draft, ProbeId id)
 {
     if (!draft->probes[id])
         draft->probes[id] = guesses_new();
@@ -139,7 +139,7 @@ static void write_guesses(Page *page, const GPtrArray *guesses, const char *owne
     }
 }
 
-static void write_job(Page *page, const Draft *draft, bool is_last)
+static void write_job(Page *page, const JobDraft *draft, bool is_last)
 {
     begin_line(page, "{\n");
     page->depth++;

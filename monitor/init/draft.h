@@ -8,13 +8,13 @@
 typedef struct {
     GPtrArray *settings;
     GPtrArray *probes[PROBE_COUNT]; /* NULL for those that it does not have */
-} Draft;
+} JobDraft;
 
 GPtrArray *drafts_new(void);
-Draft *drafts_add(GPtrArray *drafts, const char *name);
+JobDraft *drafts_add(GPtrArray *drafts, const char *name);
 
 /* Gives the job that probe, if it has none yet. */
-GPtrArray *draft_probe(Draft *draft, ProbeId id);
+GPtrArray *draft_probe(JobDraft *draft, ProbeId id);
 
 /* For noshow's own use: with the secrets. `top` holds the settings outside the jobs, or is NULL. */
 Config *drafts_load(const GPtrArray *drafts, const GPtrArray *top, GError **error);

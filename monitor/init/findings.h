@@ -36,5 +36,5 @@ bool findings_gather(Findings *findings, char *const *sources, const Wishes *wis
 void findings_clear(Findings *findings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
-/* Returns a Draft for each job. */
+/* Returns a JobDraft for each job. */
 GPtrArray *propose(const Findings *findings, const Wishes *wishes, Time now, GError **error);

@@ -191,7 +191,7 @@ static int compare_gains(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-/* Keeps the windows in order, and apart. */
+/* Keeps the windows in order, apart and alike: one far wider than the rest is catching strays. */
 static bool add_window(Rhythm *rhythm, Window window)
 {
     Seconds cycle = rhythm->cycle;
@@ -199,7 +199,8 @@ static bool add_window(Rhythm *rhythm, Window window)
     for (int i = 0; i < rhythm->count; i++) {
         const Window *other = &rhythm->windows[i];
         Seconds ahead = (other->start - window.start + cycle) % cycle;
-        if (ahead <= window.width || cycle - ahead <= other->width)
+        if (ahead <= window.width || cycle - ahead <= other->width ||
+            window.width > MAX(4 * other->width, 2 * HOUR))
             return false;
         place += other->start < window.start;
     }

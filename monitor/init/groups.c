@@ -84,11 +84,11 @@ static GPtrArray *sort_by_author(const GArray *commits)
     return authors;
 }
 
-static Strand strand_of(const Author *author, int job, bool is_scheduled)
+static Strand strand_of(const Author *author, int job)
 {
     g_autoptr(GArray) times = strand_times(author->topics, job), runs = runs_find(times_of(times));
     Span life = {times_first_from(times_of(times), 0), times_last(times_of(times))};
-    return (Strand){author, job, is_scheduled, life, times->len, runs->len};
+    return (Strand){author, job, false, life, times->len, runs->len};
 }
 
 /* People have habits too, but are neither punctual nor tireless. */
@@ -99,15 +99,25 @@ static bool is_inhuman(const Regime *regime)
     return is_punctual ? tally.filled >= 6 : tally.filled >= 12 && tally.filled >= 0.9 * tally.due;
 }
 
+static bool is_scheduled(const Strand *strand, const Regime *regime)
+{
+    /* What is left over beside an author's main job has to show more. */
+    Tally tally = regime->score.tally;
+    bool is_minor = 4 * strand->commit_count < strand->author->commits->len;
+    if (is_minor && (tally.filled < 0.7 * tally.due || tally.filled < 0.5 * strand->run_count))
+        return false;
+    return strand->author->is_machine || is_inhuman(regime);
+}
+
 static void add_strands(GArray *strands, Author *author, GTimeZone *zone)
 {
     author->is_machine = matches(MACHINE_NAME, author->author);
     author->topics = topics_find(author->commits);
     g_autoptr(GArray) regimes = strands_separate(author->topics, zone);
     for (guint job = 0; job <= regimes->len; job++) {
-        bool is_scheduled =
-            job && (author->is_machine || is_inhuman(&g_array_index(regimes, Regime, job - 1)));
-        Strand strand = strand_of(author, (int)job, is_scheduled);
+        Strand strand = strand_of(author, (int)job);
+        strand.is_scheduled =
+            job && is_scheduled(&strand, &g_array_index(regimes, Regime, job - 1));
         if (strand.run_count)
             g_array_append_val(strands, strand);
     }
@@ -157,7 +167,8 @@ static const Strand *likeliest(const GArray *strands)
 static void guess_author(GPtrArray *filters, const Strand *strand, const GPtrArray *authors)
 {
     const char *author = strand->author->author;
-    size_t size = MIN(strcspn(author, "<") + 1, strlen(author));
+    const char *bracket = strchr(author, '<');
+    size_t size = bracket ? (size_t)(bracket + 1 - author) : strlen(author);
     for (guint i = 0; i < authors->len; i++) {
         const Author *other = authors->pdata[i];
         if (other != strand->author && strncmp(other->author, author, size) == 0)

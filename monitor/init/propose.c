@@ -20,7 +20,7 @@ typedef struct {
 } Choice;
 
 typedef struct {
-    Draft *draft;
+    JobDraft *draft;
     char *title;
     GArray *commits; /* the Traces that its filters let through */
     GArray *commit_times;
@@ -224,6 +224,12 @@ static guint add_traces(GArray *traces, const Choice *choice, bool with_dates, T
     return dates;
 }
 
+/* Where there are several jobs, what else the file shows is more likely another's runs. */
+static bool has_quiet_runs(const Proposal *proposal, const Choice *choice)
+{
+    return proposal->plans->len == 1 && choice->find && tracking_sees_more(choice->tracking);
+}
+
 static const Declared *guess_timing(const Proposal *proposal, const Plan *plan)
 {
     /* A log tells of a run before its commit does, and the slot has to lie before both. */
@@ -231,7 +237,8 @@ static const Declared *guess_timing(const Proposal *proposal, const Plan *plan)
     guint dates = 0;
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
         const Choice *choice = &plan->files[id];
-        if (choice->find && (!plan->commits->len || tracking_is_good(choice->tracking)))
+        if (choice->find && (!plan->commits->len || tracking_is_good(choice->tracking) ||
+                             has_quiet_runs(proposal, choice)))
             dates += add_traces(traces, choice, !plan->commits->len, proposal->now);
     }
     times_sort(traces);
@@ -258,7 +265,15 @@ static bool reads_alike(const Choice *choice, GTimeZone *zone)
     return !chosen->len || choice->find->id == PROBE_TRANSCRIPT;
 }
 
-static void add_file_probe(const Plan *plan, const Choice *choice, GTimeZone *job_zone)
+static void make_optional(GPtrArray *probe, const char *reason)
+{
+    if (!guesses_find(probe, "optional"))
+        guesses_add(probe, "optional", "true", "%s, so its silence is no alarm.", reason)->is_bare =
+            true;
+}
+
+static void add_file_probe(const Proposal *proposal, const Plan *plan, const Choice *choice,
+                           GTimeZone *job_zone)
 {
     GPtrArray *probe = draft_probe(plan->draft, choice->find->id);
     Tracking tracking = choice->tracking;
@@ -269,16 +284,14 @@ static void add_file_probe(const Plan *plan, const Choice *choice, GTimeZone *jo
         guesses_add(probe, "", NULL, "It shows the last run.");
     wishes_grant(choice->find->place, probe);
 
-    g_autoptr(GPtrArray) guesses = guesses_new();
-    if (!reads_alike(choice, job_zone))
-        guesses_add(guesses, "timezone",
+    if (!reads_alike(choice, job_zone) && !guesses_find(probe, "timezone"))
+        guesses_add(probe, "timezone",
                     g_time_zone_get_identifier(choice->find->zones[choice->reading]),
                     "Its times that name no zone match the runs if read in this one.");
-    if (tracking.shown < tracking.runs)
-        guesses_add(guesses, "optional", "true",
-                    "It does not show every run, so its silence is no alarm.")
-            ->is_bare = true;
-    guesses_adopt(probe, guesses);
+    if (has_quiet_runs(proposal, choice))
+        make_optional(plan->draft->probes[PROBE_GIT], "Not every run commits");
+    else if (tracking.shown < tracking.runs)
+        make_optional(probe, "It does not show every run");
 }
 
 static char *choose_name(const Proposal *proposal, const Plan *plan, const Declared *declared)
@@ -286,7 +299,9 @@ static char *choose_name(const Proposal *proposal, const Plan *plan, const Decla
     const char *label = plan->draft->probes[PROBE_GIT] ? proposal->findings->name : NULL;
     for (ProbeId id = 0; id < PROBE_COUNT && !label; id++)
         label = plan->files[id].find ? plan->files[id].find->name : NULL;
-    const char *title = declared && declared->name ? declared->name : plan->title;
+    const GPtrArray *git = plan->draft->probes[PROBE_GIT];
+    bool is_main = plan == proposal->plans->pdata[0] && git && !guesses_find(git, "subject");
+    const char *title = declared && declared->name ? declared->name : is_main ? NULL : plan->title;
     bool is_alone = proposal->plans->len == 1;
     g_autofree char *name = is_alone || !title ? name_from_source(label) : name_from_words(title);
 
@@ -308,7 +323,7 @@ static void finish_plan(const Proposal *proposal, const Plan *plan, GHashTable *
     const Guess *zone = guesses_find(settings, "timezone");
     for (ProbeId id = 0; id < PROBE_COUNT; id++)
         if (plan->files[id].find)
-            add_file_probe(plan, &plan->files[id],
+            add_file_probe(proposal, plan, &plan->files[id],
                            zone ? zone_find(zone->values[0], NULL) : zone_utc());
 }
 

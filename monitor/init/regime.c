@@ -25,7 +25,7 @@ static bool is_steady(const Rhythm *rhythm, Times runs)
 static double fit_in_any_zone(Rhythm *rhythm, Times runs, GTimeZone *given)
 {
     double gain = rhythm_fit(rhythm, runs, given ? given : zone_utc()), to_beat = PRICE_OF_ZONE;
-    if (given || (rhythm->count && rhythm->cycle <= HOUR))
+    if (given)
         return gain;
 
     to_beat += gain;
@@ -108,11 +108,10 @@ static Times last_runs(Times runs, size_t count)
     return count < runs.count ? (Times){runs.at + runs.count - count, count} : runs;
 }
 
-bool regime_find(Regime *regime, Times runs, GTimeZone *zone)
+/* Fits ever shorter stretches of the latest runs, and follows each change that they show. */
+static void follow_changes(Rhythm *present, Rhythm *former, Times runs, GTimeZone *zone)
 {
-    *regime = (Regime){0};
-    runs = last_runs(runs, MOST_RUNS);
-    Rhythm former = {0};
+    present->count = former->count = 0;
     for (Times recent = runs; recent.count; recent = last_runs(recent, recent.count * 7 / 10)) {
         if (recent.count < runs.count && times_last(recent) - recent.at[0] < SHORTEST_REGIME)
             break;
@@ -121,11 +120,22 @@ bool regime_find(Regime *regime, Times runs, GTimeZone *zone)
         bool is_short = recent.count < MIN(runs.count, FEW_RUNS);
         if (!rhythm.count || (is_short && !is_clean(&rhythm, recent)))
             continue;
-        if (!regime->rhythm.count || supersedes(&rhythm, gain, &regime->rhythm, recent)) {
-            former = regime->rhythm;
-            regime->rhythm = rhythm;
+        if (!present->count || supersedes(&rhythm, gain, present, recent)) {
+            *former = *present;
+            *present = rhythm;
         }
     }
+}
+
+bool regime_find(Regime *regime, Times runs, GTimeZone *zone)
+{
+    *regime = (Regime){0};
+    runs = last_runs(runs, MOST_RUNS);
+    Rhythm former = {0};
+    /* A rhythm in any zone shows for a while in UTC too, so most runs need no other tried. */
+    follow_changes(&regime->rhythm, &former, runs, zone ? zone : zone_utc());
+    if (!zone && regime->rhythm.count && regime->rhythm.cycle > HOUR)
+        follow_changes(&regime->rhythm, &former, runs, NULL);
     if (!regime->rhythm.count)
         return false;
     regime->since = find_beginning(&regime->rhythm, &former, runs);

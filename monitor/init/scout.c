@@ -58,13 +58,13 @@ static bool shares_origin(const char *url, const char *other)
     return size && strncmp(url, other, size) == 0 && strchr("/", other[size]);
 }
 
-/* `key` is "url" or "path"; NULL if the wishes say where. */
+/* `key` is "url" or "path". `where` is NULL if the wishes say it. */
 static GPtrArray *place_new(const Scout *scout, ProbeId id, const char *key, const char *where)
 {
     GPtrArray *place = guesses_new();
-    if (key)
+    if (where)
         guesses_set(place, key, where);
-    if (g_strcmp0(key, "url") == 0 && shares_origin(scout->first_source, where))
+    if (where && g_str_equal(key, "url") && shares_origin(scout->first_source, where))
         wishes_grant(scout->wishes->access, place);
     wishes_grant(scout->wishes->probes[id], place);
     return place;
@@ -74,7 +74,7 @@ static GPtrArray *place_new(const Scout *scout, ProbeId id, const char *key, con
 static const Probe *load_probe(Scout *scout, ProbeId id, const GPtrArray *place, GError **error)
 {
     g_autoptr(GPtrArray) drafts = drafts_new();
-    Draft *draft = drafts_add(drafts, "init");
+    JobDraft *draft = drafts_add(drafts, "init");
     wishes_grant(scout->wishes->job, draft->settings);
     if (scout->findings->repository)
         wishes_grant(scout->findings->repository, draft_probe(draft, PROBE_GIT));
@@ -180,7 +180,7 @@ static bool read_given(Scout *scout, const char *source, ProbeId wished, GError 
         ProbeId id = strictest_first[i];
         if (source ? is_placed_by_wish(scout, id) : id != wished)
             continue;
-        Find find = {id, place_new(scout, id, source ? "url" : NULL, source), .is_given = true};
+        Find find = {id, place_new(scout, id, "url", source), .is_given = true};
         if (!add_find(scout, survey, probes, find, error))
             return false;
     }

@@ -40,6 +40,11 @@ static TimeText setting_text(Seconds duration)
     return out;
 }
 
+static TimeText roughly(Seconds duration)
+{
+    return duration_text((duration + MINUTE - 1) / MINUTE * MINUTE);
+}
+
 static Times recent(Times times, Seconds span)
 {
     Times last = times_from(times, times_last(times) - span);
@@ -71,7 +76,7 @@ static void guess_silence(const Timing *timing)
     guesses_add(timing->guesses, "max_silence", setting_text(silence * 3 / 2).text,
                 "The runs keep no schedule closely enough. Nearly all follow the one before "
                 "within %s.",
-                duration_text(silence).text);
+                roughly(silence).text);
 }
 
 static void set_schedule(Timing *timing, GStrv lines, GTimeZone *zone, const char *origin)
@@ -106,8 +111,8 @@ static void take_inferred(Timing *timing, GStrv lines, GTimeZone *zone)
                     "The runs moved when this zone changed its clocks. Another zone that changes "
                     "on those dates would do, with its own hours.");
     else if (timing->clues->now - timing->since < 240 * DAY)
-        guesses_add(timing->guesses, "timezone", NULL,
-                    "Times are UTC. If the job follows daylight saving, run init again with "
+        guesses_add(timing->guesses, "timezone", "UTC",
+                    "Assumed. If the job follows daylight saving, run init again with "
                     "--set timezone=ZONE.");
 }
 
@@ -165,7 +170,7 @@ static void guess_grace(const Timing *timing)
         return;
     guesses_add(timing->guesses, "grace", setting_text(MIN(delay * 5 / 4, whole.shortest_gap)).text,
                 "Half of the runs showed within %s of their slot, and nearly all within %s.",
-                duration_text(quantile(whole.delays, 0.5)).text, duration_text(delay).text);
+                roughly(quantile(whole.delays, 0.5)).text, roughly(delay).text);
 }
 
 static void guess_backfill(const Timing *timing)

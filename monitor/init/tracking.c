@@ -60,6 +60,12 @@ bool tracking_is_good(Tracking tracking)
            tracking.own >= 0.6 * tracking.entries;
 }
 
+bool tracking_sees_more(Tracking tracking)
+{
+    return tracking.shown && tracking.shown >= 0.9 * tracking.runs &&
+           tracking.entries - tracking.own >= MAX(3, 0.15 * tracking.entries);
+}
+
 bool tracking_is_better(Tracking tracking, Tracking other)
 {
     if (tracking_is_good(tracking) != tracking_is_good(other))

@@ -15,4 +15,7 @@ Tracking tracking_measure(const GArray *sightings, Times commits);
 /* Whether it is about this job, and still written to. */
 bool tracking_is_good(Tracking tracking);
 
+/* Whether it shows the runs that commit, and a good many that do not. */
+bool tracking_sees_more(Tracking tracking);
+
 bool tracking_is_better(Tracking tracking, Tracking other);

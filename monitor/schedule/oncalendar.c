@@ -55,7 +55,7 @@ static bool parse_term(Term *term, char *text, const Field *field, GError **erro
 static bool parse_field(Set *sets, char *text, const Field *field, GError **error)
 {
     int origin = field == &year_field ? FIRST_YEAR : 0;
-    if (strcmp(text, "*") == 0) {
+    if (field != &year_field && strcmp(text, "*") == 0) {
         *sets = SET_RANGE(field->least, field->most);
         return true;
     }

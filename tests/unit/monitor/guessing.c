@@ -37,7 +37,7 @@ static const Case cases[] = {
        .job = 1},
       {OWNER, "safety net: leftovers of wake #", .every = 3000, .from_day = 15},
       {OWNER, "? the ?", .every = 900, .from_day = 15}},
-     {"subject=^Wake \\d+:", "ignore=safety net", "!grace", "!timezone"}},
+     {"subject=^Wake \\d+:", "ignore=safety net", "!grace", "timezone=UTC"}},
     {"punctual",
      {{OWNER, "Backup #", "7 3 * * *", .from_day = 9, .job = 1}},
      {"schedule=7 3 * * *"}},

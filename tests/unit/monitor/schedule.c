@@ -197,6 +197,7 @@ static void test_scrambled_expressions(void)
             continue;
         accepted++;
         g_autofree char *words = schedule_describe(schedule);
+        g_assert_true(g_str_has_prefix(words, "at ") || g_str_has_prefix(words, "every "));
         Time time = at("2026-10-01T00:00:00Z") + g_rand_int_range(random, 0, 365 * DAY);
         Time next = schedule_next(schedule, time), previous = schedule_previous(schedule, time);
         g_assert_cmpint(next, >, time);

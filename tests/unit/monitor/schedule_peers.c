@@ -181,7 +181,7 @@ static char *ask_systemd(const char *expression, Time after)
 {
     g_autofree char *base = g_strdup_printf("--base-time=@%" G_GINT64_FORMAT, after);
     const char *command[] = {
-        "systemd-analyze", "calendar", "--iterations=" G_STRINGIFY(SYSTEMD_SLOTS), base,
+        "systemd-analyze", "calendar", ("--iterations=" G_STRINGIFY(SYSTEMD_SLOTS)), base,
         expression,        NULL};
     const char *environment[] = {"TZ=UTC", "LC_ALL=C", NULL};
     g_autofree char *output = NULL, *complaint = NULL;
