@@ -167,11 +167,11 @@ static const Strand *likeliest(const GArray *strands)
 static void guess_author(GPtrArray *filters, const Strand *strand, const GPtrArray *authors)
 {
     const char *author = strand->author->author;
-    const char *bracket = strchr(author, '<');
-    size_t size = bracket ? (size_t)(bracket + 1 - author) : strlen(author);
+    g_autofree char *name = g_strndup(author, strcspn(author, "<") + 1);
+    size_t size = strlen(name);
     for (guint i = 0; i < authors->len; i++) {
         const Author *other = authors->pdata[i];
-        if (other != strand->author && strncmp(other->author, author, size) == 0)
+        if (other != strand->author && g_str_has_prefix(other->author, name))
             size = strlen(author);
     }
     g_autoptr(GString) pattern = g_string_new("^");
