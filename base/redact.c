@@ -20,23 +20,50 @@ static gpointer first_bytes(const char *text)
     return GUINT_TO_POINTER(bytes);
 }
 
-void redact_remember(const char *secret)
+/* Returns whether it is new, and long enough. */
+static bool remember(const char *secret)
 {
     static GHashTable *known;
     if (strlen(secret) < SHORTEST_SECRET)
-        return;
+        return false;
     if (!secrets) {
         secrets = g_hash_table_new(NULL, NULL);
         known = g_hash_table_new(g_str_hash, g_str_equal);
     }
     if (g_hash_table_contains(known, secret))
-        return;
+        return false;
 
     char *copy = g_strdup(secret);
     GSList *alike = g_hash_table_lookup(secrets, first_bytes(secret));
     g_hash_table_add(known, copy);
     g_hash_table_insert(secrets, first_bytes(secret), g_slist_prepend(alike, copy));
     begins_secret[(unsigned char)secret[0]] = true;
+    return true;
+}
+
+/* Basic and SMTP logins put other bytes before a secret, so its base64 can fall in three ways. */
+static void remember_in_base64(const char *secret)
+{
+    size_t length = strlen(secret);
+    for (size_t skip = 0; skip < 3 && skip < length; skip++) {
+        g_autofree char *encoded =
+            g_base64_encode((const guchar *)secret + skip, (length - skip) / 3 * 3);
+        remember(encoded);
+    }
+}
+
+void redact_remember(const char *secret)
+{
+    if (!remember(secret))
+        return;
+    g_autofree char *in_query = g_uri_escape_string(secret, NULL, FALSE);
+    g_autofree char *in_path = g_uri_escape_string(secret, ":", FALSE);
+    g_autofree char *unescaped = g_uri_unescape_string(secret, NULL);
+    remember(in_query);
+    remember(in_path);
+    remember_in_base64(secret);
+    if (unescaped && remember(unescaped))
+        remember_in_base64(unescaped);
 }
 
 static size_t known_secret_length(const char *at, const char *end)

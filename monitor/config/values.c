@@ -56,6 +56,11 @@ static bool parse_location(Loader *loader, const Setting *setting, const char *t
     }
     if (colon && memchr(text, '@', colon - text) && !memchr(text, '/', colon - text))
         return fail_usage(loader->error, "ssh addresses are not read; use the https:// URL");
+    /* A URL that lacks its scheme would be shown as a path, with its secrets. */
+    size_t first = strcspn(text, "/");
+    bool has_login = memchr(text, '@', first) && memchr(text, ':', first);
+    if (*text != '/' && (has_login || strchr(text, '?') || text == loader->hidden))
+        return check_url(setting, "", loader->error);
     *out = absolute_path(loader, text);
     return true;
 }
