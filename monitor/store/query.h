@@ -9,7 +9,6 @@ struct Store {
     sqlite3 *database;
     char *path;
     StoreMode mode;
-    bool is_new;
     GHashTable *queries; /* by the address of their SQL */
     GError *error;
 };

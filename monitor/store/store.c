@@ -27,7 +27,6 @@ static void upgrade(Store *store, bool pretending)
     if (format == 0)
         store_set_fact(store, "pretend", pretending);
     store_execute(store, "COMMIT");
-    store->is_new = format == 0;
 }
 
 static bool check_format(Store *store, bool pretending, GError **error)
@@ -91,11 +90,6 @@ void store_close(Store *store)
     g_clear_error(&store->error);
     g_free(store->path);
     g_free(store);
-}
-
-bool store_is_new(const Store *store)
-{
-    return store->is_new;
 }
 
 void store_begin_reading(Store *store)

@@ -21,9 +21,6 @@ Store *store_open(const char *path, StoreMode mode, bool pretending, GError **er
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* Whether store_open() found nothing there. */
-bool store_is_new(const Store *store);
-
 /* store_begin() takes the write lock at once. Inside a transaction neither does anything, and nor
  * does a commit outside one, so that code may begin only when it finds something to write. */
 void store_begin(Store *store);

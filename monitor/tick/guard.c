@@ -15,18 +15,17 @@ static bool attempt(Tick *tick, const TickLock *lock, GError **error)
     if (!store)
         return false;
 
-    /* Noted in the database at once, so that a crash before the tick commits cannot lose it. */
-    if (store_is_new(store) && lock->last_tick)
-        store_set_fact(store, "replaces_lost", tick->now);
-    bool is_untold = store_fact(store, "replaces_lost");
+    /* Whether the file is new tells nothing: a command or a crashed tick may have made it. */
+    bool has_served = store_fact(store, "has_served");
+    bool is_untold = lock->last_tick && !has_served;
     g_autofree char *loss = g_strdup_printf("%s was gone or empty.\n" AFTERMATH, path);
     const char *known_loss = tick->database_loss;
     tick->database_loss = known_loss ? known_loss : is_untold ? loss : NULL;
 
     bool judged = tick_judge(tick, error);
     tick->database_loss = known_loss;
-    if (judged && is_untold)
-        store_set_fact(store, "replaces_lost", TIME_NONE);
+    if (judged && !has_served)
+        store_set_fact(store, "has_served", true);
     return judged && tick_deliver(tick, error) && lock_record_tick(lock, tick->now, error) &&
            signs_give(tick, !tick->overdue, error);
 }
