@@ -4,10 +4,15 @@
 
 #include "base/error.h"
 
+#define LONGEST_PATTERN 16000
 #define WORK_CAP "(*LIMIT_MATCH=1000000)(*LIMIT_HEAP=16384)"
 
 GRegex *pattern_compile(const char *pattern, GError **error)
 {
+    if (strlen(pattern) > LONGEST_PATTERN) {
+        fail_usage(error, "the regular expression is longer than %d bytes", LONGEST_PATTERN);
+        return NULL;
+    }
     g_autofree char *capped = g_strconcat(WORK_CAP, pattern, NULL);
     GRegex *regex = g_regex_new(capped, 0, 0, NULL);
     if (regex)

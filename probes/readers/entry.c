@@ -1,11 +1,14 @@
 #include "probes/readers/entry.h"
 
+#include "base/error.h"
 #include "base/hash.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "probes/readers/opening.h"
 #include "probes/readers/timestamp.h"
 
+/* A pattern can stay within its cap on every line, and still take hours over the whole log. */
+#define MATCHING_TIME ((Seconds)10)
 #define SEPARATORS " \t#-*_`|,;:=>\""
 
 /* The opening line on either side of its time. Lasts until the next use of the log's scratch. */
@@ -65,8 +68,16 @@ static Headline headline_of(Log *log, const Entry *entry)
 
 bool log_line_matches(Log *log, const GRegex *pattern, Slice line)
 {
-    if (!pattern || slice_is_empty(line))
+    if (!pattern || slice_is_empty(line) || log->error)
         return false;
+    int64_t now = g_get_monotonic_time();
+    log->deadline = log->deadline ? log->deadline : now + MATCHING_TIME * G_USEC_PER_SEC;
+    if (now > log->deadline)
+        return fail(&log->error,
+                    "its regular expressions take too much work, over %s in all; "
+                    "simplify them or trim the log",
+                    duration_text(MATCHING_TIME).text);
+
     gssize size = (gssize)slice_size(line);
     g_autofree char *mended =
         g_utf8_validate(line.at, size, NULL) ? NULL : g_utf8_make_valid(line.at, size);

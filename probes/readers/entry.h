@@ -35,6 +35,7 @@ typedef struct {
     GString *summaries; /* status and message of JSON entries, each ended by a NUL */
     GString *scratch;
     Time skim_before; /* older rows and objects may be skimmed */
+    int64_t deadline; /* for its patterns, by the monotonic clock; 0 until the first is tried */
     GError *error;    /* the first, which ends the read */
 } Log;
 
