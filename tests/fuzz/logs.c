@@ -11,6 +11,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         "start=begin & ok=good & failed=bad & retry=again (\\d+) & date_order=mdy",
     };
     const char *chosen = settings[take_choice(&data, &size, G_N_ELEMENTS(settings))];
-    read_versions(&log_probe, chosen, data, size, NULL);
+    read_versions(&log_probe, chosen, data, size);
     return 0;
 }

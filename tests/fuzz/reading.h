@@ -51,18 +51,38 @@ static inline void next_version(GString *file, const uint8_t **data, size_t *siz
     *size -= length + (end != NULL);
 }
 
-/* `after_each` is called after each good read, and may be NULL. */
+static inline void note_keys(GHashTable *keys, const Reader *reader)
+{
+    for (guint i = 0; i < reader->reading.sightings->len; i++)
+        g_hash_table_add(keys, g_memdup2(&reader_sighting(reader, i)->key, sizeof(uint64_t)));
+}
+
+/* Reading with the cursor must miss no entry that reading from scratch finds. */
+static inline void check_none_missed(const Reader *stepwise, const char *settings,
+                                     const GString *file, GHashTable *keys)
+{
+    g_auto(Reader) fresh = reader_new(stepwise->probe.kind, settings);
+    fresh.probe.timezone = stepwise->probe.timezone;
+    fresh.document.now = stepwise->document.now;
+    bool read = read_bytes(&fresh, file);
+    for (guint i = 0; read && i < fresh.reading.sightings->len; i++)
+        g_assert_true(g_hash_table_contains(keys, &reader_sighting(&fresh, i)->key));
+}
+
 static inline void read_versions(const ProbeKind *kind, const char *settings, const uint8_t *data,
-                                 size_t size,
-                                 void (*after_each)(const Reader *, const GString *file))
+                                 size_t size)
 {
     g_auto(Reader) reader = reader_new(kind, settings);
     reader.probe.timezone = take_zone(&data, &size);
     g_autoptr(GString) file = g_string_new(NULL);
+    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     for (int version = 0; version < 4 && size; version++) {
         next_version(file, &data, &size);
-        if (read_bytes(&reader, file) && after_each)
-            after_each(&reader, file);
         reader.document.now += MINUTE;
+        if (!read_bytes(&reader, file))
+            continue;
+        note_keys(keys, &reader);
+        if (version && kind->form == EVIDENCE_ENTRIES)
+            check_none_missed(&reader, settings, file, keys);
     }
 }

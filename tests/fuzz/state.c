@@ -23,6 +23,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         size -= end + 1 - data;
         data = end + 1;
     }
-    read_versions(&state_probe, own ? own : settings[choice], data, size, NULL);
+    read_versions(&state_probe, own ? own : settings[choice], data, size);
     return 0;
 }
