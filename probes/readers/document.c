@@ -3,6 +3,20 @@
 #include "base/error.h"
 #include "base/hash.h"
 
+#define MOST_JSON_VALUES 1000000
+
+bool json_is_crowded(Slice text)
+{
+    size_t size = slice_size(text), count = 0;
+    bool in_string = false;
+    for (size_t i = 0; size > MOST_JSON_VALUES && i < size; i++) {
+        in_string ^= text.at[i] == '"';
+        count += !in_string && is_one_of(text.at[i], ",[{");
+        i += text.at[i] == '\\';
+    }
+    return count > MOST_JSON_VALUES;
+}
+
 bool document_text(const Document *document, Slice *text, GError **error)
 {
     *text =

@@ -11,6 +11,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 /* One integer beyond 64 bits, or one \u0000, must not cost a whole file. */
 #define JSON_LENIENT (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 
+/* Whether JSON has over a million values and brackets, on each of which jansson may spend 200
+ * bytes. Any bytes may be given. */
+bool json_is_crowded(Slice text);
+
 /* The document without its byte order mark. Fails if that is not UTF-8's. */
 bool document_text(const Document *document, Slice *text, GError **error);
 

@@ -20,6 +20,10 @@ typedef struct {
 /* A file that holds nothing but a time, as `date > heartbeat` leaves it, is read as a string. */
 static json_t *parse(Slice text, GError **error)
 {
+    if (json_is_crowded(text)) {
+        fail(error, "the file has too many values: over a million");
+        return NULL;
+    }
     json_error_t cause;
     json_t *root = json_loadb(text.at, slice_size(text), JSON_LENIENT | JSON_DECODE_ANY, &cause);
     if (root)

@@ -7,7 +7,7 @@
 #include "probes/readers/session.h"
 
 #define MEMO_KIND "transcript 1"
-#define LONGEST_EVENT (8 << 20) /* jansson may need eight times as much */
+#define LONGEST_EVENT (8 << 20)
 
 /* Where the last read stopped, and what it said of the run that it stopped in. */
 typedef struct {
@@ -118,6 +118,11 @@ static bool add_event(Transcript *transcript, json_t *event, Slice line)
     return true;
 }
 
+static bool is_too_large(Slice json)
+{
+    return slice_size(json) > LONGEST_EVENT || json_is_crowded(json);
+}
+
 /* `--output-format json` writes one value, which `--verbose` makes a list and jq spreads out. */
 static bool read_whole(Transcript *transcript)
 {
@@ -125,7 +130,7 @@ static bool read_whole(Transcript *transcript)
     Slice first = slice_take_line(&rest);
     bool is_one_value =
         slice_begins(text, "[") || (slice_begins(text, "{") && slice_size(first) == 1);
-    if (!is_one_value || slice_size(text) > LONGEST_EVENT)
+    if (!is_one_value || is_too_large(text))
         return false;
 
     g_autoptr(json_t) root = json_loadb(text.at, slice_size(text), JSON_LENIENT, NULL);
@@ -149,7 +154,7 @@ static bool read_lines(Transcript *transcript)
         bool ended = line.end < rest.at;
         line = slice_trim(line, " \t");
         /* Partial messages are the bulk of some transcripts, and show only that it lives. */
-        bool matters = slice_begins(line, "{") && slice_size(line) <= LONGEST_EVENT &&
+        bool matters = slice_begins(line, "{") && !is_too_large(line) &&
                        !slice_begins(line, "{\"type\":\"stream_event\"");
         g_autoptr(json_t) event =
             matters ? json_loadb(line.at, slice_size(line), JSON_LENIENT, NULL) : NULL;
