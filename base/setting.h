@@ -28,11 +28,11 @@ typedef enum {
 /* A table ends with a row that has no name. */
 typedef struct {
     const char *name;
-    SettingType type;
     size_t offset;
-    bool required;
     const char *const *choices;
     const char *preset; /* read as if the user had written it, when the setting is not given */
+    SettingType type;
+    bool required;
 } Setting;
 
 /* A row for the field of the same name: SETTING(Probe, url, SETTING_LOCATION, .required = true) */

@@ -69,11 +69,6 @@ json_t *json_colour(Severity severity)
     return json_sprintf("#%06x", severity_colour(severity));
 }
 
-json_t *json_time(Time time)
-{
-    return time == TIME_NONE ? json_null() : json_string(time_iso(time).text);
-}
-
 json_t *json_with_attachment(const Attempt *attempt)
 {
     const Draft *draft = attempt->draft;

@@ -1,12 +1,9 @@
 /* What a file under channels/ provides, and the helpers that it has for that. */
 #pragma once
 
-#include <jansson.h>
-
+#include "base/json.h"
 #include "notifiers/draft.h"
 #include "notifiers/notifier.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* One try at saying something. */
 typedef struct {
@@ -84,7 +81,6 @@ void result_wait(Result *result, double seconds);
 /* {"text": heading, "attachments": [body in colour]}, as Slack's imitators take it. */
 json_t *json_with_attachment(const Attempt *attempt);
 json_t *json_colour(Severity severity); /* "#rrggbb" */
-json_t *json_time(Time time);           /* null for TIME_NONE */
 
 /* What `webhook` posts. */
 json_t *webhook_json(const Attempt *attempt);

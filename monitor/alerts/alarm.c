@@ -72,10 +72,10 @@ void alarm_raise(const Config *config, const char *problem, const char *details,
                      .details = (char *)details};
     g_autoptr(GPtrArray) letters = g_ptr_array_new();
     g_ptr_array_add(letters, &letter);
-    g_auto(Draft) draft = {0};
-    draft_compose(&draft, letters, now);
+    g_auto(Composition) composition = {0};
+    compose(&composition, letters, now);
 
-    g_autofree Delivery *deliveries = send_to_all(config, &draft.message);
+    g_autofree Delivery *deliveries = send_to_all(config, &composition.message);
     for (size_t i = 0; i < config->notifier_count; i++) {
         if (deliveries[i].delivered)
             stamp(path, now);

@@ -24,9 +24,9 @@ static Severity severity_of(Kind kind)
     return is_mild ? SEVERITY_WARNING : SEVERITY_CRITICAL;
 }
 
-static const char *keep(Draft *draft, GString *text)
+static const char *keep(Composition *composition, GString *text)
 {
-    const char *kept = g_string_chunk_insert(draft->strings, text->str);
+    const char *kept = g_string_chunk_insert(composition->strings, text->str);
     g_string_free(text, TRUE);
     return kept;
 }
@@ -64,7 +64,7 @@ static Severity thread_severity(const Thread *thread)
                              : SEVERITY_GOOD;
 }
 
-static Item item_for_thread(Draft *draft, const Thread *thread, bool brief)
+static Item item_for_thread(Composition *composition, const Thread *thread, bool brief)
 {
     Item item = {thread_severity(thread), thread->last->summary, thread->last->details};
     if (is_over(thread) && brief) {
@@ -74,12 +74,12 @@ static Item item_for_thread(Draft *draft, const Thread *thread, bool brief)
         GString *details = g_string_new_len(problem, (gssize)strcspn(problem, "\n"));
         g_string_append_printf(details, "%s%s", details->len && *item.details ? "\n" : "",
                                item.details);
-        item.details = keep(draft, details);
+        item.details = keep(composition, details);
     }
     return item;
 }
 
-static Item item_for_crowd(Draft *draft, const GPtrArray *crowd)
+static Item item_for_crowd(Composition *composition, const GPtrArray *crowd)
 {
     const Thread *first = crowd->pdata[0];
     const Letter *letter = first->last;
@@ -99,7 +99,7 @@ static Item item_for_crowd(Draft *draft, const GPtrArray *crowd)
     if (crowd->len > MOST_NAMES)
         g_string_append_printf(details, " and %u more", crowd->len - MOST_NAMES);
     g_string_append(details, "\nMore: noshow status");
-    return (Item){thread_severity(first), keep(draft, headline), keep(draft, details)};
+    return (Item){thread_severity(first), keep(composition, headline), keep(composition, details)};
 }
 
 /* Threads that say the same of different jobs, in order of first appearance. */
@@ -133,13 +133,13 @@ static int most_severe_first(const void *left, const void *right)
 }
 
 /* A removed job closes all its incidents in the same words. */
-static void add_item(Draft *draft, GHashTable *headlines, Item item)
+static void add_item(Composition *composition, GHashTable *headlines, Item item)
 {
     if (g_hash_table_add(headlines, (char *)item.headline) || *item.details)
-        g_array_append_val(draft->items, item);
+        g_array_append_val(composition->items, item);
 }
 
-static void add_items(Draft *draft, const GPtrArray *threads)
+static void add_items(Composition *composition, const GPtrArray *threads)
 {
     g_autoptr(GPtrArray) crowds = crowds_of(threads);
     g_autoptr(GHashTable) headlines = g_hash_table_new(g_str_hash, g_str_equal);
@@ -147,18 +147,18 @@ static void add_items(Draft *draft, const GPtrArray *threads)
         const GPtrArray *crowd = crowds->pdata[i];
         const Letter *letter = ((Thread *)crowd->pdata[0])->last;
         if (crowd->len >= (letter->kind == KIND_BLIND && letter->cause ? 2 : CROWD)) {
-            add_item(draft, headlines, item_for_crowd(draft, crowd));
+            add_item(composition, headlines, item_for_crowd(composition, crowd));
             continue;
         }
         for (guint j = 0; j < crowd->len; j++)
-            add_item(draft, headlines,
-                     item_for_thread(draft, crowd->pdata[j], crowds->len > LONG_BACKLOG));
+            add_item(composition, headlines,
+                     item_for_thread(composition, crowd->pdata[j], crowds->len > LONG_BACKLOG));
     }
-    g_array_sort(draft->items, most_severe_first);
+    g_array_sort(composition->items, most_severe_first);
 }
 
 /* "shop: missing", or "100 jobs: 97 missing, 3 resolved". */
-static const char *title_of(Draft *draft, const GPtrArray *threads)
+static const char *title_of(Composition *composition, const GPtrArray *threads)
 {
     guint counts[KIND_COUNT + 1] = {0};
     g_autoptr(GHashTable) jobs = g_hash_table_new(g_str_hash, g_str_equal);
@@ -187,25 +187,25 @@ static const char *title_of(Draft *draft, const GPtrArray *threads)
                                                       : kind_names[kind]);
         separator = ", ";
     }
-    return keep(draft, title);
+    return keep(composition, title);
 }
 
-static void add_alert(Draft *draft, const Letter *letter)
+static void add_alert(Composition *composition, const Letter *letter)
 {
     Alert alert = {letter->incident,         letter->event,   severity_of(letter->kind),
                    kind_names[letter->kind], letter->job,     letter->slot,
                    letter->opened,           letter->summary, letter->details};
-    g_array_append_val(draft->alerts, alert);
+    g_array_append_val(composition->alerts, alert);
 }
 
-void draft_compose(Draft *draft, const GPtrArray *letters, Time now)
+void compose(Composition *composition, const GPtrArray *letters, Time now)
 {
-    *draft = (Draft){.items = g_array_new(FALSE, FALSE, sizeof(Item)),
-                     .alerts = g_array_new(FALSE, FALSE, sizeof(Alert)),
-                     .strings = g_string_chunk_new(1024)};
+    *composition = (Composition){.items = g_array_new(FALSE, FALSE, sizeof(Item)),
+                                 .alerts = g_array_new(FALSE, FALSE, sizeof(Alert)),
+                                 .strings = g_string_chunk_new(1024)};
     g_autoptr(GPtrArray) threads = threads_of(letters);
-    add_items(draft, threads);
-    const char *title = threads->len ? title_of(draft, threads) : NULL;
+    add_items(composition, threads);
+    const char *title = threads->len ? title_of(composition, threads) : NULL;
 
     uint64_t identity = 0;
     for (guint i = 0; i < letters->len; i++) {
@@ -213,33 +213,33 @@ void draft_compose(Draft *draft, const GPtrArray *letters, Time now)
         identity = hash_text(hash_number(hash_number(identity, letter->id), letter->time),
                              letter->incident);
         if (letter->incident) {
-            add_alert(draft, letter);
+            add_alert(composition, letter);
         } else if (!title && !letter->job) {
             title = letter->summary;
         } else {
             Item line = {SEVERITY_INFO, letter->summary, letter->details};
-            g_array_append_val(draft->items, line);
+            g_array_append_val(composition->items, line);
         }
     }
 
     GString *id = g_string_new(NULL);
     g_string_printf(id, "%016" G_GINT64_MODIFIER "x", identity);
-    draft->message = (Message){
-        .id = keep(draft, id),
+    composition->message = (Message){
+        .id = keep(composition, id),
         .now = now,
-        .severity =
-            draft->items->len ? g_array_index(draft->items, Item, 0).severity : SEVERITY_INFO,
+        .severity = composition->items->len ? g_array_index(composition->items, Item, 0).severity
+                                            : SEVERITY_INFO,
         .title = title ? title : "",
-        .items = (Item *)draft->items->data,
-        .item_count = draft->items->len,
-        .alerts = (Alert *)draft->alerts->data,
-        .alert_count = draft->alerts->len,
+        .items = (Item *)composition->items->data,
+        .item_count = composition->items->len,
+        .alerts = (Alert *)composition->alerts->data,
+        .alert_count = composition->alerts->len,
     };
 }
 
-void draft_clear(Draft *draft)
+void composition_clear(Composition *composition)
 {
-    g_clear_pointer(&draft->items, g_array_unref);
-    g_clear_pointer(&draft->alerts, g_array_unref);
-    g_clear_pointer(&draft->strings, g_string_chunk_free);
+    g_clear_pointer(&composition->items, g_array_unref);
+    g_clear_pointer(&composition->alerts, g_array_unref);
+    g_clear_pointer(&composition->strings, g_string_chunk_free);
 }

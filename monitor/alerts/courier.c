@@ -17,12 +17,12 @@ typedef struct {
     GPtrArray *letters; /* borrowed from the outbox, then made up from `standing` */
     guint waiting;      /* how many are from the outbox */
     GArray *standing;
-    Draft draft;
+    Composition composition;
 } Round;
 
 static void round_clear(Round *round)
 {
-    draft_clear(&round->draft);
+    composition_clear(&round->composition);
     channel_record_clear(&round->channel);
     g_clear_pointer(&round->letters, g_ptr_array_unref);
     g_clear_pointer(&round->standing, g_array_unref);
@@ -98,7 +98,7 @@ static bool prepare(Round *round, const PostOffice *office, const GPtrArray *out
     round->channel.tried_at = office->now;
     store_begin(office->store);
     store_save_channel(office->store, &round->channel);
-    draft_compose(&round->draft, round->letters, office->now);
+    compose(&round->composition, round->letters, office->now);
     return true;
 }
 
@@ -110,6 +110,22 @@ static void report_failure(Watcher *watcher, const Round *round, const char *sub
         "%s\nThey are kept, and tried again every minute.\nMore: noshow check --notify",
         channel->error);
     watcher_report(watcher, subject, problem, details);
+}
+
+/* What one service will never take may have reached nobody else. */
+static void report_dropped(Watcher *watcher, const Delivery *delivery)
+{
+    const char *name = delivery->notifier->name;
+    g_autofree char *subject = g_strconcat("rejections by ", name, NULL);
+    g_autofree char *problem =
+        g_strdup_printf("“%s” rejected %zu alert%s for good", name, delivery->alerts_dropped,
+                        plural((gint64)delivery->alerts_dropped));
+    g_autofree char *news = g_strdup_printf("“%s” takes all alerts again", name);
+    if (delivery->alerts_dropped)
+        watcher_report(watcher, subject, problem, "More: noshow status");
+    else if (delivery->delivered && watcher_find(watcher, subject) &&
+             watcher->office->now >= watcher_find(watcher, subject)->opened + HOUR)
+        watcher_resolve(watcher, subject, news);
 }
 
 static void record_result(Watcher *watcher, Round *round, Delivery *delivery)
@@ -138,6 +154,7 @@ static void record_result(Watcher *watcher, Round *round, Delivery *delivery)
         watcher_resolve(watcher, subject, news);
     else if (delivery->permanent || now >= channel->failing_since + OVERDUE)
         report_failure(watcher, round, subject);
+    report_dropped(watcher, delivery);
     round->waiting -= (guint)taken;
     g_ptr_array_remove_range(round->letters, 0, (guint)taken);
 }
@@ -186,7 +203,7 @@ bool courier_run(Watcher *watcher, TransferLoop *loop, Carrier carrier, GPtrArra
     for (size_t i = 0; i < count; i++) {
         rounds[i].notifier = &office->config->notifiers[i];
         if (prepare(&rounds[i], office, outbox, &incidents))
-            deliveries[ready++] = (Delivery){rounds[i].notifier, &rounds[i].draft.message};
+            deliveries[ready++] = (Delivery){rounds[i].notifier, &rounds[i].composition.message};
     }
 
     if (store_commit(office->store, NULL) && ready) {
@@ -214,9 +231,9 @@ void courier_rehearse(const PostOffice *office)
     if (!letters->len)
         return;
 
-    g_auto(Draft) draft = {0};
-    draft_compose(&draft, letters, office->now);
-    Delivery delivery = {&stdout_notifier, &draft.message};
+    g_auto(Composition) composition = {0};
+    compose(&composition, letters, office->now);
+    Delivery delivery = {&stdout_notifier, &composition.message};
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     deliver(loop, &delivery, 1);
     g_free(delivery.error);

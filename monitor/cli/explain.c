@@ -103,9 +103,9 @@ static void print_json(const Explanation *explanation, const Table *table)
 {
     const Slot *slot = explanation->slot;
     json_print(json_pack("{s:s, s:o, s:o, s:s, s:o, s:i, s:s, s:o, s:o, s:o}", "job",
-                         explanation->job->name, "slot", json_instant(slot->time), "deadline",
-                         json_instant(slot->deadline), "state", state_names[slot->verdict.state],
-                         "first_seen", json_instant(slot->verdict.first_seen), "retries",
+                         explanation->job->name, "slot", json_time(slot->time), "deadline",
+                         json_time(slot->deadline), "state", state_names[slot->verdict.state],
+                         "first_seen", json_time(slot->verdict.first_seen), "retries",
                          slot->verdict.retries, "reason", explanation->reason, "causes",
                          json_texts(explanation->causes), "evidence", table_json(table), "coverage",
                          json_texts(explanation->coverage)));

@@ -143,8 +143,8 @@ static json_t *incidents_json(const Job *job, const GPtrArray *incidents)
         g_autofree char *headline = headline_of(job, incident);
         json_array_append_new(list, json_pack("{s:s?, s:s, s:o, s:o, s:b, s:s?}", "id",
                                               incident->uid, "kind", kind_names[incident->kind],
-                                              "slot", json_instant(incident->slot), "opened",
-                                              json_instant(incident->opened), "acknowledged",
+                                              "slot", json_time(incident->slot), "opened",
+                                              json_time(incident->opened), "acknowledged",
                                               incident->acked, "summary", headline));
     }
     return list;
@@ -161,7 +161,7 @@ static void add_details(json_t *object, const JobView *view)
         if (view->job->probes[id])
             json_object_set_new(probes, probe_kinds[id]->name,
                                 json_pack("{s:o, s:s?, s:s?}", "last_read",
-                                          json_instant(probe->read_at), "error", probe->error,
+                                          json_time(probe->read_at), "error", probe->error,
                                           "warning", probe->warning));
     }
     json_object_set_new(object, "recent", recent);
@@ -177,7 +177,7 @@ static void print_json(const Overview *overview, const Table *table)
     g_autofree char *config = g_utf8_make_valid(overview->config->path, -1);
     g_autofree char *database = g_utf8_make_valid(overview->config->database, -1);
     json_print(json_pack("{s:o, s:b, s:s, s:s, s:i, s:o, s:o}", "last_tick",
-                         json_instant(overview->last_tick), "stale", overview->is_stale, "config",
+                         json_time(overview->last_tick), "stale", overview->is_stale, "config",
                          config, "database", database, "undelivered", (int)overview->waiting,
                          "incidents", incidents_json(NULL, overview->incidents), "jobs", jobs));
 }

@@ -30,11 +30,6 @@ Cell cell_state(SlotState state)
     return (Cell){CELL_TEXT, g_strdup(state_names[state]), .colour = state_colour(state)};
 }
 
-json_t *json_instant(Time time)
-{
-    return time && time < NEVER ? json_string(time_iso(time).text) : json_null();
-}
-
 json_t *json_texts(const GPtrArray *texts)
 {
     json_t *array = json_array();
@@ -88,7 +83,7 @@ static json_t *row_json(const Table *table, size_t index)
             json_object_set_new_nocheck(object, table->columns[i].key,
                                         cell->type == CELL_TEXT     ? json_string(cell->text)
                                         : cell->type == CELL_NUMBER ? json_integer(cell->number)
-                                                                    : json_instant(cell->number));
+                                                                    : json_time(cell->number));
     }
     return object;
 }
@@ -105,7 +100,7 @@ static void print_json(const Table *table, FILE *out)
 {
     fputc('[', out);
     for (size_t i = 0; i < table->row_count; i++) {
-        json_auto_t *object = row_json(table, i);
+        g_autoptr(json_t) object = row_json(table, i);
         fputs(i ? ",\n  " : "\n  ", out);
         json_dumpf(object, out, 0);
     }

@@ -1,8 +1,7 @@
 /* Listings: the same typed cells as aligned text, JSON or CSV. */
 #pragma once
 
-#include <jansson.h>
-
+#include "base/json.h"
 #include "monitor/report/terminal.h"
 
 typedef enum {
@@ -49,8 +48,6 @@ typedef struct {
 void table_print(const Table *table, Format format, FILE *out);
 json_t *table_json(const Table *table);
 
-/* UTC text, or null for TIME_NONE and NEVER. */
-json_t *json_instant(Time time);
 json_t *json_texts(const GPtrArray *texts);
 /* Prints the value with a line break, and frees it. */
 void json_print(json_t *value);

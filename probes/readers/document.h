@@ -1,12 +1,9 @@
 /* What the readers of files have in common: a document's text, and a cursor of numbers. */
 #pragma once
 
-#include <jansson.h>
-
+#include "base/json.h"
 #include "probes/probe.h"
 #include "probes/readers/slice.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* One integer beyond 64 bits, or one \u0000, must not cost a whole file. */
 #define JSON_LENIENT (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
