@@ -77,8 +77,7 @@ static bool load_digest(Loader *loader, const config_setting_t *node,
             return false;
         node = member(node, "schedule");
     }
-    uint64_t unused = 0;
-    return (digest->schedule = load_schedule(loader, node, digest->timezone, &unused));
+    return (digest->schedule = load_schedule(loader, node, digest->timezone, NULL));
 }
 
 static bool load_root(Loader *loader, const config_setting_t *root)

@@ -31,6 +31,7 @@ typedef struct {
     Seconds blind_after, remind, escalate_after;
     const char *const *notify, *const *escalate_to;
 
+    const char *schedule_text;     /* its zone and expressions, a line each; or NULL */
     uint64_t schedule_fingerprint; /* 0 without a schedule */
     uint64_t fingerprint;          /* of all that can change a verdict; never 0 */
 } Job;
@@ -69,6 +70,8 @@ Config *config_parse(const char *text, const char *path, GError **error);
 /* A config with one job that reads `source` with one probe, for `noshow read`. Each assignment is
  * KEY=VALUE. With a `path` among them, `source` is the repository that holds it. */
 Config *config_for_probe(ProbeId id, const char *source, char *const *assignments, GError **error);
+
+Schedule *config_schedule_from_text(const char *text, GError **error);
 
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "base/zone.h"
 #include "monitor/config/tables.h"
 
 #define LONGEST_NAME 100
@@ -41,30 +42,36 @@ const Setting maintenance_settings[] = {
     {0},
 };
 
+Schedule *config_schedule_from_text(const char *text, GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    GTimeZone *zone = zone_find(lines[0] ? lines[0] : "", error);
+    g_autoptr(Schedule) schedule = zone ? schedule_new(zone) : NULL;
+    for (char **expression = lines + 1; schedule && *expression; expression++)
+        if (!schedule_add(schedule, *expression, error))
+            return NULL;
+    return g_steal_pointer(&schedule);
+}
+
 const Schedule *load_schedule(Loader *loader, const config_setting_t *node, GTimeZone *zone,
-                              uint64_t *fingerprint)
+                              const char **text)
 {
     const char *const *expressions = load_texts(loader, node);
     if (!expressions)
         return NULL;
-    g_autoptr(GString) key = g_string_new(g_time_zone_get_identifier(zone));
+    g_autoptr(GString) lines = g_string_new(g_time_zone_get_identifier(zone));
     for (const char *const *expression = expressions; *expression; expression++)
-        g_string_append(g_string_append_c(key, '\n'), *expression);
-    *fingerprint = hash_text(*fingerprint, key->str);
+        g_string_append(g_string_append_c(lines, '\n'), *expression);
+    char *key = g_string_chunk_insert_const(loader->config->memory->strings, lines->str);
+    if (text)
+        *text = key;
 
     GHashTable *schedules = loader->config->memory->schedules;
-    Schedule *schedule = g_hash_table_lookup(schedules, key->str);
-    if (schedule)
-        return schedule;
-
-    schedule = schedule_new(zone);
-    g_hash_table_insert(schedules, (char *)loader_keep(loader, key->str), schedule);
-    for (const char *const *expression = expressions; *expression; expression++) {
-        if (!schedule_add(schedule, *expression, loader->error)) {
-            loader_locate(loader, node);
-            return NULL;
-        }
-    }
+    Schedule *schedule = g_hash_table_lookup(schedules, key);
+    if (!schedule && (schedule = config_schedule_from_text(key, loader->error)))
+        g_hash_table_insert(schedules, key, schedule);
+    if (!schedule)
+        loader_locate(loader, node);
     return schedule;
 }
 
@@ -79,11 +86,9 @@ static bool load_maintenance(Loader *loader, const config_setting_t *node, Job *
     for (int i = 0; i < count; i++) {
         const config_setting_t *group = is_list ? config_setting_get_elem(node, i) : node;
         const Section sections[] = {{maintenance_settings, &windows[i]}, {0}};
-        uint64_t unused = 0;
         if (!load_group(loader, group, sections) || !check_required(loader, group, sections))
             return false;
-        windows[i].schedule =
-            load_schedule(loader, member(group, "schedule"), job->timezone, &unused);
+        windows[i].schedule = load_schedule(loader, member(group, "schedule"), job->timezone, NULL);
         if (!windows[i].schedule)
             return false;
     }
@@ -112,9 +117,10 @@ static bool load_schedules(Loader *loader, const config_setting_t *group,
 
     const char *text = schedule ? config_setting_get_string(schedule) : NULL;
     if (schedule && !(text && g_ascii_strcasecmp(text, "none") == 0)) {
-        job->schedule = load_schedule(loader, schedule, job->timezone, &job->schedule_fingerprint);
+        job->schedule = load_schedule(loader, schedule, job->timezone, &job->schedule_text);
         if (!job->schedule)
             return false;
+        job->schedule_fingerprint = hash_text(0, job->schedule_text) | 1;
     }
     return !maintenance || load_maintenance(loader, maintenance, job);
 }

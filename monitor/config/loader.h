@@ -37,7 +37,7 @@ bool check_required(Loader *loader, const config_setting_t *group, const Section
 /* `node` is a string or a list of them. Returns NULL on error. */
 const char *const *load_texts(Loader *loader, const config_setting_t *node);
 const Schedule *load_schedule(Loader *loader, const config_setting_t *node, GTimeZone *zone,
-                              uint64_t *fingerprint);
+                              const char **text);
 bool check_notifier_names(Loader *loader, const config_setting_t *node, const char *const *names);
 
 bool load_notifiers(Loader *loader, const config_setting_t *list);

@@ -177,13 +177,36 @@ static bool cures(const Review *review, const Slot *slot)
            (review->kind != KIND_STUCK || verdict->last_start >= slot->carry.stuck_at);
 }
 
+/* A run gets a new row when another probe shows that it began earlier. It is not told of again. */
+static bool hand_over(Review *review, const Slot *dropped)
+{
+    const GPtrArray *slots = review->ledger->slots;
+    for (guint i = slots->len; dropped->ordinal >= ROW_RUN && i-- > 0;) {
+        Slot *heir = slots->pdata[i];
+        if (heir->time > dropped->time || heir->ordinal < ROW_RUN)
+            continue;
+        if (!slot_has_problem(heir, review->kind) || is_told(heir, review->kind))
+            return false;
+        set_told(heir, review->kind, true);
+        Incident *incident = review->open.incident;
+        if (incident && incident->slot == dropped->time) {
+            incident->slot = heir->time;
+            incident->changed = true;
+        }
+        return true;
+    }
+    return false;
+}
+
 static void follow_slots(Review *review)
 {
     const Ledger *ledger = review->ledger;
     Kind kind = review->kind;
-    for (guint i = 0; i < ledger->dropped_slots->len; i++)
-        if (is_told(ledger->dropped_slots->pdata[i], kind))
-            release(review, ledger->dropped_slots->pdata[i]);
+    for (guint i = 0; i < ledger->dropped_slots->len; i++) {
+        Slot *dropped = ledger->dropped_slots->pdata[i];
+        if (is_told(dropped, kind) && !hand_over(review, dropped))
+            release(review, dropped);
+    }
 
     guint last_counting = 0;
     for (guint i = 0; i < ledger->slots->len; i++)

@@ -45,8 +45,12 @@ static char *count_step(Counter *counter, const Step *step, const Job *job)
     EvidenceForm form = observation_form(step->observation);
     const char *within = job->schedule ? "in one slot" : "in an hour";
 
-    bool is_start_entry = form == EVIDENCE_ENTRIES && sighting->start == sighting->time;
-    if (step->began_run || is_start_entry) {
+    /* Two start entries in one minute share a time, and so a run. But an entry that has gained its
+     * end since it was first read is there twice, and is one start. */
+    const Step *last_start = counter->starts->len ? from_end(counter->starts, 0) : NULL;
+    bool starts_again = form == EVIDENCE_ENTRIES && sighting->start == sighting->time &&
+                        last_start && !last_start->is_start;
+    if (step->began_run || starts_again) {
         g_ptr_array_add(counter->starts, (void *)step);
         if (exceeds(counter->starts, job->max_runs, job))
             return g_strdup_printf("it started more than %d time%s %s (max_runs)",

@@ -8,7 +8,7 @@ void plan_adopt(const Job *job, JobRecord *record, Time now)
     if (!record->begin) {
         record->begin = now;
         record->horizon = now - MIN(job->backfill, job->keep);
-    } else if (!record->fingerprint || record->schedule_fingerprint != job->schedule_fingerprint) {
+    } else if (record->schedule_fingerprint != job->schedule_fingerprint) {
         record->schedule_since = now;
         /* Slots and rows per run do not mix. */
         if (!record->schedule_fingerprint != !job->schedule_fingerprint)
@@ -70,29 +70,27 @@ static Time fixed_deadline(const Job *job, Time slot, Time next)
     return next - slot <= LEAST_GRACE ? next : TIME_NONE;
 }
 
-/* Adds the slots at or after `from` and before `end` that open by `until`. */
-static bool add_slots(Ledger *ledger, Time previous, Time from, Time end, Time until)
+/* Adds the slots in `span`, end excluded, that open by `until`. */
+static void add_slots(Ledger *ledger, const Schedule *schedule, Time previous, Span span,
+                      Time until)
 {
     const Job *job = ledger->job;
-    bool must_learn = false;
-    Time time = schedule_next(job->schedule, from - 1);
-    if (time >= end || time - job->early > until)
-        return false;
+    Time time = schedule_next(schedule, span.from - 1);
+    if (time >= span.until || time - job->early > until)
+        return;
 
-    previous = MAX(previous, schedule_previous(job->schedule, time - 1));
-    while (time < end && opening(job, previous, time) <= until) {
-        Time next = schedule_next(job->schedule, time);
+    previous = MAX(previous, schedule_previous(schedule, time - 1));
+    while (time < span.until && opening(job, previous, time) <= until) {
+        Time next = schedule_next(schedule, time);
         Slot *slot = g_new(Slot, 1);
         *slot = (Slot){.time = time,
                        .opens = opening(job, previous, time),
                        .deadline = fixed_deadline(job, time, next),
                        .changed = true};
         g_ptr_array_add(ledger->slots, slot);
-        must_learn |= !slot->deadline;
         previous = time;
         time = next;
     }
-    return must_learn;
 }
 
 /* A sighting from a clock that is a little ahead must find its own slot there. */
@@ -106,38 +104,65 @@ static Time newest_time(const Ledger *ledger, Time now)
     return now;
 }
 
-bool plan_slots(Ledger *ledger, Time now)
+/* The times of the first and last slot in the window; TIME_NONE if it has none. */
+static Span planned(const Ledger *ledger)
 {
-    JobRecord *record = &ledger->record;
-    if (!ledger->job->schedule)
-        return false;
-
-    Time first = TIME_NONE, last = TIME_NONE;
+    Span span = {TIME_NONE, TIME_NONE};
     for (guint i = 0; i < ledger->slots->len; i++) {
         const Slot *slot = ledger->slots->pdata[i];
-        if (slot->ordinal == ROW_SLOT) {
-            first = first ? first : slot->time;
-            last = slot->time;
-        }
+        if (slot->ordinal == ROW_SLOT)
+            span = (Span){span.from ? span.from : slot->time, slot->time};
     }
+    return span;
+}
+
+/* `reign` is the time for which the schedule holds. */
+static void add_next_slots(Ledger *ledger, const Schedule *schedule, Span reign, Time now)
+{
+    Time last = planned(ledger).until;
+    Time from = last ? MAX(last + 1, reign.from) : ledger->record.begin;
+    /* After a leap of the clock, slots that would be pruned at once are not made. */
+    from = MAX(from, now - ledger->job->keep);
+    add_slots(ledger, schedule, last, (Span){from, reign.until}, newest_time(ledger, now));
+}
+
+void plan_catch_up(Ledger *ledger, const Schedule *old, Time since, Time now)
+{
+    add_next_slots(ledger, old, (Span){since, now}, now);
+    ledger_sort(ledger);
+    /* Else the new schedule would reach back to the job's beginning. */
+    if (ledger->judged_from <= ledger->record.begin)
+        ledger->record.begin = planned(ledger).from ? planned(ledger).from : now;
+}
+
+void plan_slots(Ledger *ledger, Time now)
+{
+    JobRecord *record = &ledger->record;
+    const Schedule *schedule = ledger->job->schedule;
+    if (!schedule)
+        return;
 
     guint known = ledger->slots->len;
-    bool must_learn = false;
-    if (first && ledger->judged_from <= record->begin && record->begin < first)
-        must_learn = add_slots(ledger, TIME_NONE, record->begin, first, NEVER);
+    Time first = planned(ledger).from;
+    add_next_slots(ledger, schedule, (Span){record->schedule_since, NEVER}, now);
+    bool has_beginning = ledger->judged_from <= record->begin;
+    if (first && has_beginning)
+        add_slots(ledger, schedule, TIME_NONE, (Span){record->begin, first}, NEVER);
+    if (ledger->slots->len == known)
+        return;
 
-    /* After a leap of the clock, slots that would be pruned at once are not made. */
-    Time from = last ? MAX(last + 1, record->schedule_since) : record->begin;
-    must_learn |= add_slots(ledger, last, MAX(from, now - ledger->job->keep), NEVER,
-                            newest_time(ledger, now));
+    ledger_sort(ledger);
+    /* So that a later schedule finds no room before the first slot. */
+    if (has_beginning)
+        record->begin = planned(ledger).from;
+}
 
-    if (ledger->slots->len > known) {
-        /* So that a later schedule finds no room before the first slot. */
-        Time added = ((const Slot *)ledger->slots->pdata[known])->time;
-        record->begin = !first || added < first ? added : record->begin;
-        ledger_sort(ledger);
-    }
-    return must_learn;
+bool plan_needs_delays(const Ledger *ledger)
+{
+    for (guint i = 0; i < ledger->slots->len; i++)
+        if (!((const Slot *)ledger->slots->pdata[i])->deadline)
+            return true;
+    return false;
 }
 
 Time plan_learned_deadline(const Job *job, Time slot, const GArray *delays)

@@ -15,9 +15,14 @@ void plan_take_in(Ledger *ledger, const Sighting *sighting);
 void plan_drop_future(Ledger *ledger, Time now);
 void plan_rewind(Ledger *ledger, Time now);
 
+/* Adds the slots that a schedule, in force from `since`, had due before it was replaced. They are
+ * unknown to the ledger if the watcher was down. */
+void plan_catch_up(Ledger *ledger, const Schedule *old, Time since, Time now);
+
 /* Adds the slots that have opened. One whose grace must be learned gets no deadline yet, since
- * that depends on the runs before it; returns whether there is such a slot. */
-bool plan_slots(Ledger *ledger, Time now);
+ * that depends on the runs before it. */
+void plan_slots(Ledger *ledger, Time now);
+bool plan_needs_delays(const Ledger *ledger);
 
 /* `delays` are those of earlier slots, oldest first. */
 Time plan_learned_deadline(const Job *job, Time slot, const GArray *delays);

@@ -9,6 +9,7 @@
 typedef struct {
     const Ledger *ledger;
     const Job *job;
+    const Timeline *timeline;
     Runs *out;
     Run **run_of;     /* by observation, once its start has been taken */
     GPtrArray *going; /* runs that may be in progress, oldest first */
@@ -81,6 +82,9 @@ static Time joinable_until(const Run *run, const Job *job)
 Time run_reach(const Run *run, const Job *job)
 {
     Time reach = MAX(run->newest, going_until(run, job));
+    /* Even if one probe's record of it is overwritten, another may yet prove it stuck. */
+    if (run_outcome(run) == OUTCOME_RUNNING && run_limit(run, job) < NEVER)
+        reach = MAX(reach, run_limit(run, job));
     for (ProbeId id = 0; id < PROBE_COUNT && !job->schedule; id++)
         if (job->probes[id] && !run->by[id].newest)
             reach = MAX(reach, joinable_until(run, job));
@@ -128,12 +132,21 @@ static Run *latest_run(const Builder *builder, const Step *step)
                : NULL;
 }
 
-static Run *run_in_progress(Builder *builder, Time time)
+/* Unless the probe that saw it running was still looking, it may have ended long before. */
+static bool is_known_to_go_on(const Builder *builder, const Run *run, const Step *step)
+{
+    if (step->at <= run->alive_until || run->word->probe == step->observation->probe)
+        return true;
+    Time until = timeline_covered_until(builder->timeline, run->word->probe, run->word->what.time);
+    return step->at <= MAX(until, run->alive_until) + CLOCK_TOLERANCE;
+}
+
+static Run *run_in_progress(Builder *builder, const Step *step)
 {
     while (builder->going->len) {
         Run *run = builder->going->pdata[builder->going->len - 1];
-        if (time <= going_until(run, builder->job))
-            return run;
+        if (step->at <= going_until(run, builder->job))
+            return is_known_to_go_on(builder, run, step) ? run : NULL;
         run->listed_as_going = false;
         g_ptr_array_set_size(builder->going, (gint)builder->going->len - 1);
     }
@@ -147,7 +160,8 @@ static Run *run_for_new_start(Builder *builder, const Step *step)
     Run *run = latest_run(builder, step);
     bool is_same = run && !run->by[observation->probe].start &&
                    !(observation->what.file && run->by[observation->probe].newest) &&
-                   (!run->ended || step->at - run->ended < MINUTE);
+                   (!run->ended || step->at - run->ended < MINUTE) &&
+                   (builder->job->schedule || step->at - run->first <= CLOCK_TOLERANCE);
     return is_same ? run : open_run(builder, step);
 }
 
@@ -231,8 +245,12 @@ static Run *run_for_sighting(Builder *builder, Step *step)
     }
     if (observation_form(observation) == EVIDENCE_ENTRIES && closes_run(observation))
         run = run_closed_by(builder, step);
-    run = run ? run : run_in_progress(builder, step->at);
-    run = run ? run : latest_run(builder, step);
+    if (run)
+        return run;
+
+    /* A run that died is in progress too, and must not take the last commit of a later one. */
+    Run *going = run_in_progress(builder, step), *latest = latest_run(builder, step);
+    run = latest && (!going || going->home != latest->home) ? latest : going;
     return run ? run : open_run(builder, step);
 }
 
@@ -374,7 +392,7 @@ static void run_free(Run *run)
     g_free(run);
 }
 
-void runs_build(Runs *runs, const Ledger *ledger, Time now)
+void runs_build(Runs *runs, const Ledger *ledger, const Timeline *timeline, Time now)
 {
     *runs = (Runs){.runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free),
                    .cases = g_ptr_array_new_with_free_func(g_free),
@@ -387,7 +405,7 @@ void runs_build(Runs *runs, const Ledger *ledger, Time now)
     g_autofree Run **run_of = g_new0(Run *, ledger->observations->len);
     g_autoptr(GPtrArray) going = g_ptr_array_new(), open = g_ptr_array_new(),
                          begun = g_ptr_array_new();
-    Builder builder = {ledger, ledger->job, runs, run_of, going, open, begun};
+    Builder builder = {ledger, ledger->job, timeline, runs, run_of, going, open, begun};
 
     for (guint i = 0; i < runs->steps->len; i++) {
         Step *step = &g_array_index(runs->steps, Step, i);

@@ -1,7 +1,7 @@
 /* The first step of judging: sightings become runs, and runs find their slots. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/timeline.h"
 
 typedef struct Run Run;
 
@@ -61,7 +61,7 @@ typedef struct {
 } Runs;
 
 /* The result points into the ledger. */
-void runs_build(Runs *runs, const Ledger *ledger, Time now);
+void runs_build(Runs *runs, const Ledger *ledger, const Timeline *timeline, Time now);
 void runs_clear(Runs *runs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runs, runs_clear)
 
@@ -72,5 +72,5 @@ int run_retries(const Run *run);
 Time run_began(const Run *run);
 /* Its own deadline, or the end of `max_runtime`; may be after NEVER. */
 Time run_limit(const Run *run, const Job *job);
-/* The last time at which a new sighting could join it from outside its slot. */
+/* The last time whose evidence can bear on it from outside its slot. */
 Time run_reach(const Run *run, const Job *job);

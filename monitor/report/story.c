@@ -1,7 +1,7 @@
 #include "monitor/report/story.h"
 
 #include "monitor/judge/steps.h"
-#include "monitor/judge/timeline.h"
+#include "monitor/tick/review.h"
 
 static void line_clear(StoryLine *line)
 {
@@ -63,10 +63,10 @@ static void add_sighting(GArray *story, const Observation *seen, Time at, const 
 
 static void add_steps(GArray *story, const Ledger *ledger, const Slot *slot, Span span, Time now)
 {
-    g_auto(Runs) runs = {0};
-    runs_build(&runs, ledger, now);
-    for (guint i = 0; i < runs.steps->len; i++) {
-        const Step *step = &g_array_index(runs.steps, Step, i);
+    g_auto(Review) review = {0};
+    review_gather(&review, ledger, now);
+    for (guint i = 0; i < review.runs.steps->len; i++) {
+        const Step *step = &g_array_index(review.runs.steps, Step, i);
         bool own = belongs(step->run, slot), near = step->at >= span.from && step->at <= span.until;
         if (!own && (!near || (step->run && slot->ordinal >= ROW_RUN)))
             continue;

@@ -66,6 +66,16 @@ void store_save_job(Store *store, const char *name, JobRecord *record)
         record));
 }
 
+char *store_replace_schedule(Store *store, int64_t job, const char *text)
+{
+    Query *find = query(store, "SELECT schedule FROM job WHERE id = ? AND schedule NOT NULL", NULL);
+    char *old = query_row(with_int(find, job), NULL) ? g_strdup(query_text(find, 0)) : NULL;
+    query_done(find);
+    query_run(with_int(
+        with_text(query(store, "UPDATE job SET schedule = ? WHERE id = ?", NULL), text), job));
+    return old;
+}
+
 void store_load_probes(Store *store, Ledger *ledger)
 {
     Query *all = with_int(query(store, "SELECT * FROM probe WHERE job = ?", probe_fields),

@@ -13,6 +13,9 @@ JobRecord store_find_job(Store *store, const char *name);
 /* Gives the record an id if it has none. */
 void store_save_job(Store *store, const char *name, JobRecord *record);
 
+/* Returns the `schedule_text` that was kept before, or NULL. */
+char *store_replace_schedule(Store *store, int64_t job, const char *text);
+
 void store_load_probes(Store *store, Ledger *ledger);
 void store_save_probes(Store *store, const Ledger *ledger);
 

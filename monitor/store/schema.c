@@ -9,7 +9,7 @@ const char *const schema_steps[] = {
 
     "CREATE TABLE job (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
     " fingerprint INT, schedule_fingerprint INT, horizon INT, begins INT, era INT,"
-    " schedule_since INT, judged INT, wake INT, unknown_since INT, serial INT);"
+    " schedule_since INT, judged INT, wake INT, unknown_since INT, serial INT, schedule TEXT);"
 
     "CREATE TABLE probe (job INT, probe INT, fingerprint INT, covers_from INT, covers_until INT,"
     " read_at INT, tried_at INT, failing_since INT, idle_change INT, error TEXT, warning TEXT,"

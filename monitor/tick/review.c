@@ -4,22 +4,27 @@
 #include "monitor/judge/plan.h"
 #include "monitor/store/history.h"
 
+void review_gather(Review *review, const Ledger *ledger, Time now)
+{
+    review_clear(review);
+    timeline_init(&review->timeline, ledger);
+    runs_build(&review->runs, ledger, &review->timeline, now);
+}
+
 void review_ledger(Review *review, Store *store, Ledger *ledger, Time now)
 {
-    bool must_learn = plan_slots(ledger, now);
-    runs_build(&review->runs, ledger, now);
-    while (review->runs.needs_from < ledger->judged_from &&
-           review->runs.needs_from >= ledger->record.era) {
-        Time judged_from = ledger->judged_from;
-        store_widen(store, ledger, review->runs.needs_from);
-        runs_clear(&review->runs);
-        runs_build(&review->runs, ledger, now);
-        if (ledger->judged_from >= judged_from)
-            break;
+    plan_slots(ledger, now);
+    review_gather(review, ledger, now);
+    for (Time judged_from = NEVER; ledger->judged_from < judged_from;) {
+        judged_from = ledger->judged_from;
+        Time needed = review->runs.needs_from;
+        if (needed >= ledger->record.era && needed < judged_from) {
+            store_widen(store, ledger, needed);
+            review_gather(review, ledger, now);
+        }
     }
-    if (must_learn)
+    if (plan_needs_delays(ledger))
         store_load_delays(store, ledger);
-    timeline_init(&review->timeline, ledger);
     review->wake = judge(ledger, &review->runs, &review->timeline, now);
 }
 

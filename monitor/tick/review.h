@@ -11,6 +11,8 @@ typedef struct {
     Time wake;
 } Review;
 
+/* `review` starts zeroed. The first only builds its runs and timeline. */
+void review_gather(Review *review, const Ledger *ledger, Time now);
 void review_ledger(Review *review, Store *store, Ledger *ledger, Time now);
 void review_clear(Review *review);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)

@@ -84,8 +84,10 @@ static Time earliest_news(const Visit *visit, Store *store, Time now)
 {
     const Ledger *ledger = &visit->ledger;
     Time from = MIN(ledger->record.judged, now);
-    if (rules_changed(visit))
-        from = MIN(from, now - ledger->job->backfill);
+    /* Rows after `now` may be dropped, and the window must still hold the last one before. */
+    if (rules_changed(visit) || visit->stored.judged > now)
+        from = MIN(from,
+                   now - ledger->job->early - (rules_changed(visit) ? ledger->job->backfill : 0));
 
     bool any_sighting = false;
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
@@ -100,17 +102,38 @@ static Time earliest_news(const Visit *visit, Store *store, Time now)
     return from;
 }
 
-/* What a first read or a changed setting reveals about the past is history, not news. */
+/* What a first read, a changed setting or a job's return reveals about the past is not news. */
 static Time quiet_until(const Visit *visit, Time now)
 {
     const Ledger *ledger = &visit->ledger;
-    bool ever_read = false, starts_over = rules_changed(visit);
+    Time seen_until = NEVER;
+    bool starts_over = rules_changed(visit);
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
-        ever_read |= ledger->probes[id].read_at != TIME_NONE;
+        const Probe *probe = ledger->job->probes[id];
+        if (probe && ledger->probes[id].read_at)
+            seen_until = MIN(seen_until, ledger->probes[id].covers_until);
         starts_over |= was_read(visit, id) && !visit->readings[id].error &&
-                       intake_starts_over(ledger->job->probes[id], &ledger->probes[id]);
+                       intake_starts_over(probe, &ledger->probes[id]);
     }
-    return !ever_read ? now + CLOCK_TOLERANCE : starts_over ? visit->stored.judged : TIME_NONE;
+    if (seen_until == NEVER || !visit->stored.fingerprint)
+        return now + CLOCK_TOLERANCE;
+    return starts_over ? seen_until : TIME_NONE;
+}
+
+static void change_schedule(Visit *visit, Store *store, Time now)
+{
+    Ledger *ledger = &visit->ledger;
+    g_autofree char *text =
+        store_replace_schedule(store, ledger->record.id, ledger->job->schedule_text);
+    if (!visit->stored.begin)
+        return;
+
+    plan_drop_future(ledger, now);
+    g_autoptr(Schedule) old = text ? config_schedule_from_text(text, NULL) : NULL;
+    if (visit->stored.era < ledger->record.era)
+        store_close_era(store, ledger->record.id, ledger->record.era);
+    else if (old)
+        plan_catch_up(ledger, old, visit->stored.schedule_since, now);
 }
 
 static void take_in(Visit *visit, Store *store, Time now)
@@ -122,9 +145,7 @@ static void take_in(Visit *visit, Store *store, Time now)
     if (visit->stored.judged > now)
         intake_rewind(ledger, now);
     if (visit->stored.schedule_fingerprint != ledger->job->schedule_fingerprint)
-        plan_drop_future(ledger, now);
-    if (visit->stored.era != ledger->record.era)
-        store_close_era(store, ledger->record.id, ledger->record.era);
+        change_schedule(visit, store, now);
     if (rules_changed(visit) && !ledger->job->probes[PROBE_GIT])
         intake_forget_stops(ledger, now);
 

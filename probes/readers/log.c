@@ -329,12 +329,13 @@ static void add_sightings(Pass *pass, GArray *sightings)
     }
 }
 
+/* A log that has been emptied may have held entries that were never read. */
 static Time oldest_time(const Pass *pass)
 {
     for (guint i = 0; i < pass->log.entries->len; i++)
         if (!entry_at(pass, i)->superseded)
-            return is_future(pass, entry_at(pass, i)) ? TIME_NONE : entry_at(pass, i)->time;
-    return TIME_NONE;
+            return MIN(entry_at(pass, i)->time, pass->document->now);
+    return pass->document->now;
 }
 
 static void read_text(Pass *pass, Reading *reading)

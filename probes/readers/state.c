@@ -156,6 +156,9 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
             reading->covers_from = sighting.time;
         memo.time = sighting.time;
         memo.start = sighting.start;
+    } else if (old.time) {
+        /* It has been emptied, perhaps after runs that were never read. */
+        reading->covers_from = document->now;
     }
     reading->cursor = memo_pack(MEMO_KIND, &memo, sizeof memo);
     return true;

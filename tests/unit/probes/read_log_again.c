@@ -42,12 +42,13 @@ static void test_coverage(void)
     static const struct {
         const char *text, *expected, *covers_from;
     } reads[] = {
-        {"# Log\n", ""},
+        {"# Log\n", "", "10-01 12:00"},
         {"# Log\n2026-10-01 05:00 b\n2026-10-01 06:00 a\n2026-10-01 07:00 a\n", "06:00; 07:00"},
         {"# Log\n2026-10-01 05:00 b\n2026-10-01 06:00 a\n2026-10-01 07:00 a\n2026-10-01 08:00 a\n",
          "07:00; 08:00"},
         {"2026-10-01 07:30 b\n2026-10-01 08:00 a\n", "08:00", "10-01 07:30"},
-        {"2026-10-01 13:00 a\n", "13:00"},
+        {"2026-10-01 13:00 a\n", "13:00", "10-01 12:00"},
+        {"", "", "10-01 12:00"},
     };
     g_auto(Reader) reader = reader_new(&log_probe, "match= a");
     for (size_t i = 0; i < G_N_ELEMENTS(reads); i++) {
