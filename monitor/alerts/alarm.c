@@ -92,8 +92,14 @@ void alarm_stand_down(const PostOffice *office)
     const Config *config = office->config;
     g_autofree char *path = stamp_path(config);
     Time last = stamp_time(path);
-    if (!last || ABS(office->now - last) < ALARM_INTERVAL || unlink(path) != 0)
+    if (!last || ABS(office->now - last) < ALARM_INTERVAL)
         return;
+    /* The stamp goes only once its all-clear has been committed, which this one may never be. */
+    if (store_fact(office->store, "alarm_cleared") == last) {
+        unlink(path);
+        return;
+    }
+    store_set_fact(office->store, "alarm_cleared", last);
 
     g_autofree char *id = alarm_id(config);
     g_autofree char *summary =
