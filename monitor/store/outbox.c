@@ -4,16 +4,16 @@
 
 static const Field letter_fields[] = {
     FIELD(Letter, id),
-    FIELD(Letter, notifier),
+    REQUIRED_FIELD(Letter, notifier),
     FIELD(Letter, time),
     FIELD(Letter, incident),
     FIELD(Letter, job),
-    FIELD(Letter, kind),
-    FIELD(Letter, event),
+    ENUM_FIELD(Letter, kind, KIND_COUNT),
+    ENUM_FIELD(Letter, event, EVENT_RESOLVED + 1),
     FIELD(Letter, slot),
     FIELD(Letter, opened),
-    FIELD(Letter, summary),
-    FIELD(Letter, details),
+    REQUIRED_FIELD(Letter, summary),
+    REQUIRED_FIELD(Letter, details),
     FIELD(Letter, cause),
     {0},
 };

@@ -169,12 +169,29 @@ static bool step(Query *query)
     return false;
 }
 
+/* Leaves a harmless value in place of one that cannot be, since callers check for errors later. */
+static void check_field(Store *store, const Field *field, void *value)
+{
+    if (field->choices && *(unsigned *)value >= (unsigned)field->choices)
+        *(int *)value = 0;
+    else if (field->required && !*(char **)value)
+        *(char **)value = g_strdup("");
+    else
+        return;
+    if (!store->error)
+        g_set_error(&store->error, NOSHOW_ERROR, ERROR_CORRUPT, "%s: a row has a damaged %s",
+                    store->path, field->column);
+}
+
 static void read_row(Query *query, void *record)
 {
-    for (int i = 0; record && i < query->column_count; i++)
-        if (query->columns[i])
-            read_field(query->statement, i, query->columns[i]->type,
-                       (char *)record + query->columns[i]->offset);
+    for (int i = 0; record && i < query->column_count; i++) {
+        const Field *field = query->columns[i];
+        if (!field)
+            continue;
+        read_field(query->statement, i, field->type, (char *)record + field->offset);
+        check_field(query->store, field, (char *)record + field->offset);
+    }
 }
 
 bool query_row(Query *query, void *record)

@@ -26,6 +26,10 @@ typedef struct {
     const char *column;
     size_t offset;
     FieldType type;
+    /* SQLite keeps no check sums, so a damaged row may hold anything. These catch what would crash.
+     */
+    int choices;   /* of an enum, or 0 */
+    bool required; /* text that is never NULL */
 } Field;
 
 /* clang-format off */
@@ -35,6 +39,14 @@ typedef struct {
         bool: FIELD_BOOL, char *: FIELD_TEXT, GBytes *: FIELD_BYTES)}
 /* clang-format on */
 #define FIELD(Struct, member) FIELD_AS(Struct, member, #member)
+#define ENUM_FIELD(Struct, member, count)                                                          \
+    {                                                                                              \
+#member, offsetof(Struct, member), FIELD_INT, count                                        \
+    }
+#define REQUIRED_FIELD(Struct, member)                                                             \
+    {                                                                                              \
+#member, offsetof(Struct, member), FIELD_TEXT, 0, true                                     \
+    }
 
 typedef struct Query Query;
 
