@@ -1,0 +1,187 @@
+"""Ticks that are killed, or whose writes and sends fail, at one system call after another.
+
+A process changes nothing outside itself between two system calls, so these are all the points at
+which it can die. strace injects the faults. CRASHES and SEED choose how many kills, and which.
+"""
+
+import collections
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import unittest
+
+from probing import DAY, at, log, state
+from servers import Nginx, program
+from trouble import Watcher, describe
+
+CRASHES, SEED = int(os.environ.get("CRASHES", 45)), int(os.environ.get("SEED", 1))
+CHANNELS = ("/chat", "/pager")
+SIGHTINGS = "SELECT job, probe, time, key, start, outcome, text FROM sighting ORDER BY 1, 2, 3, 4"
+# Their number differs from run to run, and they change nothing.
+IDLE_CALLS = {"poll", "rt_sigaction", "futex", "brk", "mmap", "munmap", "mremap", "mprotect"}
+
+Call = collections.namedtuple("Call", "name nth line")
+
+
+class Crashes(Watcher):
+    @classmethod
+    def setUpClass(cls):
+        if subprocess.run([program("strace"), "-o", "/dev/null", "true"]).returncode:
+            raise unittest.SkipTest("this system does not let strace trace a child")
+
+    def setUp(self):
+        super().setUp()
+        self.nginx = self.enterContext(Nginx(tls=False))
+        self.repository = self.nginx.repository()
+        self.folder, self.before = self.database.parent, self.dir / "before"
+        self.folder.mkdir()
+        self.trace = self.dir / "trace"
+        # LeakSanitizer cannot work under a tracer.
+        self.env.update(STATE_DIRECTORY=str(self.folder), ASAN_OPTIONS="detect_leaks=0")
+        self.configure(
+            {
+                "shop": {"git": {"url": self.repository.url}, "log": {"path": "run.log"}},
+                "blog": {"state": {"url": f"{self.nginx.url}/state.json"}},
+                "mail": {"log": {"url": f"{self.nginx.url}/mail.log"}},
+            },
+            [{"name": c[1:], "type": "webhook", "url": self.chat.url + c} for c in CHANNELS],
+            heartbeat_file=self.folder / "heartbeat.json",
+        )
+
+    def story(self):
+        """Moves the agents on, and yields the time of each tick with the alerts that are due."""
+        self.repository.commit(at(1, 5), files={"run.log": log(at(1, 5))})
+        self.nginx.write("state.json", state(at(1, 5)))
+        self.nginx.write("mail.log", log(at(0, 5)))
+        yield at(1, 30), ["opened missing mail"]
+
+        self.repository.commit(at(2, 5), files={"run.log": log(at(1, 5), at(2, 5))})
+        self.nginx.write("state.json", state(at(2, 5), "failed"))
+        self.nginx.write("mail.log", log(at(0, 5), at(2, 5)))
+        yield at(2, 30), ["opened failed blog", "resolved missing mail"]
+
+        self.repository.commit(at(3, 5))
+        self.nginx.write("state.json", state(at(3, 5)))
+        yield at(3, 30), ["opened missing mail", "opened partial shop", "resolved failed blog"]
+
+    def strace(self, *options):
+        return ["strace", "-f", "-qq", "-y", "-o", self.trace, *options]
+
+    def calls(self):
+        """The system calls in the trace, from when the config is first looked at."""
+        counts, calls = collections.Counter(), []
+        for name, rest in re.findall(r"^\d+ +(\w+)(\(.*)", self.trace.read_text(), re.MULTILINE):
+            counts[name] += 1
+            if name not in IDLE_CALLS and (calls or str(self.config) in rest):
+                calls.append(Call(name, counts[name], name + rest))
+        return calls
+
+    def replay(self, now, wrapper, plain, exits=(0,)):
+        """Runs a tick from the saved state, then a sound one. Returns what is stored."""
+        shutil.rmtree(self.folder)
+        shutil.copytree(self.before, self.folder)
+        self.tick(now, wrapper=wrapper, plain=plain, exits=exits)
+        self.now += 60
+        self.noshow("run", plain=True)
+        return self.slots(plain=True), self.sql(SIGHTINGS)
+
+    def assert_delivered(self, due, may_raise_alarm):
+        """Each alert came, and what came twice is one message again, with the same ids."""
+        for channel in CHANNELS:
+            sent = [
+                {alert["id"]: describe(alert) for alert in message["alerts"]}
+                for message in self.messages(channel)
+            ]
+            if may_raise_alarm:
+                sent = [alerts for alerts in sent if list(alerts.values()) != ["opened watcher"]]
+            self.assertCountEqual(
+                {k: v for alerts in sent for k, v in alerts.items()}.values(), due
+            )
+            self.assertLessEqual(len(sent), 2)
+            self.repeats += sum(map(len, sent)) > len(due)
+
+    def disturb(self, choose, fault, exits, plain=True):
+        """Injects the fault into each tick of the story, at each call that `choose` yields.
+
+        `hits` counts those that the tick came to, which it need not: replies vary in their pieces.
+        """
+        self.hits = self.repeats = 0
+        quicker = [] if "signal" in fault else ["--seccomp-bpf"]  # which delivers no signals
+        for chapter, (now, due) in enumerate(self.story()):
+            shutil.rmtree(self.before, ignore_errors=True)
+            shutil.copytree(self.folder, self.before)
+            undisturbed = self.replay(now, self.strace(), plain)
+            self.assert_delivered(due, may_raise_alarm=False)
+            for call in choose(self.calls(), chapter):
+                with self.subTest(seed=SEED, chapter=chapter, call=call.line[:200]):
+                    inject = f"inject={call.name}:{fault}:when={call.nth}"
+                    wrapper = self.strace(*quicker, "-e", f"trace={call.name}", "-e", inject)
+                    self.hits += 1
+                    stored = self.replay(now, wrapper, plain, exits)
+                    self.hits -= not re.search("INJECTED|SIGKILL", self.trace.read_text())
+                    self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
+                    self.assertEqual(stored, undisturbed)
+                    self.assert_delivered(due, may_raise_alarm=3 in exits)
+            self.replay(now, (), plain=True)
+        self.assertGreater(self.hits, 0)
+        print(f"{self.hits} faults, {self.repeats} messages repeated ... ", end="", file=sys.stderr)
+
+    def test_killed_at_random(self):
+        chance = random.Random(SEED)
+
+        def choose(calls, chapter):
+            self.assertGreater(len(calls), 100)
+            for call in chance.choices(calls, k=CRASHES):
+                if self.hits < CRASHES * (chapter + 1) // 3:
+                    yield call
+
+        self.disturb(choose, "signal=KILL", exits=(0, -signal.SIGKILL))
+        self.assertEqual(self.hits, CRASHES)
+
+    def test_each_write_to_the_database_fails(self):
+        def choose(calls, chapter):
+            writes = r"(pwrite64|fsync|fdatasync|ftruncate|unlink)\(.*" + re.escape(
+                str(self.folder)
+            )
+            # The second tick has every kind of write but those that create the database.
+            wanted = chapter == 1 or "CRASHES" in os.environ
+            return [call for call in calls if wanted and re.match(writes, call.line)]
+
+        self.disturb(choose, "error=EIO", exits=(0, 3), plain=False)
+
+    def test_each_use_of_the_network_fails(self):
+        def choose(calls, chapter):
+            wanted = chapter == 1 or "CRASHES" in os.environ
+            return [c for c in calls if wanted and c.name in ("connect", "sendto", "recvfrom")]
+
+        self.disturb(choose, "error=ECONNRESET", exits=(0,), plain=False)
+
+    def test_what_a_killed_tick_left_in_the_temporary_folder_is_swept_up(self):
+        now, _ = next(self.story())
+        killer = self.strace("-e", "inject=rmdir:signal=KILL")
+        self.tick(now, wrapper=killer, exits=(-signal.SIGKILL,))
+        (left,) = self.temp.iterdir()
+        (left / "pack").touch()
+        strangers = self.temp / "noshow-notes"
+        strangers.mkdir()
+        self.tick(now)
+        self.assertTrue(left.exists(), "a new folder may be another process's")
+
+        for folder in (left, strangers):
+            os.utime(folder, (left.stat().st_mtime - DAY,) * 2)
+        self.repository.commit(now)
+        self.tick(now + 60, "--all")
+        self.assertEqual(list(self.temp.iterdir()), [strangers])
+
+    def test_the_all_clear_outlasts_a_kill(self):
+        now, _ = next(self.story())
+        self.tick(now)
+        self.noshow("alarm")
+        killer = self.strace("-e", "inject=fdatasync:signal=KILL")
+        self.tick(now + 3600, wrapper=killer, exits=(-signal.SIGKILL,))
+        (message,) = self.tick(now + 3660)
+        self.assertIn("watching again", message["text"])
