@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "monitor/report/html.h"
+#include "monitor/report/prometheus.h"
 
 #define PING_BUDGET ((Seconds)10)
 
@@ -69,6 +71,25 @@ static void publish(const Tick *tick, Watcher *watcher, const char *setting, con
     watcher_report(watcher, setting, problem, error->message);
 }
 
+/* A database that cannot be read would look calm, so the old reports then stay, and age. */
+static bool publish_reports(const Tick *tick, Watcher *watcher, GError **error)
+{
+    const Config *config = tick->config;
+    g_autofree char *page = NULL, *metrics = NULL;
+    if (config->html_file || config->prometheus_file) {
+        g_auto(Overview) overview = {0};
+        store_begin_reading(tick->store);
+        overview_load(&overview, tick->store, config, NULL, TIME_NONE, REPORT_ROWS, tick->now);
+        page = config->html_file ? html_report(&overview, tick->store) : NULL;
+        metrics = config->prometheus_file ? prometheus_report(&overview, tick->store) : NULL;
+        if (!store_commit(tick->store, error))
+            return false;
+    }
+    publish(tick, watcher, "html_file", config->html_file, g_steal_pointer(&page));
+    publish(tick, watcher, "prometheus_file", config->prometheus_file, g_steal_pointer(&metrics));
+    return true;
+}
+
 bool signs_give(const Tick *tick, bool sound, GError **error)
 {
     const Config *config = tick->config;
@@ -82,5 +103,5 @@ bool signs_give(const Tick *tick, bool sound, GError **error)
         watcher_resolve(&watcher, "ping_url", "ping_url is no longer in the config");
     publish(tick, &watcher, "heartbeat_file", config->heartbeat_file,
             config->heartbeat_file ? heartbeat(tick, sound) : NULL);
-    return store_commit(tick->store, error);
+    return publish_reports(tick, &watcher, error) && store_commit(tick->store, error);
 }
