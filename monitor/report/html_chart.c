@@ -116,14 +116,17 @@ static void append_dates(GString *page, const Calendar *calendar)
 
 static void append_calendar(GString *page, const Sheet *sheet, const Calendar *calendar)
 {
+    /* A few times of day get a row each; any more, and the whole day is drawn to scale. */
+    bool is_dense = calendar->rows_used > HOURS / 3;
     html_append(page, "<table class='calendar%s' aria-label='Slots by day and time'>",
-                calendar->rows_used > HOURS / 3 ? " dense" : "");
+                is_dense ? " dense" : "");
     append_dates(page, calendar);
     for (int hour = 0; hour < HOURS; hour++) {
         const Row *row = &calendar->rows[hour];
-        if (!row->slots)
+        if (!row->slots && !is_dense)
             continue;
-        g_string_append_printf(page, "<tr><th>%02d:%02d", hour, (int)MAX(row->minute, 0));
+        g_string_append_printf(page, "<tr><th>%02d:%02d", hour,
+                               is_dense ? 0 : (int)MAX(row->minute, 0));
         for (int day = 0; day < CALENDAR_DAYS; day++)
             append_square(page, sheet, &row->squares[day]);
         g_string_append_c(page, '\n');

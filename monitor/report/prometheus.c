@@ -75,8 +75,8 @@ static void sample_job(Exposition *out, const JobView *view, Store *store, Time 
         sample(out, JOB_INCIDENT, job, kind_names[((Incident *)view->incidents->pdata[i])->kind],
                1);
     sample(out, JOB_PAUSED, job, NULL, view->is_paused);
-    sample(out, JOB_LAST_RUN, job, NULL,
-           store_last_sign(store, store_find_job(store, job->name).id, now + 1));
+    JobRecord record = store_find_job(store, job->name);
+    sample(out, JOB_LAST_RUN, job, NULL, store_last_sign(store, &record, now + 1));
     if (view->next_slot < NEVER)
         sample(out, JOB_NEXT_SLOT, job, NULL, view->next_slot);
 
