@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import BRIEF_ROUNDS, DAY, HOUR, HOURLY, MINUTE, START, TOPICS
-from harness import Bench, Watch, iso, log_line, probe, state_file
+from harness import Bench, Watch, iso, log_line, probe, servers, state_file
 from measure import Cost, expect, measure, median, race
 from scoreboard import seconds
 
@@ -64,8 +64,9 @@ def dispatcher(bench: Bench, runs: Path, old_runs: int) -> Watch:
 
 def old_folders(bench: Bench) -> None:
     """100,000 folders of old runs, against listing them with ls"""
-    runs = bench.folder / "many"
-    watches = dispatcher(bench, runs, FOLDERS), dispatcher(bench, bench.folder / "few", 0)
+    folder = bench.enter_context(servers.Fixture()).dir
+    runs = folder / "many"
+    watches = dispatcher(bench, runs, FOLDERS), dispatcher(bench, folder / "few", 0)
     ticks = [partial(watch.quiet_tick, "--all") for watch in watches]
     many, few, listing = race(
         bench.rounds * BRIEF_ROUNDS // 3, *ticks, partial(measure, ["ls", runs])

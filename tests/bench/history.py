@@ -1,6 +1,7 @@
 """What a year of history adds to a tick and to the commands."""
 
 import hashlib
+import os
 import shutil
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,7 @@ def year(bench: Bench) -> None:
     nginx = bench.nginx()
     old, new = (Fleet(bench, nginx.root, [nginx.url] * JOBS) for _ in range(2))
     shutil.copyfile(year_of_history(bench), old.watch.database)
+    os.sync()  # or the ticks would wait for the copy to reach the disk
     behind, fresh = race(bench.rounds, old.warmed().warmed().tick, new.warmed().warmed().tick)
     kept = old.watch.states("job500", "--since", "400d").count("ok")
     expect(kept > DAYS * 24, f"only {kept} slots are left of the year")

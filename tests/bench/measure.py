@@ -58,7 +58,7 @@ def peak_so_far(pid: int) -> int:
 
 def median(costs: Iterable[Cost]) -> Cost:
     figures = ((cost.wall, cost.cpu, cost.peak, cost.traffic) for cost in costs)
-    wall, cpu, peak, traffic = map(statistics.median, zip(*figures))
+    wall, cpu, peak, traffic = (statistics.median(column) for column in zip(*figures))
     return Cost(wall, cpu, peak, traffic)
 
 

@@ -24,8 +24,8 @@ def contest(
 ) -> None:
     scheme = "TLS" if ca_file else "HTTP"
     fleet = Fleet(bench, root, origins, ca_file).warmed()
-    peers = Monit(bench, fleet.urls, ca_file), Blackbox(bench, fleet.urls, ca_file)
-    ours, monit, blackbox = race(bench.rounds, fleet.tick, *(peer.check for peer in peers))
+    checks = Monit(bench, fleet.urls, ca_file).check, Blackbox(bench, fleet.urls, ca_file).check
+    ours, monit, blackbox = race(bench.rounds, fleet.tick, *checks)
     cpu = {"Monit": monit.cpu, "blackbox": blackbox.cpu}
     memory = {"Monit": monit.peak, "blackbox": blackbox.peak}
     bench.board.compare(f"CPU, {scheme}", seconds, ours.cpu, cpu, most_cpu)
