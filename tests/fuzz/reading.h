@@ -38,8 +38,9 @@ static inline bool read_bytes(Reader *reader, const GString *bytes)
     return read;
 }
 
-/* Each version follows the one before, precedes it or replaces it, as its first byte says. */
-static inline void next_version(GString *file, const uint8_t **data, size_t *size)
+/* Each version follows the one before, precedes it or replaces it, as its first byte says.
+ * Returns whether it was put before. */
+static inline bool next_version(GString *file, const uint8_t **data, size_t *size)
 {
     size_t change = take_choice(data, size, 3);
     const uint8_t *end = memchr(*data, '\f', *size);
@@ -49,6 +50,7 @@ static inline void next_version(GString *file, const uint8_t **data, size_t *siz
     g_string_insert_len(file, change == 1 ? 0 : -1, (const char *)*data, (gssize)length);
     *data += length + (end != NULL);
     *size -= length + (end != NULL);
+    return change == 1;
 }
 
 static inline void note_keys(GHashTable *keys, const Reader *reader)
@@ -76,13 +78,15 @@ static inline void read_versions(const ProbeKind *kind, const char *settings, co
     reader.probe.timezone = take_zone(&data, &size);
     g_autoptr(GString) file = g_string_new(NULL);
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    /* Text put at the top can change what the old lines mean, and those are not read again. */
+    bool is_comparable = kind->form == EVIDENCE_ENTRIES;
     for (int version = 0; version < 4 && size; version++) {
-        next_version(file, &data, &size);
+        is_comparable &= !next_version(file, &data, &size);
         reader.document.now += MINUTE;
         if (!read_bytes(&reader, file))
             continue;
         note_keys(keys, &reader);
-        if (version && kind->form == EVIDENCE_ENTRIES)
+        if (version && is_comparable)
             check_none_missed(&reader, settings, file, keys);
     }
 }

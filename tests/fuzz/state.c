@@ -23,6 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         size -= end + 1 - data;
         data = end + 1;
     }
-    read_versions(&state_probe, own ? own : settings[choice], data, size);
+    read_versions(&state_probe, choice < G_N_ELEMENTS(settings) ? settings[choice] : own, data,
+                  size);
     return 0;
 }
