@@ -67,8 +67,11 @@ static inline void check_none_missed(const Reader *stepwise, const char *setting
     fresh.probe.timezone = stepwise->probe.timezone;
     fresh.document.now = stepwise->document.now;
     bool read = read_bytes(&fresh, file);
-    for (guint i = 0; read && i < fresh.reading.sightings->len; i++)
-        g_assert_true(g_hash_table_contains(keys, &reader_sighting(&fresh, i)->key));
+    for (guint i = 0; read && i < fresh.reading.sightings->len; i++) {
+        const Sighting *sighting = reader_sighting(&fresh, i);
+        bool never_counts = sighting->time > FUZZ_NOW + CLOCK_TOLERANCE;
+        g_assert_true(never_counts || g_hash_table_contains(keys, &sighting->key));
+    }
 }
 
 static inline void read_versions(const ProbeKind *kind, const char *settings, const uint8_t *data,
