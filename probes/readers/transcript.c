@@ -137,8 +137,7 @@ static bool read_whole(Transcript *transcript)
     size_t index;
     json_t *event;
     add_event(transcript, root, text);
-    json_array_foreach(root, index, event)
-    {
+    json_array_foreach (root, index, event) {
         add_event(transcript, event, slice_head(text, LONGEST_LINE));
     }
     transcript->memo.size = slice_size(transcript->text);
