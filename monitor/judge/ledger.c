@@ -95,16 +95,6 @@ Incident *ledger_open_incident(const Ledger *ledger, Kind kind)
     return NULL;
 }
 
-const Slot *ledger_slot_at(const Ledger *ledger, Time time)
-{
-    for (guint i = ledger->slots->len; i-- > 0;) {
-        const Slot *slot = ledger->slots->pdata[i];
-        if (slot->ordinal == ROW_SLOT && slot->opens <= time)
-            return slot;
-    }
-    return NULL;
-}
-
 void ledger_drop(GPtrArray *items, GPtrArray *dropped, Unwanted unwanted, const void *context)
 {
     guint kept = 0;

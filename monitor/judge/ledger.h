@@ -99,6 +99,7 @@ typedef struct {
     Time begin;                                 /* of expectations */
     Time era;            /* earlier rows are final: pruned, or of a job with(out) a schedule */
     Time schedule_since; /* new slots come at or after this */
+    Time shelved;        /* the store keeps what is older apart */
     Time judged, wake;
     Time unknown_since; /* when the newest due slot was first found unknown */
     int64_t serial;
@@ -149,9 +150,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ledger, ledger_clear)
 
 void ledger_sort(Ledger *ledger);
 Incident *ledger_open_incident(const Ledger *ledger, Kind kind);
-
-/* The last row of the schedule that opens at or before `time`, or NULL. */
-const Slot *ledger_slot_at(const Ledger *ledger, Time time);
 
 /* Each moves the items for which `unwanted` holds to the ledger's dropped ones. */
 typedef bool (*Unwanted)(const void *item, const void *context);

@@ -15,13 +15,16 @@ void store_widen(Store *store, Ledger *ledger, Time from);
 void store_load_delays(Store *store, Ledger *ledger);
 
 /* The time of the newest sighting before `time` that ends a silence, or TIME_NONE. */
-Time store_last_sign(Store *store, int64_t job, Time time);
+Time store_last_sign(Store *store, const JobRecord *job, Time time);
 
 /* A probe's newest sighting that counts, up to `time`; or NULL. The caller frees it. */
 Observation *store_last_observation(Store *store, int64_t job, ProbeId probe, Time time);
 
 /* Writes the slots, sightings and stretches that changed. */
 void store_save_history(Store *store, const Ledger *ledger);
+
+/* Moves what lies before a time out of the way of ticks. It changes no answer, only their cost. */
+void store_shelve(Store *store, JobRecord *job, Time before);
 
 /* Rows before `era` will not be judged again, so those still waiting become unknown. */
 void store_close_era(Store *store, int64_t job, Time era);
@@ -31,9 +34,3 @@ GPtrArray *store_slots(Store *store, int64_t job, Span span, int64_t limit);
 
 /* The pauses that end after `time`, earliest first. */
 GPtrArray *store_pauses(Store *store, int64_t job, Time time);
-
-/* For the rest of this folder. */
-void store_save_stretch(Store *store, int64_t job, const Stretch *stretch);
-void store_delete_stretch(Store *store, int64_t job, const Stretch *stretch);
-void store_delete_history(Store *store, int64_t job, Time rows_before, Time evidence_before,
-                          bool keep_pauses);

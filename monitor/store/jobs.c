@@ -1,7 +1,7 @@
 #include "monitor/store/jobs.h"
 
 #include "monitor/store/history.h"
-#include "monitor/store/query.h"
+#include "monitor/store/rows.h"
 
 static const Field job_fields[] = {
     FIELD(JobRecord, id),
@@ -11,6 +11,7 @@ static const Field job_fields[] = {
     FIELD_AS(JobRecord, begin, "begins"),
     FIELD(JobRecord, era),
     FIELD(JobRecord, schedule_since),
+    FIELD(JobRecord, shelved),
     FIELD(JobRecord, judged),
     FIELD(JobRecord, wake),
     FIELD(JobRecord, unknown_since),
@@ -60,7 +61,7 @@ void store_save_job(Store *store, const char *name, JobRecord *record)
             store,
             "UPDATE job SET fingerprint = :fingerprint, schedule_fingerprint = :schedule_fingerprint,"
             " horizon = :horizon, begins = :begins, era = :era, schedule_since = :schedule_since,"
-            " judged = :judged, wake = :wake, unknown_since = :unknown_since,"
+            " shelved = :shelved, judged = :judged, wake = :wake, unknown_since = :unknown_since,"
             " serial = :serial WHERE id = :id",
             job_fields),
         record));
@@ -108,35 +109,34 @@ void store_save_probes(Store *store, const Ledger *ledger)
     }
 }
 
-/* Returns the job's id. */
-static int64_t judge_again_from(Store *store, const char *name, Time time)
+static JobRecord judge_again_from(Store *store, const char *name, Time time)
 {
     JobRecord record = store_find_job(store, name);
     record.judged = MIN(record.judged, time);
     record.wake = TIME_NONE;
     store_save_job(store, name, &record);
-    return record.id;
+    return record;
 }
 
 void store_add_pause(Store *store, const char *name, Span pause)
 {
-    int64_t job = judge_again_from(store, name, pause.from);
-    store_save_stretch(store, job, &(Stretch){STRETCH_PAUSE, pause.from, pause.until});
+    JobRecord job = judge_again_from(store, name, pause.from);
+    store_save_stretch(store, &job, &(Stretch){STRETCH_PAUSE, pause.from, pause.until});
 }
 
 bool store_end_pause(Store *store, const char *name, Time now)
 {
-    int64_t job = judge_again_from(store, name, now);
-    g_autoptr(GPtrArray) pauses = store_pauses(store, job, now);
+    JobRecord job = judge_again_from(store, name, now);
+    g_autoptr(GPtrArray) pauses = store_pauses(store, job.id, now);
     bool any_in_force = pauses->len && ((Stretch *)pauses->pdata[0])->from <= now;
     for (guint i = 0; i < pauses->len; i++) {
         Stretch *pause = pauses->pdata[i];
         if (any_in_force && pause->from > now)
             break;
-        store_delete_stretch(store, job, pause);
+        store_delete_stretch(store, &job, pause);
         pause->until = now;
         if (pause->from < now)
-            store_save_stretch(store, job, pause);
+            store_save_stretch(store, &job, pause);
     }
     return pauses->len > 0;
 }

@@ -6,6 +6,7 @@
 #include "monitor/store/incidents.h"
 #include "monitor/store/jobs.h"
 #include "monitor/tick/review.h"
+#include "monitor/tick/upkeep.h"
 
 /* Between reads of a job that is fine, or of a probe that has been failing for long. */
 #define REST (15 * MINUTE)
@@ -93,12 +94,13 @@ static Time earliest_news(const Visit *visit, Store *store, Time now)
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
         if (!was_read(visit, id))
             continue;
-        from = MIN(from, intake_reach(ledger, id, &visit->readings[id], now));
+        Time reach = intake_reach(ledger, id, &visit->readings[id], now);
+        from = MIN(from, reach);
         any_sighting |= visit->readings[id].sightings->len > 0;
     }
     /* A sighting ends the silence that it falls into, however long ago that began. */
     if (any_sighting && ledger->job->max_silence != NEVER)
-        from = store_last_sign(store, ledger->record.id, from);
+        from = store_last_sign(store, &ledger->record, from);
     return from;
 }
 
@@ -198,26 +200,6 @@ static Time next_visit(const Ledger *ledger, Time wake, Time now)
     return is_troubled ? now : MIN(wake, now + REST);
 }
 
-/* Age is measured from the newest coverage, which a server's Date bounds: a clock that leaps ahead
- * must not wipe the history. Rows that can still change stay, and so does the newest. */
-static void prune(Ledger *ledger, Store *store, Time now)
-{
-    Seconds keep = ledger->job->keep;
-    Time cutoff = TIME_NONE;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
-        cutoff = MAX(cutoff, ledger->probes[id].covers_until - keep);
-
-    Time needed = TIME_NONE;
-    for (guint i = ledger->slots->len; i-- > 0;) {
-        const Slot *slot = ledger->slots->pdata[i];
-        if (slot->ordinal != ROW_SILENCE && (!needed || slot->carry.reach >= now))
-            needed = slot->time;
-    }
-    cutoff = MIN(cutoff, needed);
-    if (cutoff > ledger->record.horizon + MIN(DAY, keep / 10))
-        store_prune(store, &ledger->record, cutoff);
-}
-
 void visit_settle(Visit *visit, const PostOffice *office)
 {
     Ledger *ledger = &visit->ledger;
@@ -232,12 +214,13 @@ void visit_settle(Visit *visit, const PostOffice *office)
     review_ledger(&review, store, ledger, now);
     g_autoptr(GArray) notices = incidents_update(ledger, &review.timeline, quiet, now);
 
+    upkeep_shelve(store, ledger, now);
     store_save_probes(store, ledger);
     store_save_history(store, ledger);
     if (notices->len)
         post_notices(ledger, &review.runs, notices, office);
     save_incidents(ledger, store);
-    prune(ledger, store, now);
+    upkeep_prune(store, ledger, now);
 
     record->fingerprint = ledger->job->fingerprint;
     record->judged = now;
