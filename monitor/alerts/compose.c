@@ -79,18 +79,29 @@ static Item item_for_thread(Composition *composition, const Thread *thread, bool
     return item;
 }
 
+static const char *adjective_for(Kind kind)
+{
+    return kind == KIND_BLIND     ? "out of sight"
+           : kind == KIND_RETRIES ? "retrying"
+           : kind == KIND_FAILED  ? "failing"
+                                  : kind_names[kind];
+}
+
+static const char *verb_for(const Thread *thread)
+{
+    if (is_over(thread))
+        return thread->opening ? "were for a while" : "are no longer";
+    return thread->last->event == EVENT_REMINDER ? "are still" : "are";
+}
+
 static Item item_for_crowd(Composition *composition, const GPtrArray *crowd)
 {
     const Thread *first = crowd->pdata[0];
     const Letter *letter = first->last;
-    const char *kind = letter->kind == KIND_BLIND ? "out of sight" : kind_names[letter->kind];
     GString *headline = g_string_new(NULL), *details = g_string_new(NULL);
-    g_string_printf(headline, "%u jobs %s %s", crowd->len,
-                    !is_over(first)  ? (letter->event == EVENT_REMINDER ? "still" : "are")
-                    : first->opening ? "were, and no longer are,"
-                                     : "are no longer",
-                    kind);
-    if (letter->cause && *letter->cause)
+    g_string_printf(headline, "%u jobs %s %s", crowd->len, verb_for(first),
+                    adjective_for(letter->kind));
+    if (letter->cause)
         g_string_append_printf(headline, ": %s", letter->cause);
 
     for (guint i = 0; i < MIN(crowd->len, MOST_NAMES); i++)
@@ -182,9 +193,7 @@ static const char *title_of(Composition *composition, const GPtrArray *threads)
             g_string_append_printf(title, "%u ", counts[kind]);
         g_string_append(title, kind == KIND_COUNT     ? "resolved"
                                : kind == KIND_WATCHER ? "the watcher is in trouble"
-                               : kind == KIND_BLIND   ? "out of sight"
-                               : kind == KIND_RETRIES ? "retrying"
-                                                      : kind_names[kind]);
+                                                      : adjective_for(kind));
         separator = ", ";
     }
     return keep(composition, title);

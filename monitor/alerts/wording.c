@@ -33,8 +33,8 @@ static char *problem_in_words(const Job *job, const Incident *incident, bool is_
     if (incident->kind == KIND_STOPPED)
         return g_strdup(is_over ? "it is no longer stopped" : "stopped by its kill switch");
     if (incident->ordinal == ROW_SILENCE)
-        return g_strdup_printf("%s silent for too long at %s",
-                               is_over ? "it had been" : "no run: it has been", slot.text);
+        return g_strdup(is_over ? "no run had shown for too long"
+                                : "no run has shown for too long");
 
     if (incident->slots > 1)
         return g_strdup_printf("%d runs since %s %s", (int)incident->slots, slot.text,

@@ -190,7 +190,8 @@ Time judge(Ledger *ledger, Runs *runs, const Timeline *timeline, Time now)
         }
         Time next_opens =
             i + 1 < ledger->slots->len ? ((Slot *)ledger->slots->pdata[i + 1])->opens : NEVER;
-        carry.reach = MAX(carry.reach, reach_of_dated_entries(ledger, &next_entry, next_opens));
+        Time dated_reach = reach_of_dated_entries(ledger, &next_entry, next_opens);
+        carry.reach = MAX(carry.reach, dated_reach);
         carry_on(&carry, slot, ruling);
         record_ruling(slot, ruling, &carry);
 

@@ -1,6 +1,5 @@
 #include "monitor/judge/plan.h"
 
-#define LEAST_GRACE HOUR
 #define DELAYS_NEEDED 3
 
 void plan_adopt(const Job *job, JobRecord *record, Time now)
@@ -37,6 +36,10 @@ void plan_take_in(Ledger *ledger, const Sighting *sighting)
 {
     const Job *job = ledger->job;
     JobRecord *record = &ledger->record;
+    /* It has a slot already, which may be one of an earlier schedule. */
+    if (ledger->slots->len && ((Slot *)ledger->slots->pdata[0])->opens <=
+                                  (sighting->start ? sighting->start : sighting->time))
+        return;
     Time first = job->schedule ? slot_of(job, sighting) : sighting->time;
     if (first)
         record->begin = MIN(record->begin, MAX(first, record->horizon));
@@ -67,7 +70,7 @@ static Time fixed_deadline(const Job *job, Time slot, Time next)
 {
     if (job->grace != GRACE_LEARNED)
         return slot + job->grace;
-    return next - slot <= LEAST_GRACE ? next : TIME_NONE;
+    return next - slot <= LEAST_LEARNED_GRACE ? next : TIME_NONE;
 }
 
 /* Adds the slots in `span`, end excluded, that open by `until`. */
@@ -173,6 +176,6 @@ Time plan_learned_deadline(const Job *job, Time slot, const GArray *delays)
         second = MAX(second, MIN(longest, delay));
         longest = MAX(longest, delay);
     }
-    Seconds grace = MAX(delays->len >= DELAYS_NEEDED ? 2 * second : 0, LEAST_GRACE);
+    Seconds grace = MAX(delays->len >= DELAYS_NEEDED ? 2 * second : 0, LEAST_LEARNED_GRACE);
     return MIN(slot + grace, schedule_next(job->schedule, slot));
 }

@@ -257,7 +257,9 @@ static Finding excuse(const Court *court, const Case *row, Finding finding)
     bool accuses = finding.state == SLOT_MISSING || finding.state == SLOT_PARTIAL;
     bool paused = (accuses || finding.state == SLOT_UNKNOWN) &&
                   timeline_pause_end(court->timeline, row->slot->time);
-    if (!paused && !(accuses && was_stopped(court, row)))
+    /* The agent's own word that it was stopped needs no coverage. */
+    bool is_excusable = accuses || (finding.state == SLOT_UNKNOWN && row->stop && !row->first_run);
+    if (!paused && !(is_excusable && was_stopped(court, row)))
         return finding;
     g_free(finding.reason);
     return paused ? (Finding){SLOT_PAUSED, finding.since} : stopped(row, finding.since);
