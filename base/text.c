@@ -50,7 +50,7 @@ static size_t append_character(GString *line, const char *at, const char *end)
 char *text_excerpt(const char *bytes, gssize size, size_t limit)
 {
     const char *at = bytes, *end = bytes + (size < 0 ? strlen(bytes) : (size_t)size);
-    GString *line = g_string_sized_new(MIN((size_t)(end - at), limit));
+    g_autoptr(GString) line = g_string_sized_new(MIN((size_t)(end - at), limit));
     while (at < end && line->len < limit + LOOK_AHEAD) {
         if (g_ascii_isgraph(*at)) {
             g_string_append_c(line, *at++);
@@ -66,7 +66,8 @@ char *text_excerpt(const char *bytes, gssize size, size_t limit)
         g_string_truncate(line, line->len - 1);
     redact(line);
     text_shorten(line, limit);
-    return g_string_free(line, FALSE);
+    /* A copy, since most are far smaller than the buffer and a first read holds thousands. */
+    return g_strndup(line->str, line->len);
 }
 
 void text_shorten(GString *text, size_t limit)

@@ -25,7 +25,7 @@ static bool run(Invocation *invocation, GError **error)
     g_autofree char *good_text = NULL, *breakage = NULL;
     invocation->config =
         config_load_or_last_good(invocation->config_path, &good_text, &breakage, error);
-    if (!invocation->config || !cli_become_owner(invocation->config, error))
+    if (!invocation->config || !cli_become_owner(invocation->config->database, error))
         return false;
 
     g_autofree char *problem = describe_failure(result, status);

@@ -124,7 +124,8 @@ static bool send_tests(const Config *config, Time now, FILE *out)
 
 static bool run(Invocation *invocation, GError **error)
 {
-    if (!cli_load_config(invocation, error) || !cli_become_owner(invocation->config, error))
+    if (!cli_load_config(invocation, error) ||
+        !cli_become_owner(invocation->config->database, error))
         return false;
     const Config *config = invocation->config;
     bool is_text = invocation->format == FORMAT_TEXT;

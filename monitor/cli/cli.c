@@ -16,11 +16,11 @@ bool cli_load_config(Invocation *invocation, GError **error)
     return invocation->config || (invocation->config = config_load(invocation->config_path, error));
 }
 
-bool cli_become_owner(const Config *config, GError **error)
+bool cli_become_owner(const char *path, GError **error)
 {
     struct stat status;
-    g_autofree char *folder = g_path_get_dirname(config->database);
-    if (geteuid() != 0 || (stat(config->database, &status) != 0 && stat(folder, &status) != 0) ||
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (geteuid() != 0 || (stat(path, &status) != 0 && stat(folder, &status) != 0) ||
         status.st_uid == 0)
         return true;
 
@@ -28,14 +28,14 @@ bool cli_become_owner(const Config *config, GError **error)
     gid_t group = user ? user->pw_gid : status.st_gid;
     if ((user ? initgroups(user->pw_name, group) : setgroups(0, NULL)) != 0 || setgid(group) != 0 ||
         setuid(status.st_uid) != 0)
-        return fail(error, "cannot become the owner of %s: %s", config->database,
-                    g_strerror(errno));
+        return fail(error, "cannot become the owner of %s: %s", path, g_strerror(errno));
     return true;
 }
 
 bool cli_open(Invocation *invocation, StoreMode mode, GError **error)
 {
-    if (!cli_load_config(invocation, error) || !cli_become_owner(invocation->config, error))
+    if (!cli_load_config(invocation, error) ||
+        !cli_become_owner(invocation->config->database, error))
         return false;
     invocation->store =
         store_open(invocation->config->database, mode, invocation->pretending, error);

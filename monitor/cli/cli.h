@@ -44,9 +44,9 @@ bool cli_load_config(Invocation *invocation, GError **error);
 /* Loads the config, becomes the database's owner, opens it, and begins a transaction. */
 bool cli_open(Invocation *invocation, StoreMode mode, GError **error);
 
-/* Root becomes the user who owns the database or its folder, so that `sudo noshow` leaves no file
+/* Root becomes the user who owns the file or else its folder, so that `sudo noshow` leaves nothing
  * that the service cannot write. */
-bool cli_become_owner(const Config *config, GError **error);
+bool cli_become_owner(const char *path, GError **error);
 
 /* The jobs that the arguments name, or all of them if there are none. */
 GPtrArray *cli_jobs(const Invocation *invocation, GError **error);

@@ -11,7 +11,7 @@
 static const Command *const commands[] = {
     &run_command,   &status_command, &missed_command, &slots_command, &explain_command,
     &check_command, &next_command,   &read_command,   &pause_command, &resume_command,
-    &ack_command,   &reset_command,  &report_command, &alarm_command,
+    &ack_command,   &reset_command,  &report_command, &init_command,  &alarm_command,
 };
 
 static void print_help(FILE *out)

@@ -61,7 +61,7 @@ static bool save_as_root(Invocation *invocation, const char *path, GError **erro
 
     g_autoptr(GMappedFile) report = g_mapped_file_new_from_fd(printed, FALSE, error);
     g_autofree char *folder = g_path_get_dirname(path);
-    return report && cli_become_owner(&(Config){.database = folder}, error) &&
+    return report && cli_become_owner(folder, error) &&
            save(path, g_mapped_file_get_contents(report), (gssize)g_mapped_file_get_length(report),
                 error);
 }

@@ -12,7 +12,8 @@ static const GOptionEntry options[] = {
 
 static bool rehearse(Invocation *invocation, GError **error)
 {
-    if (!cli_load_config(invocation, error) || !cli_become_owner(invocation->config, error))
+    if (!cli_load_config(invocation, error) ||
+        !cli_become_owner(invocation->config->database, error))
         return false;
     const Config *config = invocation->config;
     invocation->store = store_open(config->database, STORE_REHEARSE, invocation->pretending, error);
@@ -35,7 +36,7 @@ static bool run(Invocation *invocation, GError **error)
     g_autofree char *good_text = NULL, *breakage = NULL;
     invocation->config =
         config_load_or_last_good(invocation->config_path, &good_text, &breakage, error);
-    if (!invocation->config || !cli_become_owner(invocation->config, error))
+    if (!invocation->config || !cli_become_owner(invocation->config->database, error))
         return false;
     if (breakage)
         cli_complain("%s (running the last good config instead)", breakage);

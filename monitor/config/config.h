@@ -10,6 +10,15 @@
 
 #define GRACE_LEARNED ((Seconds)-1)
 
+/* The defaults that `noshow init` must know, to say when they will not do. */
+#define LEAST_LEARNED_GRACE HOUR
+#define DEFAULT_EARLY (2 * MINUTE)
+#define DEFAULT_BACKFILL (30 * DAY)
+#define DEFAULT_MAX_RUNTIME (2 * HOUR)
+#define DEFAULT_MAX_RUNS 5
+#define DEFAULT_MAX_COMMITS 50
+#define DEFAULT_MAX_REPEATS 10
+
 /* A pause that recurs. */
 typedef struct {
     const Schedule *schedule;

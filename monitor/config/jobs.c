@@ -17,14 +17,14 @@ const Setting job_settings[] = {
     SETTING(Job, timezone, SETTING_ZONE, .preset = "UTC"),
     SETTING(Job, grace, SETTING_DURATION),
     SETTING(Job, max_silence, SETTING_DURATION_LIMIT, .preset = "none"),
-    SETTING(Job, early, SETTING_DURATION, .preset = "2m"),
+    SETTING(Job, early, SETTING_DURATION),
     SETTING(Job, max_runtime, SETTING_DURATION_LIMIT),
     SETTING(Job, heartbeat_timeout, SETTING_DURATION_LIMIT, .preset = "15m"),
     SETTING(Job, max_retries, SETTING_COUNT_LIMIT, .preset = "2"),
     SETTING(Job, max_runs, SETTING_COUNT_LIMIT),
     SETTING(Job, max_commits, SETTING_COUNT_LIMIT),
     SETTING(Job, max_repeats, SETTING_COUNT_LIMIT),
-    SETTING(Job, backfill, SETTING_DURATION, .preset = "30d"),
+    SETTING(Job, backfill, SETTING_DURATION),
     SETTING(Job, keep, SETTING_DURATION_LIMIT, .preset = "400d"),
     SETTING(Job, maintenance, SETTING_NESTED),
     SETTING(Job, alert_after, SETTING_COUNT, .preset = "1"),
@@ -128,13 +128,14 @@ static bool load_schedules(Loader *loader, const config_setting_t *group,
 static void settle_limits(Job *job)
 {
     if (job->max_runtime == UNSET)
-        job->max_runtime = !job->schedule && job->max_silence != NEVER ? NEVER : 2 * HOUR;
+        job->max_runtime =
+            !job->schedule && job->max_silence != NEVER ? NEVER : DEFAULT_MAX_RUNTIME;
     if (job->max_runs == UNSET)
-        job->max_runs = job->schedule ? 5 : NEVER;
+        job->max_runs = job->schedule ? DEFAULT_MAX_RUNS : NEVER;
     if (job->max_commits == UNSET)
-        job->max_commits = job->schedule ? 50 : NEVER;
+        job->max_commits = job->schedule ? DEFAULT_MAX_COMMITS : NEVER;
     if (job->max_repeats == UNSET)
-        job->max_repeats = job->schedule ? 10 : NEVER;
+        job->max_repeats = job->schedule ? DEFAULT_MAX_REPEATS : NEVER;
 }
 
 static uint64_t fingerprint_of(const Job *job)
@@ -185,6 +186,8 @@ static bool load_job(Loader *loader, const config_setting_t *group,
 bool load_jobs(Loader *loader, const config_setting_t *list, const config_setting_t *defaults)
 {
     Job template = {.grace = GRACE_LEARNED,
+                    .early = DEFAULT_EARLY,
+                    .backfill = DEFAULT_BACKFILL,
                     .max_runtime = UNSET,
                     .max_runs = UNSET,
                     .max_commits = UNSET,

@@ -59,7 +59,7 @@ static Seconds margin_of(const Rhythm *rhythm, Times runs)
             times_add(delays, visit->run - visit->opens);
     }
     Seconds spread = quantile(delays, 0.1), most = rhythm_widest(rhythm) / 16;
-    return MAX(MIN(spread, most) - TRIAL_EARLY, 0);
+    return MAX(MIN(spread, most) - DEFAULT_EARLY, 0);
 }
 
 /* The roundest time that the window's runs could be late for. */

@@ -1,16 +1,9 @@
 #include "monitor/init/timing.h"
 
 #include "base/zone.h"
+#include "monitor/config/config.h"
 #include "monitor/init/regime.h"
 #include "monitor/init/trial.h"
-
-/* A job's defaults, which need no setting. */
-#define DEFAULT_BACKFILL (30 * DAY)
-#define LEAST_LEARNED_GRACE HOUR
-#define DEFAULT_MAX_RUNTIME (2 * HOUR)
-#define DEFAULT_MAX_RUNS 5
-#define DEFAULT_MAX_COMMITS 50
-#define DEFAULT_MAX_REPEATS 10
 
 #define NEARLY_ALL 0.99
 #define FEWEST_RUNS 5 /* from which anything is concluded */
@@ -175,10 +168,10 @@ static void guess_grace(const Timing *timing)
 
 static void guess_backfill(const Timing *timing)
 {
-    Time slot = schedule_previous(timing->schedule, timing->since + TRIAL_EARLY);
+    Time slot = schedule_previous(timing->schedule, timing->since + DEFAULT_EARLY);
     Seconds age = timing->clues->now - slot;
     if (!slot || age >= DEFAULT_BACKFILL || age <= 0 ||
-        timing->sightings.at[0] >= slot - TRIAL_EARLY)
+        timing->sightings.at[0] >= slot - DEFAULT_EARLY)
         return;
     g_autofree char *hours = g_strdup_printf("%" G_GINT64_FORMAT "h", (age + HOUR - 1) / HOUR);
     guesses_add(timing->guesses, "backfill", hours,
@@ -206,9 +199,9 @@ static void guess_limits(const Timing *timing, const GArray *traces)
     const Trace *all = (const Trace *)traces->data;
     for (guint i = traces->len - (guint)times_from(timing->sightings, timing->since).count;
          i < traces->len;) {
-        Time next = schedule_next(timing->schedule, all[i].time + TRIAL_EARLY);
+        Time next = schedule_next(timing->schedule, all[i].time + DEFAULT_EARLY);
         int64_t start_count = 0, commit_count = 0, streak = 0, longest = 0;
-        for (uint64_t gist = 0; i < traces->len && all[i].time + TRIAL_EARLY < next; i++) {
+        for (uint64_t gist = 0; i < traces->len && all[i].time + DEFAULT_EARLY < next; i++) {
             if (all[i].is_merge)
                 continue;
             start_count += all[i].is_start;

@@ -7,7 +7,7 @@ void trial_run(Trial *trial, const Schedule *schedule, Times sightings)
     *trial = (Trial){.shortest_gap = NEVER, .delays = times_new()};
     Time expected = TIME_NONE;
     while (sightings.count) {
-        Time slot = schedule_previous(schedule, sightings.at[0] + TRIAL_EARLY);
+        Time slot = schedule_previous(schedule, sightings.at[0] + DEFAULT_EARLY);
         Time next = schedule_next(schedule, slot);
         if (expected && expected < slot) {
             trial->lapses++;
@@ -21,7 +21,7 @@ void trial_run(Trial *trial, const Schedule *schedule, Times sightings)
             times_add(trial->delays, MAX(sightings.at[0] - slot, 0));
             expected = next;
         }
-        sightings = times_from(sightings, next - TRIAL_EARLY);
+        sightings = times_from(sightings, next - DEFAULT_EARLY);
     }
 }
 

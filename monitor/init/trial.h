@@ -1,10 +1,8 @@
 /* Tries a schedule on a history, to see how well it is kept. */
 #pragma once
 
+#include "monitor/config/config.h"
 #include "monitor/init/series.h"
-#include "monitor/schedule/schedule.h"
-
-#define TRIAL_EARLY (2 * MINUTE) /* a job's default `early` */
 
 typedef struct {
     int due, filled;

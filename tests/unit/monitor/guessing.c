@@ -232,9 +232,10 @@ static void check_verdicts(const History *history, int job, const GPtrArray *gue
         lost += due->job == job && !due->run && due->slot > from && due->slot < times_last(seen);
     }
     for (Time slot = schedule_next(schedule, from); slot < times_last(seen); slots++) {
-        Time run = times_first_from(seen, slot - TRIAL_EARLY), next = schedule_next(schedule, slot);
-        empty += run >= next - TRIAL_EARLY;
-        late += run < next - TRIAL_EARLY && run > slot + grace;
+        Time run = times_first_from(seen, slot - DEFAULT_EARLY),
+             next = schedule_next(schedule, slot);
+        empty += run >= next - DEFAULT_EARLY;
+        late += run < next - DEFAULT_EARLY && run > slot + grace;
         slot = next;
     }
     g_assert_cmpint(empty, >=, lost);
