@@ -33,7 +33,11 @@ def group(settings):
     """A libconfig group, from a dict of strings, paths, lists, flags and further dicts."""
 
     def value(item):
-        return group(item) if isinstance(item, dict) else json.dumps(item, default=str)
+        return (
+            group(item)
+            if isinstance(item, dict)
+            else json.dumps(item, default=str, ensure_ascii=False)
+        )
 
     return "{ " + "".join(f"{name} = {value(item)}; " for name, item in settings.items()) + "}"
 

@@ -1,0 +1,43 @@
+"""A database of every released format opens whole, and its watch goes on where it stopped.
+
+Each folder of formats/ holds one, with the config and evidence that made it and the slots that it
+listed. None of them is ever changed.
+"""
+
+import json
+import pathlib
+import shutil
+
+from probing import at
+from trouble import Watcher
+
+
+class Formats(Watcher):
+    def open(self, version):
+        source = pathlib.Path(__file__).parent / "formats" / str(version)
+        shutil.copytree(source, self.dir, dirs_exist_ok=True)
+        self.database, self.now = self.dir / "noshow.db", at(5, 30)
+        self.env["HOOK"] = f"{self.chat.url}/chat"
+        self.assertEqual(self.sql("PRAGMA user_version"), [(version,)])
+        self.assertEqual(self.slots(), json.loads((source / "slots.json").read_text()))
+
+    def test_format_1(self):
+        self.open(1)
+        status = json.loads(self.noshow("status", "--json", exits=(1,)))
+        incidents = [each for job in status["jobs"] for each in job["incidents"]]
+        acknowledged = {each["kind"]: each["acknowledged"] for each in incidents}
+        self.assertEqual(acknowledged, {"failed": True, "missing": True, "stuck": False})
+        self.assertIn("disk full", self.noshow("explain", "shop", "2026-10-01T03:00:00Z"))
+
+        # What waited in the outbox arrives, and the same evidence is no news.
+        self.assert_told(self.tick(at(5, 31), "--all"), "opened stuck worker", words="Which folder")
+        with (self.dir / "shop.log").open("a") as log:
+            log.write("2026-10-01T07:05:00Z done\n")
+        self.assert_told(self.tick(at(7, 10)), "resolved failed shop", "resolved missing shop")
+        self.assertEqual(self.states("shop")[-4:], ["missing", "missing", "paused", "ok"])
+
+    def test_the_present_format_has_a_fixture(self):
+        self.configure({"shop": self.logged("shop", at(1, 5))})
+        self.tick(at(1, 10))
+        ((version,),) = self.sql("PRAGMA user_version")
+        self.assertTrue(hasattr(self, f"test_format_{version}"))
