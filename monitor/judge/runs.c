@@ -137,8 +137,8 @@ static bool is_known_to_go_on(const Builder *builder, const Run *run, const Step
 {
     if (step->at <= run->alive_until || run->word->probe == step->observation->probe)
         return true;
-    Time until = timeline_covered_until(builder->timeline, run->word->probe, run->word->what.time);
-    return step->at <= MAX(until, run->alive_until) + CLOCK_TOLERANCE;
+    return step->at <=
+           timeline_covered_until(builder->timeline, run->word->probe, run->word->what.time);
 }
 
 static Run *run_in_progress(Builder *builder, const Step *step)
