@@ -312,6 +312,8 @@ static void add_sightings(Pass *pass, GArray *sightings)
         i--;
     for (; i < count; i++) {
         const Entry *entry = entry_at(pass, i);
+        if (entry->superseded && !entry->kept)
+            continue;
         uint64_t key = entry_key(&pass->log, entry);
 
         /* Identical lines have one time, and are told apart by their number. */
