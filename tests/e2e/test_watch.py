@@ -86,6 +86,14 @@ class Watch(Watcher):
         self.assertEqual(self.database.read_bytes(), before)
         self.assert_told(self.tick(at(2, 30)), "opened missing shop")
 
+    def test_a_dry_run_prints_each_alert_once_however_many_channels_there_are(self):
+        hooks = [{"name": name, "type": "webhook", "url": self.chat.url} for name in "ab"]
+        self.configure({"shop": self.job}, hooks, **self.settings)
+        self.tick(at(2, 10), "--dry-run")
+        self.assertEqual(self.output, "")
+        self.tick(at(2, 30), "--dry-run")
+        self.assertEqual(self.output.count("is missing"), 1)
+
     def test_the_last_good_config_outlives_a_bad_edit_and_its_removal(self):
         self.configure({"shop": {**self.job, "grase": "1h"}}, **self.settings)
         messages = self.tick(at(2, 30), exits=(2,))

@@ -256,6 +256,8 @@ bool stage_direct(Stage *stage, const char *line, GError **error)
     Listener *listener = notifier ? &stage->listeners[notifier - stage->config->notifiers] : NULL;
     if (listener && g_str_has_prefix(rest, "heard"))
         return expect(after_word(rest), listener->events->str, error);
+    if (listener && g_str_equal(rest, "silent"))
+        return expect("", listener->text->str, error);
     if (listener) {
         g_free(listener->behaviour);
         listener->behaviour = g_strdup(rest);

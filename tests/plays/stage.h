@@ -10,7 +10,7 @@
  *
  *   slots STATES…       all rows must have these states;  why TEXT  some row's reason has it
  *   says TEXT           the last message has it;  omits TEXT  it has not
- *   CHANNEL heard EVENTS…    in the last tick;  reads N  in the last tick;  overdue
+ *   CHANNEL heard EVENTS…    in the last tick;  CHANNEL silent  so far;  reads N;  overdue
  */
 #pragma once
 
