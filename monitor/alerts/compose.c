@@ -83,7 +83,6 @@ static const char *adjective_for(Kind kind)
 {
     return kind == KIND_BLIND     ? "out of sight"
            : kind == KIND_RETRIES ? "retrying"
-           : kind == KIND_FAILED  ? "failing"
                                   : kind_names[kind];
 }
 
@@ -100,7 +99,7 @@ static Item item_for_crowd(Composition *composition, const GPtrArray *crowd)
     const Letter *letter = first->last;
     GString *headline = g_string_new(NULL), *details = g_string_new(NULL);
     g_string_printf(headline, "%u jobs %s %s", crowd->len, verb_for(first),
-                    adjective_for(letter->kind));
+                    letter->kind == KIND_FAILED ? "failing" : adjective_for(letter->kind));
     if (letter->cause)
         g_string_append_printf(headline, ": %s", letter->cause);
 

@@ -6,7 +6,7 @@
 static const Field incident_fields[] = {
     FIELD(Incident, id),
     FIELD(Incident, uid),
-    ENUM_FIELD(Incident, kind, KIND_COUNT),
+    ENUM_FIELD(Incident, kind, "kind", KIND_COUNT),
     FIELD(Incident, slot),
     FIELD(Incident, ordinal),
     FIELD(Incident, slots),

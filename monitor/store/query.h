@@ -26,8 +26,7 @@ typedef struct {
     const char *column;
     size_t offset;
     FieldType type;
-    /* SQLite keeps no check sums, so a damaged row may hold anything. These catch what would crash.
-     */
+    /* SQLite keeps no check sums, so a damaged row may hold anything. These catch the worst. */
     int choices;   /* of an enum, or 0 */
     bool required; /* text that is never NULL */
 } Field;
@@ -37,16 +36,11 @@ typedef struct {
     {column, offsetof(Struct, member), _Generic(((Struct *)NULL)->member,                          \
         int64_t: FIELD_INT64, uint64_t: FIELD_INT64, int: FIELD_INT, unsigned: FIELD_INT,          \
         bool: FIELD_BOOL, char *: FIELD_TEXT, GBytes *: FIELD_BYTES)}
+#define ENUM_FIELD(Struct, member, column, count)                                                  \
+    {column, offsetof(Struct, member), FIELD_INT, count}
+#define REQUIRED_FIELD(Struct, member) {#member, offsetof(Struct, member), FIELD_TEXT, 0, true}
 /* clang-format on */
 #define FIELD(Struct, member) FIELD_AS(Struct, member, #member)
-#define ENUM_FIELD(Struct, member, count)                                                          \
-    {                                                                                              \
-#member, offsetof(Struct, member), FIELD_INT, count                                        \
-    }
-#define REQUIRED_FIELD(Struct, member)                                                             \
-    {                                                                                              \
-#member, offsetof(Struct, member), FIELD_TEXT, 0, true                                     \
-    }
 
 typedef struct Query Query;
 

@@ -86,11 +86,6 @@ static Time stretches_needed_from(const Ledger *ledger)
     return MIN(ledger->loaded_from, ledger->last_sign);
 }
 
-static bool is_of_no_probe(const void *observation, const void *context G_GNUC_UNUSED)
-{
-    return ((const Observation *)observation)->probe >= PROBE_COUNT;
-}
-
 void store_widen(Store *store, Ledger *ledger, Time from)
 {
     const JobRecord *job = &ledger->record;
@@ -101,7 +96,6 @@ void store_widen(Store *store, Ledger *ledger, Time from)
         collect(store, job, (Span){edge, old_edge},
                 "SELECT * FROM sighting WHERE job = ? AND recent = ? AND time >= ? AND time < ?",
                 sighting_fields, sizeof(Observation), ledger->observations);
-        ledger_drop(ledger->observations, ledger->dropped_observations, is_of_no_probe, NULL);
 
         if (ledger->job->max_silence != NEVER)
             ledger->last_sign = store_last_sign(store, job, edge);

@@ -2,6 +2,7 @@
 
 #include "monitor/alerts/alarm.h"
 #include "monitor/alerts/digest.h"
+#include "monitor/store/history.h"
 #include "monitor/store/jobs.h"
 #include "probes/survey.h"
 
@@ -21,15 +22,26 @@ static int longest_waiting_first(const void *left, const void *right)
     return COMPARE((*(Visit *const *)left)->waiting_since, (*(Visit *const *)right)->waiting_since);
 }
 
+/* If the time has gone back to before a job was first watched, and the agent's own evidence is
+ * later too, it is this clock that is wrong. Believing it would cost the job its history. */
+static bool is_ahead_of_clock(const Tick *tick, const JobRecord *record)
+{
+    Time limit = tick->now + CLOCK_TOLERANCE;
+    return record->begin > limit && record->judged > limit &&
+           store_last_sign(tick->store, record, NEVER) > limit;
+}
+
 /* Takes the config's jobs out of `records`, which leaves those that have been removed. */
-static GPtrArray *due_visits(const Tick *tick, GHashTable *records)
+static GPtrArray *due_visits(const Tick *tick, GHashTable *records, bool *clock_is_behind)
 {
     GPtrArray *visits = g_ptr_array_new_with_free_func((GDestroyNotify)visit_free);
     for (size_t i = 0; i < tick->config->job_count; i++) {
         const Job *job = &tick->config->jobs[i];
         const JobRecord *found = g_hash_table_lookup(records, job->name);
         JobRecord record = found ? *found : (JobRecord){0};
-        if (tick->all || visit_is_due(job, &record, tick->now))
+        if (is_ahead_of_clock(tick, &record))
+            *clock_is_behind = true;
+        else if (tick->all || visit_is_due(job, &record, tick->now))
             g_ptr_array_add(visits, visit_new(tick->store, job, &record, tick->now));
         g_hash_table_remove(records, job->name);
     }
@@ -86,7 +98,7 @@ static const char *missing_secret(const Config *config)
     return config->ping_trouble;
 }
 
-static void report_own_trouble(const Tick *tick, const PostOffice *office)
+static void report_own_trouble(const Tick *tick, const PostOffice *office, bool clock_is_behind)
 {
     g_auto(Watcher) watcher = {0};
     watcher_init(&watcher, office);
@@ -108,6 +120,12 @@ static void report_own_trouble(const Tick *tick, const PostOffice *office)
     else
         watcher_resolve(&watcher, "secret", "it can read its secrets again");
 
+    if (clock_is_behind)
+        watcher_report(&watcher, "clock", "its clock has gone back to before its jobs began",
+                       "They are not watched until it is right.\nMore: timedatectl");
+    else
+        watcher_resolve(&watcher, "clock", "its clock is right again");
+
     const Incident *loss = watcher_find(&watcher, "database");
     if (tick->database_loss)
         watcher_report(&watcher, "database", "it has lost its database, and has begun a new one",
@@ -121,7 +139,8 @@ bool tick_judge(Tick *tick, GError **error)
     Store *store = tick->store;
     store_begin_reading(store);
     g_autoptr(GHashTable) records = store_all_jobs(store);
-    g_autoptr(GPtrArray) visits = due_visits(tick, records);
+    bool clock_is_behind = false;
+    g_autoptr(GPtrArray) visits = due_visits(tick, records, &clock_is_behind);
     int64_t version = store_version(store);
     if (!store_commit(store, error))
         return false;
@@ -132,7 +151,7 @@ bool tick_judge(Tick *tick, GError **error)
         settle_all(tick, &office, visits, version);
     }
     retire_jobs(&office, records);
-    report_own_trouble(tick, &office);
+    report_own_trouble(tick, &office, clock_is_behind);
     digest_post_if_due(&office);
     return store_commit(store, error);
 }

@@ -7,6 +7,10 @@
 /* Shelving touches the same pages for one row as for several, so it waits for about this many. */
 #define SHELVING_BATCH 8
 
+/* So long with no sign of a run is likelier a leap of the clock, which must not wipe the history.
+ */
+#define SUSPECT_SILENCE (180 * DAY)
+
 /* The first row that can still change, or else the newest. There is none if `len` is returned. */
 static guint first_needed(const GPtrArray *slots, Time now)
 {
@@ -31,8 +35,7 @@ void upkeep_shelve(Store *store, Ledger *ledger, Time now)
         store_shelve(store, &ledger->record, before);
 }
 
-/* Age is measured from the newest coverage, which a server's Date bounds: a clock that leaps ahead
- * must not wipe the history. */
+/* Age is measured from the newest coverage, which a server's Date bounds. */
 void upkeep_prune(Store *store, Ledger *ledger, Time now)
 {
     Seconds keep = ledger->job->keep;
@@ -44,6 +47,9 @@ void upkeep_prune(Store *store, Ledger *ledger, Time now)
     for (ProbeId id = 0; id < PROBE_COUNT; id++)
         cutoff = MAX(cutoff, ledger->probes[id].covers_until - keep);
     cutoff = MIN(cutoff, ((Slot *)ledger->slots->pdata[needed])->time);
-    if (cutoff > ledger->record.horizon + MIN(DAY, keep / 10))
+    if (cutoff <= ledger->record.horizon + MIN(DAY, keep / 10))
+        return;
+    Time last_sign = store_last_sign(store, &ledger->record, NEVER);
+    if (!last_sign || now < last_sign + SUSPECT_SILENCE)
         store_prune(store, &ledger->record, cutoff);
 }

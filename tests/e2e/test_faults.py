@@ -5,7 +5,6 @@ import queue
 import shutil
 import subprocess
 import threading
-import unittest
 from pathlib import Path
 
 from probing import DAY, HOUR, at, iso, log
@@ -346,12 +345,10 @@ class Clock(OneJob):
     def test_far_ahead_and_right_again(self):
         self.assert_told(self.leap_and_return(70), "opened missing shop")
 
-    @unittest.expectedFailure  # the job's beginning moves back with the clock, and stays there
     def test_a_leap_back_invents_no_slots(self):
         self.leap_and_return(-10)
         self.assertEqual(self.states("shop"), ["ok", "ok", "missing"])
 
-    @unittest.expectedFailure  # a local source has no Date to show that the history is not old
     def test_a_leap_ahead_prunes_no_slots(self):
         self.leap_and_return(70)
         self.assertEqual(self.states("shop"), ["ok", "ok", "missing"])

@@ -94,6 +94,7 @@ static void live_through(Scenario *scenario, Seconds interval)
 {
     Time watcher_down_until = TIME_NONE, clock_wrong_until = TIME_NONE;
     Seconds clock_error = 0;
+    Span rest = {0};
     for (; scenario->now < scenario->life.until; scenario->now += interval) {
         if (once_in(scenario, 150))
             scenario->source_down_until[g_rand_int_range(scenario->dice, 0, AGENTS)]
@@ -118,7 +119,10 @@ static void live_through(Scenario *scenario, Seconds interval)
             continue;
         bool is_clock_right = is_edit || scenario->now >= clock_wrong_until;
         tick(scenario, is_clock_right ? 0 : clock_error);
-        if (is_clock_right)
+        /* A job that a fast clock saw as fine rests by that clock. */
+        if (!is_clock_right)
+            rest = (Span){scenario->tick.now, scenario->tick.now + 15 * MINUTE};
+        else if (scenario->now < rest.from || scenario->now >= rest.until)
             check_after_tick(scenario);
     }
 }
