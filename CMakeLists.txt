@@ -44,6 +44,12 @@ add_subdirectory(probes)
 add_subdirectory(notifiers)
 add_subdirectory(monitor)
 
+include(GNUInstallDirs)
+install(TARGETS noshow)
+add_subdirectory(etc)
+add_subdirectory(systemd)
+include(etc/debian/package.cmake)
+
 if(NOSHOW_TESTS)
   enable_testing()
   add_subdirectory(tests)
