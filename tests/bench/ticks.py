@@ -36,11 +36,12 @@ def idle(bench: Bench) -> None:
 
 def memory(bench: Bench) -> None:
     """ten jobs over TLS, each with a repository, a run log in it, and a state file"""
-    nginx, jobs = bench.nginx(tls=True), []
+    nginx, jobs, repositories = bench.nginx(tls=True), [], []
     hours = range(START - 30 * DAY, START, HOUR)
     state = nginx.write("state.json", state_file(hours[-1], hours[-1] + MINUTE))
     for i in range(10):
         repository = nginx.repository(f"agent{i}")
+        repositories.append(repository)
         repository.commits([{"when": hour, "subject": log_line(hour)} for hour in hours])
         repository.commit(hours[-1] + MINUTE, files={"run-log.md": hourly_log(30 * DAY)})
         job = (
@@ -54,9 +55,19 @@ def memory(bench: Bench) -> None:
     settled = Watch(bench, jobs)
     settled.quiet_tick()
     expect(settled.states().count("ok") == 10 * len(hours), "the runs were not all seen")
-    first, later = race(bench.rounds, first_tick, lambda: settled.quiet_tick("--all", peak=True))
-    bench.board.limit("peak memory, first tick", size, first.peak, 20 * MIB)
-    bench.board.limit("peak memory, later tick", size, later.peak, 20 * MIB)
+
+    def after_a_push() -> Cost:
+        settled.now += 1
+        for repository in repositories:
+            log = hourly_log(30 * DAY) + log_line(settled.now)
+            repository.commit(settled.now, files={"run-log.md": log})
+        return settled.quiet_tick("--all", peak=True)
+
+    (first,) = race(bench.rounds, first_tick)
+    pushed, idle = race(bench.rounds, after_a_push, lambda: settled.quiet_tick("--all", peak=True))
+    bench.board.limit("peak memory, nothing new", size, idle.peak, 20 * MIB)
+    bench.board.limit("peak memory, a push to each", size, pushed.peak, 20 * MIB)
+    bench.board.limit("peak memory, 30 days of history", size, first.peak, 20 * MIB)
 
 
 def plan_day(jobs: int, grace: int) -> tuple[dict[int, dict[int, str]], dict[str, int]]:
@@ -103,6 +114,11 @@ def day(bench: Bench) -> None:
                 if alert["event"] == "opened":
                     delays[alert["job"]] = (minute - faults[alert["job"]]) // MINUTE
     expect(delays.keys() == faults.keys(), f"no alert for {faults.keys() - delays.keys()}")
-    polled = {"polling each minute": float(jobs * DAY // MINUTE)}
-    bench.board.compare("requests", count, len(nginx.requests()), polled, 0.1)
+    asked = [f"job{request['path'].strip('/.json')}" for request in nginx.requests()]
+    for title, number, requests in (
+        ("requests", jobs, len(asked)),
+        ("those of the healthy jobs", jobs - len(faults), sum(job not in faults for job in asked)),
+    ):
+        polled = {"polling each minute": float(number * DAY // MINUTE)}
+        bench.board.compare(title, count, requests, polled, 0.1)
     bench.board.limit("minutes later, worst of 20 alerts", count, max(delays.values()), 0)
