@@ -52,6 +52,8 @@ mount --bind -o ro /usr root/usr
 mount --bind -o ro installed/usr/local root/usr/local
 cp -a units root/
 {BASICS}
+# Credentials reach a service by propagation, which systemd leaves to a container to set up.
+mount --make-rshared /
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 touch /mnt/ready
 units=/etc/systemd/system:/usr/local/lib/systemd/system:/units

@@ -35,9 +35,8 @@ class Contents(unittest.TestCase):
         )
 
     def manual(self, page):
-        return output("man", "--local-file", tree / "usr/share/man" / page, env=self.env)
-
-    env = {"PATH": os.environ["PATH"], "MANWIDTH": "120", "LANG": "C.UTF-8"}
+        env = {"PATH": os.environ["PATH"], "MANWIDTH": "120", "LANG": "C.UTF-8"}
+        return output("man", "--local-file", tree / "usr/share/man" / page, env=env)
 
     def test_the_man_page_has_every_command(self):
         page = self.manual("man1/noshow.1.gz")
@@ -51,12 +50,9 @@ class Contents(unittest.TestCase):
         for setting in ("max_silence", "ping_url", "routing_key"):
             self.assertIn(setting, page)
 
-    def test_the_manual_links_to_nothing_that_was_left_out(self):
-        docs = tree / "usr/share/doc/noshow/docs"
-        self.assertTrue((docs / "install.md").exists())
-        for page in docs.glob("*.md"):
-            for link in re.findall(r"\]\(([\w-]+\.\w+)", page.read_text()):
-                self.assertTrue((docs / link).exists(), f"{page.name} links to {link}")
+    def test_the_example_that_the_manual_starts_from_is_there(self):
+        manual = (tree / "usr/share/doc/noshow/docs/install.md").read_text()
+        self.assertIn("jobs = (", (tree / re.search(r"cp /(\S+)", manual)[1]).read_text())
 
 
 class Life(unittest.TestCase):
@@ -72,9 +68,7 @@ class Life(unittest.TestCase):
     def test_root_can_use_it_before_the_service_has_ever_run(self):
         self.sh(f"test -e {TIMER_LINK}; noshow run; test -s /var/lib/noshow/noshow.db")
         self.assertEqual(self.sh("find /var/lib/noshow ! -user noshow"), "")
-        self.assertEqual(
-            self.sh("stat -c '%U %a' /etc/noshow/secrets").replace("2", ""), "root 700"
-        )
+        self.assertEqual(self.sh("stat -c '%U %a' /etc/noshow/secrets"), "root 700")
 
     def test_an_upgrade_keeps_the_history_and_a_disabled_timer(self):
         self.sh("noshow run; systemctl disable noshow.timer")

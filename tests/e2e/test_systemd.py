@@ -50,7 +50,7 @@ class Booted(unittest.TestCase):
         self.sh("systemctl daemon-reload")
 
     def journal(self):
-        return self.sh("journalctl --sync; journalctl --quiet --output cat --unit 'noshow*'")
+        return self.sh("journalctl --sync; journalctl --quiet -o cat -u noshow -u noshow-alarm")
 
     def show(self, name, unit="noshow.service"):
         return self.sh(f"systemctl show --value --property {name} {unit}")
