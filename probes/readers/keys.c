@@ -55,7 +55,7 @@ static const struct {
     {{.role = ROLE_RETRIES}, "retries retrycount retry numretries retriesused"},
     {{.role = ROLE_ATTEMPTS}, "attempt attempts attemptcount attemptnumber tries"},
     {{.role = ROLE_QUESTION},
-     "question blocked blockedreason blockedby blocker waitingfor "
+     "question blocked blockedreason blockreason blockedby blocker waitingfor "
      "waiting pendingquestion"},
     {{.role = ROLE_ERROR},
      "error errormessage errormsg err failurereason errors exitreason "

@@ -27,6 +27,7 @@ static void take_markers(Slice *line, Opening *opening)
 
     Slice rest = *line;
     int number;
+    opening->is_banner = slice_begins(rest, "==") || slice_begins(rest, "---");
     size_t hashes = slice_skip(&rest, "#");
     if (hashes) {
         opening->level = hashes <= 6 && slice_take(&rest, " ") ? (int)hashes : 0;

@@ -18,6 +18,7 @@ typedef struct {
     int indent;
     int level; /* of a Markdown heading; else 0 */
     bool is_bullet;
+    bool is_banner; /* set between rules, as a wrapper announces the output that follows */
     Lead lead;
     TimeRole role; /* of a label */
     Stamp stamp;

@@ -168,8 +168,9 @@ static Entry *add_heading(Outline *outline, const Line *line)
     }
 
     int open_level = outline->opened_by.level;
-    bool is_in_body = outline->is_open && (open_level ? open_level < opening->level
-                                                      : outline->log->options->entry != NULL);
+    bool holds_headings = outline->opened_by.is_banner || outline->log->options->entry;
+    bool is_in_body =
+        outline->is_open && (open_level ? open_level < opening->level : holds_headings);
     if (!is_in_body) {
         outline_close(outline, line->place);
         outline->heading = line->place + 1;

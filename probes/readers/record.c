@@ -88,6 +88,19 @@ static int number_of(Slice value)
                : -1;
 }
 
+static bool is_zero(Slice value)
+{
+    return slice_take(&value, "0") && slice_is_empty(value);
+}
+
+/* A failure's key with no time in it may be a flag or a count. */
+static void add_failure(Record *record, Slice value)
+{
+    record->no_failures |= is_zero(value);
+    if (slice_take(&value, "true") && slice_is_empty(value))
+        record->flagged = true;
+}
+
 static void add_status(Record *record, const Key *key, Slice value)
 {
     RecordText *best = &record->texts[ROLE_STATUS];
@@ -110,6 +123,10 @@ static void add_value(Record *record, const Key *key, Slice value)
             add_status(record, key, value);
         return;
     }
+    if (role == ROLE_SUCCESS && !key->past && is_zero(value)) {
+        record->no_successes = true;
+        return;
+    }
     if (role < ROLE_QUESTION ? number < 0 : says_nothing(value))
         return;
     if (best->rank && key->rank >= best->rank)
@@ -130,6 +147,8 @@ void record_add(Record *record, const Key *key, Slice value)
     }
     if (key->role)
         add_value(record, key, value);
+    if (key->time_role == TIME_ROLE_FAILURE && !key->past && !key->timely)
+        add_failure(record, value);
     if (!key_gives_time(key) || !(key->timely || key->past || !key->role))
         return;
     if (says_nothing(value))
@@ -187,7 +206,11 @@ static Status status_of_record(const Record *record)
     else if (!has(record, ROLE_STATUS) &&
              record->texts[ROLE_ERROR].rank == key_named(slice_of("error")).rank)
         status.outcome = OUTCOME_FAILED;
-    if (status.outcome == OUTCOME_OK && record->contradicted)
+
+    /* A run that had nothing to do counts no successes, and no failures either. */
+    bool went_wrong = record->flagged || (record->no_successes && !record->no_failures);
+    if (status.outcome == OUTCOME_OK ? went_wrong || record->contradicted
+                                     : went_wrong && !status.outcome)
         status.outcome = OUTCOME_FAILED;
     status.labelled = status.outcome || has(record, ROLE_STATUS);
 

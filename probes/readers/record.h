@@ -28,9 +28,11 @@ typedef struct {
     Slice unreadable;   /* the value of a time's key that is no time */
 
     RecordText texts[ROLE_COUNT];
-    int numbers[ROLE_COUNT]; /* for the roles that count, or are true or false */
-    Outcome outcome;         /* of the best status */
-    bool contradicted;       /* something else says that this run failed */
+    int numbers[ROLE_COUNT];        /* for the roles that count, or are true or false */
+    Outcome outcome;                /* of the best status */
+    bool flagged;                   /* "failed": true */
+    bool no_successes, no_failures; /* as counts: "success": 0 */
+    bool contradicted;              /* something else says that this run failed */
 } Record;
 
 typedef struct {

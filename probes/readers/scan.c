@@ -113,8 +113,7 @@ static Entry *add_object(Scanner *scanner, Line *line, json_t *object)
     Record record = {0};
     const char *name;
     json_t *value;
-    json_object_foreach(object, name, value)
-    {
+    json_object_foreach (object, name, value) {
         Key key = key_named(slice_of(name));
         record_add_json(&record, &key, value);
     }
@@ -145,6 +144,17 @@ static bool read_object(Scanner *scanner, Slice source, const char *from, Line *
     return object != NULL;
 }
 
+/* A file that is one object with no time of its own, {"runs": […]}, has its entries in its list. */
+static bool enter_list(Scanner *scanner, Slice object)
+{
+    const char *list = memchr(object.at, '[', slice_size(object));
+    Slice after = {object.end, scanner->log->text.end};
+    if (scanner->log->entries->len || !list || !slice_is_empty(slice_trim(after, " \t\r\n")))
+        return false;
+    scanner->rest.at = list;
+    return true;
+}
+
 /* Reads an object that is spread over lines, or those on one line. False if it is not JSON. */
 static bool read_json(Scanner *scanner, Slice raw, Line *line)
 {
@@ -156,15 +166,19 @@ static bool read_json(Scanner *scanner, Slice raw, Line *line)
 
     if (slice_size(slice_trim(rest, " \t")) == 1) {
         /* After a fault, go on from its line, which may begin the next entry. */
-        if (!read_object(scanner, (Slice){rest.at, scanner->rest.end}, raw.at, line, &end))
-            while (end > raw.end && !is_one_of(end[-1], "\r\n"))
-                end--;
-        scanner->rest.at = MAX(scanner->rest.at, end);
+        bool is_whole =
+            read_object(scanner, (Slice){rest.at, scanner->rest.end}, raw.at, line, &end);
+        while (!is_whole && end > raw.end && !is_one_of(end[-1], "\r\n"))
+            end--;
+        if (!is_whole || !enter_list(scanner, (Slice){rest.at, end}))
+            scanner->rest.at = MAX(scanner->rest.at, end);
         return true;
     }
 
     if (!read_object(scanner, rest, raw.at, line, &end))
         return raw.end == scanner->log->text.end; /* which is still being written */
+    if (enter_list(scanner, (Slice){rest.at, end}))
+        return true;
     for (rest.at = end; slice_skip(&rest, ", ") && slice_begins(rest, "{"); rest.at = end) {
         line->text = slice_head(rest, LONGEST_LINE);
         if (scanner->log->error || !read_object(scanner, rest, rest.at, line, &end))

@@ -85,15 +85,20 @@ static bool take_reading(Slice *text, ClockPlace place, int *clock, bool *has_se
 }
 
 /* In "07:08-07:20 UTC" the second time ends a range, and is no offset. */
-static void skip_end_of_range(Slice *text, int clock, bool may_be_offset)
+static void take_end_of_range(Slice *text, int *clock, bool may_be_offset)
 {
     Slice in = *text;
     int end;
     bool has_seconds, hyphen = slice_take(&in, "-");
     if ((hyphen || slice_take(&in, "–") || slice_take(&in, " – ")) &&
         take_reading(&in, CLOCK_ALONE, &end, &has_seconds) &&
-        (!hyphen || has_seconds || (!may_be_offset && end > clock)))
+        (!hyphen || has_seconds || (!may_be_offset && end > *clock))) {
+        /* "7:08-7:20 PM" names the half of the day once for both. */
+        bool shares_half = is_one_of(in.at[-1], "mM.") && g_ascii_isdigit(text->at[-1]);
+        if (shares_half && end - *clock >= DAY / 2)
+            *clock += DAY / 2;
         *text = in;
+    }
 }
 
 static bool take_clock(Slice *in, ClockPlace place, Stamp *stamp)
@@ -102,7 +107,7 @@ static bool take_clock(Slice *in, ClockPlace place, Stamp *stamp)
     if (!take_reading(in, place, &stamp->clock, &has_seconds))
         return false;
     stamp->has_clock = true;
-    skip_end_of_range(in, stamp->clock, has_seconds || place == CLOCK_JOINED);
+    take_end_of_range(in, &stamp->clock, has_seconds || place == CLOCK_JOINED);
 
     /* In a name such as 20261001-0708-0100, what follows is a serial number. */
     if (place != CLOCK_JOINED || slice_peek(*in, 0) != '-' || in->at[-3] == ':' || has_seconds)

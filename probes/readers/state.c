@@ -37,7 +37,10 @@ static json_t *parse(Slice text, GError **error)
         fail(error, "the file is empty");
     } else if (!root) {
         g_autofree char *why = text_excerpt(cause.text, -1, EXCERPT_LENGTH);
-        fail(error, "not valid JSON: line %d: %s", cause.line, why);
+        bool is_timed_text = !is_one_of(*whole.at, "{<`/") &&
+                             stamp_find(slice_head(whole, LONGEST_LINE), &stamp, &rest);
+        fail(error, "not valid JSON: line %d: %s%s", cause.line, why,
+             is_timed_text ? "; if the file is plain text, read it as a `log`" : "");
     }
     return root;
 }

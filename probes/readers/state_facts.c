@@ -12,8 +12,7 @@ static void add_members(Record *record, json_t *object, const StateOptions *opti
 {
     const char *name;
     json_t *value;
-    json_object_foreach(object, name, value)
-    {
+    json_object_foreach (object, name, value) {
         Key key = key_named(slice_of(name));
         const char *time_setting = key.time_role == TIME_ROLE_START      ? options->start_key
                                    : key.time_role == TIME_ROLE_DEADLINE ? options->deadline_key
@@ -23,6 +22,8 @@ static void add_members(Record *record, json_t *object, const StateOptions *opti
         if (key.role < ROLE_RETRIES ? options->status_key != NULL
                                     : key.role < ROLE_QUESTION && options->retries_key)
             key.role = ROLE_NONE;
+        if (options->status_key && key.time_role == TIME_ROLE_FAILURE && json_is_boolean(value))
+            continue;
         record_add_json(record, &key, value);
     }
 }
@@ -32,8 +33,7 @@ static json_t *only_timed_member(json_t *object, const StateOptions *options)
 {
     const char *name;
     json_t *value, *found = NULL;
-    json_object_foreach(object, name, value)
-    {
+    json_object_foreach (object, name, value) {
         if (!json_is_object(value) || key_named(slice_of(name)).time_role == TIME_ROLE_OTHER)
             continue;
         Record record = {0};
@@ -43,6 +43,29 @@ static json_t *only_timed_member(json_t *object, const StateOptions *options)
         found = record_knows_time(&record) ? value : found;
     }
     return found;
+}
+
+/* An object under a name such as last_run may hold the status that the file lacks, or times that
+ * have as good a claim as one under an unknown name. */
+static void add_last_members(Record *record, json_t *object, const StateOptions *options)
+{
+    const char *name, *inner_name;
+    json_t *value, *inner;
+    json_object_foreach (object, name, value) {
+        Key key = key_named(slice_of(name));
+        if (!key.past)
+            continue;
+        bool is_run = key.time_role == TIME_ROLE_TIME || key.role == ROLE_STATUS;
+        Record times = {0};
+        json_object_foreach (value, inner_name, inner) {
+            Key inner_key = key_named(slice_of(inner_name));
+            if (is_run && inner_key.role == ROLE_STATUS && !options->status_key &&
+                !record_facts(record, false).status.labelled)
+                record_add_json(record, &inner_key, inner);
+            record_add_json(&times, &(Key){.timely = true}, inner);
+        }
+        record->guesses += record->guesses ? times.guesses : 0;
+    }
 }
 
 static void add_set_key(Record *record, json_t *state, const char *path, Key key)
@@ -85,8 +108,7 @@ static void list_candidates(Candidates *found, json_t *value, const char *name, 
     json_t *member;
     if (depth < CANDIDATE_DEPTH && json_array_size(value))
         list_candidates(found, json_array_get(value, json_array_size(value) - 1), "-1", depth + 1);
-    json_object_foreach(value, key, member)
-    {
+    json_object_foreach (value, key, member) {
         if (depth < CANDIDATE_DEPTH && found->count <= MOST_CANDIDATES)
             list_candidates(found, member, key, depth + 1);
     }
@@ -153,6 +175,7 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
         record_add_json(&record, &(Key){.time_role = TIME_ROLE_TIME, .timely = true}, state);
     if (!record_knows_time(&record) && !options->time_key)
         add_members(&record, only_timed_member(state, options), options);
+    add_last_members(&record, state, options);
 
     add_set_key(&record, state, options->time_key, (Key){.time_role = TIME_ROLE_TIME});
     add_set_key(&record, state, options->start_key, (Key){.time_role = TIME_ROLE_START});

@@ -101,7 +101,10 @@ static bool stands_alone(const Window *at)
 {
     bool after_symbol = word_is(&at->previous, WORD_SYMBOL) && at->previous.opens_field;
     bool before_status = word_is(&at->word, WORD_SYMBOL) && at->next.meaning.outcome;
-    if (!at->word.opens_field && !after_symbol)
+    /* In "| 0 (skipped) |" the word only explains the number. */
+    bool is_remark =
+        at->previous.number >= 0 && at->previous.opens_field && at->word.text.at[-1] == '(';
+    if ((!at->word.opens_field && !after_symbol) || is_remark)
         return false;
     return before_status || (at->next.opens_field && at->next.sign != ':') ||
            (is_shouted(&at->word) && at->next.sign != '=') || word_is(&at->next, WORD_SYMBOL);
@@ -254,6 +257,28 @@ static Meaning leading_meaning(Slice value)
     return best;
 }
 
+/* A short value may name what ended before it says how: "push_failed", "Processing complete". */
+static Meaning closing_meaning(Slice value)
+{
+    char spaced[VALUE_BYTES];
+    size_t size = MIN(slice_size(value), sizeof spaced);
+    for (size_t i = 0; i < size; i++)
+        spaced[i] = (char)(value.at[i] == '_' ? ' ' : value.at[i]);
+
+    Window at = window_over((Slice){spaced, spaced + size});
+    if (!window_advance(&at) || at.word.number >= 0 ||
+        word_is(&at.word, WORD_NEGATION | WORD_TAKES_OBJECT | WORD_OTHER_TIME))
+        return (Meaning){0};
+    for (int i = 1; i < NEAR_WORDS && window_advance(&at) && follows_closely(&at.word); i++) {
+        bool closes = !follows_closely(&at.next) || word_is(&at.next, WORD_LINK);
+        bool is_object = i > 1 && word_is(&at.word, WORD_NOUN);
+        if (closes && !is_object && !word_is(&at.word, WORD_VALUE) && !is_counted_or_denied(&at) &&
+            !is_prose(&at, false))
+            return at.word.meaning;
+    }
+    return (Meaning){0};
+}
+
 Status status_of_value(Slice value)
 {
     Slice rest = value = slice_head(value, LONGEST_LINE);
@@ -266,6 +291,12 @@ Status status_of_value(Slice value)
     if (gives_way && second.meaning.outcome && !(third.sign && third.number >= 0) &&
         !word_is(&second, WORD_VALUE))
         meaning = second.meaning;
+    if (!meaning.outcome || meaning.outcome == OUTCOME_RUNNING) {
+        /* "research_done" may be only a stage of the run. */
+        Meaning closing = closing_meaning(value);
+        if (closing.outcome == OUTCOME_FAILED || (meaning.outcome && closing.traits & WORD_YIELDS))
+            meaning = closing;
+    }
 
     Findings found = {STATUS_UNSTATED};
     found.status.outcome = meaning.outcome;

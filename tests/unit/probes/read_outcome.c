@@ -37,7 +37,8 @@ static void test_failed(void)
                  "done status=error", "| shop | drafts | failure | no quota |", "Step 3 failed",
                  "STATUS: Failed", "FAILED, will retry tomorrow", "- site-a - timeout",
                  "Failed to publish", "RUN_FAILED reason=x", "Nightly digest job failed: no quota",
-                 "ok=false", "NOT OK", "error disk full");
+                 "ok=false", "Status: git push failed", "result=upload_error", "NOT OK",
+                 "error disk full");
 }
 
 static void test_prose_decides_nothing(void)
@@ -49,7 +50,8 @@ static void test_prose_decides_nothing(void)
                  "git status: clean", "Step 2 done", "Starting step 2", "Skipping draft.md",
                  "checked feeds (timeout: 15m)", "HTTP status: 200", "kill switch not set",
                  "max retries 3", "previous run failed", "explained why the run failed",
-                 "sent 4 posts | skipped: old items");
+                 "sent 4 posts | skipped: old items", "| shop | full scan | 0 (skipped) |",
+                 "Result: no check failed", "Result: fixed the error");
 }
 
 static void test_other_outcomes(void)
