@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/transfer_exchange.h"
+#include "base/url.h"
 
 /* A few connections serve a fast host most cheaply. Each slow reply earns its host more. */
 #define FIRST_CONNECTIONS 4
@@ -38,7 +39,7 @@ typedef struct {
 
 struct TransferLoop {
     CURLM *multi;
-    GHashTable *hosts; /* by origin */
+    GHashTable *hosts; /* by name and port */
     GQueue backlog;    /* of the hosts that have transfers waiting */
     GQueue active;     /* of Transfer */
     GPtrArray *spare;  /* of Exchange */
@@ -116,15 +117,14 @@ void transfer_loop_free(TransferLoop *loop)
 
 static Host *find_host(TransferLoop *loop, const char *address)
 {
-    g_autoptr(Url) url = url_parse(address);
-    g_autofree char *origin = url_origin(url);
-    Host *host = g_hash_table_lookup(loop->hosts, origin);
+    g_autofree char *name = url_host(address);
+    Host *host = g_hash_table_lookup(loop->hosts, name);
     if (!host) {
         host = g_new0(Host, 1);
         host->allowed = FIRST_CONNECTIONS;
         /* sshd and mail servers turn away many logins at once. */
         host->most = url_is_http(address) ? HOST_CONNECTIONS : FIRST_CONNECTIONS;
-        g_hash_table_insert(loop->hosts, g_steal_pointer(&origin), host);
+        g_hash_table_insert(loop->hosts, g_steal_pointer(&name), host);
     }
     return host;
 }

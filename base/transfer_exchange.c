@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/url.h"
+
 #define PROTOCOLS "http,https,sftp,smtp,smtps"
 #define USER_AGENT "noshow/" NOSHOW_VERSION
 /* Fifty replies at their own limit would not fit in a small machine. Once the others hold this
@@ -208,8 +210,7 @@ static const char *prepare_sftp(Exchange *exchange)
     curl_easy_setopt(handle, CURLOPT_KEYPASSWD, access->password);
     curl_easy_setopt(handle, CURLOPT_DIRLISTONLY, (long)g_str_has_suffix(request->url, "/"));
 
-    const char *authority = request->url + strlen("sftp://");
-    if (!access->user && !memchr(authority, '@', strcspn(authority, "/")))
+    if (!access->user && !url_has_login(request->url))
         curl_easy_setopt(handle, CURLOPT_USERNAME, g_get_user_name());
     return NULL;
 }

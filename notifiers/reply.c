@@ -4,6 +4,7 @@
 
 #include "base/redact.h"
 #include "base/text.h"
+#include "base/url.h"
 
 #define SHORTEST_URL_SECRET 4
 
@@ -80,9 +81,7 @@ Result reply_judge(const Channel *channel, const Reply *reply)
 /* A reply may quote any part of the path or query: "Cannot POST /hooks/s3cr3t". */
 static void hide_url(GString *text, const char *url)
 {
-    const char *host = strstr(url, "://");
-    host = host ? host + strlen("://") : url;
-    g_auto(GStrv) parts = g_strsplit_set(host + strcspn(host, "/?"), "/?&=", -1);
+    g_auto(GStrv) parts = g_strsplit_set(url_parts(url).path, "/?&=", -1);
     g_string_replace(text, url, REDACTED, 0);
     for (char **part = parts; *part; part++) {
         g_autofree char *decoded = g_uri_unescape_string(*part, NULL);

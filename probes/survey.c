@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/url.h"
 #include "probes/sources/glob.h"
 #include "probes/sources/source.h"
 
@@ -138,7 +139,7 @@ static void start(Source *source, const char *scheme)
         git_remote_start(source);
     else if (source->is_repository)
         source_fail(source, "a repository is read over https or http, or from a local folder");
-    else if (sftp && glob_is_pattern(url_path(source->url)))
+    else if (sftp && glob_is_pattern(url_parts(source->url).path))
         sftp_glob_start(source);
     else if (sftp || http)
         url_start(source);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "monitor/alerts/causes.h"
 #include "monitor/judge/reason.h"
 
@@ -167,11 +168,9 @@ static char *shared_failure(const Ledger *ledger)
         if (!probe || !error)
             continue;
         const char *label = probe->repository ? probe->repository->label : probe->label;
-        const char *host = strstr(label, "://"), *after = strstr(error, label);
-        if (!host || !after)
-            return g_strdup(error);
-        return g_strdup_printf("%.*s%s", (int)strcspn(host + 3, "/"), host + 3,
-                               after + strlen(label));
+        g_autofree char *host = url_host(label);
+        const char *named = strstr(error, label);
+        return *host && named ? g_strconcat(host, named + strlen(label), NULL) : g_strdup(error);
     }
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/url.h"
 #include "monitor/config/tables.h"
 
 static const char *const file_schemes[] = {"https", "http", "sftp", "file", NULL};
@@ -42,20 +43,15 @@ static const Setting repository_settings[] = {
 /* Without credentials or query, and without the path too if the URL was kept out of the config. */
 static const char *label_of(Loader *loader, const char *url)
 {
-    const char *authority = strstr(url, "://");
-    if (!authority)
-        return url;
-    authority += 3;
-    const char *path = authority + strcspn(authority, "/?#");
-    const char *sign = memrchr(authority, '@', path - authority);
-    const char *host = sign ? sign + 1 : authority;
+    UrlParts parts = url_parts(url);
     bool hidden = url == loader->hidden;
-    const char *end = hidden ? path : path + strcspn(path, "?#");
-    if (!sign && !*end)
+    const char *end = hidden ? parts.path : parts.query;
+    if (parts.login == url || (parts.login == parts.host && !*end))
         return url;
 
-    g_autofree char *label = g_strdup_printf("%.*s%.*s%s", (int)(authority - url), url,
-                                             (int)(end - host), host, hidden ? "/…" : "");
+    g_autofree char *label =
+        g_strdup_printf("%.*s%.*s%s", (int)(parts.login - url), url, (int)(end - parts.host),
+                        parts.host, hidden ? "/…" : "");
     return loader_keep(loader, label);
 }
 

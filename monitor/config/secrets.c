@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/redact.h"
+#include "base/url.h"
 #include "monitor/config/file.h"
 
 #define LARGEST_SECRET (64 * 1024)
@@ -77,23 +78,18 @@ static void remember_keys(const char *text)
 
 void remember_url(const char *url, bool whole)
 {
-    const char *authority = strstr(url, "://");
-    if (!authority)
-        return;
-    authority += 3;
-    const char *path = authority + strcspn(authority, "/?");
-    const char *sign = memrchr(authority, '@', path - authority);
-    if (sign && !g_str_has_prefix(url, "sftp://")) {
-        g_autofree char *credentials = g_strndup(authority, sign - authority);
-        const char *colon = strchr(credentials, ':');
-        redact_remember(colon && colon[1] ? colon + 1 : credentials);
-    }
+    UrlParts parts = url_parts(url);
+    g_autofree char *login = g_strndup(parts.login, MAX(parts.host - parts.login, 1) - 1);
+    const char *colon = strchr(login, ':');
+    /* On the web, a name with no password is a token. */
+    if (colon && colon[1])
+        redact_remember(colon + 1);
+    else if (!g_str_has_prefix(url, "sftp://"))
+        redact_remember(login);
 
-    const char *query = strchr(path, '?');
     if (whole)
         redact_remember(url);
-    if (whole || query)
-        remember_keys(whole ? path : query);
+    remember_keys(whole ? parts.path : parts.query);
 }
 
 void remember_header(const char *line)

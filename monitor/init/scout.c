@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/url.h"
 #include "monitor/init/paths.h"
 
 #define COMMIT_HISTORY (400 * DAY) /* enough to see the clocks change both ways */
@@ -53,8 +54,7 @@ void findings_clear(Findings *findings)
 
 static bool shares_origin(const char *url, const char *other)
 {
-    const char *authority = strstr(url, "://");
-    size_t size = authority ? authority + 3 + strcspn(authority + 3, "/") - url : 0;
+    size_t size = strstr(url, "://") ? url_parts(url).path - url : 0;
     return size && strncmp(url, other, size) == 0 && strchr("/", other[size]);
 }
 

@@ -1,6 +1,7 @@
 /* The files that a pattern matches on an sftp server: folders are listed, then files fetched. */
 #include <string.h>
 
+#include "base/url.h"
 #include "probes/sources/files.h"
 #include "probes/sources/glob.h"
 #include "probes/sources/source.h"
@@ -172,7 +173,7 @@ static void proceed(Crawl *crawl)
 
 void sftp_glob_start(Source *source)
 {
-    const char *path = url_path(source->url);
+    const char *path = url_parts(source->url).path;
     g_autofree char *pattern = g_uri_unescape_string(path, NULL);
     g_autoptr(GError) error = NULL;
     Glob glob = {0};

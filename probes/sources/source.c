@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/url.h"
+
 void source_fail(Source *source, const char *why)
 {
     for (guint i = 0; i < source->tasks->len; i++)
@@ -13,21 +15,10 @@ bool source_is_overdue(const Source *source)
     return g_get_monotonic_time() >= source->deadline;
 }
 
-const char *url_path(const char *url)
-{
-    const char *scheme_end = strstr(url, "://"), *host = scheme_end ? scheme_end + 3 : url;
-    return host + strcspn(host, "/?#");
-}
-
-bool url_has_user(const char *url)
-{
-    return memchr(url, '@', url_path(url) - url) != NULL;
-}
-
 /* Most git hosts take any name with a token; Bitbucket has one for each kind of token. */
 static const char *user_for_token(const char *url, const char *token)
 {
-    if (!g_strstr_len(url, url_path(url) - url, "bitbucket.org"))
+    if (!g_strstr_len(url, url_parts(url).path - url, "bitbucket.org"))
         return "x-access-token";
     return g_str_has_prefix(token, "ATATT") ? "x-bitbucket-api-token-auth" : "x-token-auth";
 }
@@ -35,7 +26,7 @@ static const char *user_for_token(const char *url, const char *token)
 Access source_access(const Source *source)
 {
     Access access = source->access;
-    bool has_user = access.user || url_has_user(source->url);
+    bool has_user = access.user || url_has_login(source->url);
     if (!has_user && !source->is_repository)
         return access;
     access.password = access.password ? access.password : access.token;
@@ -71,7 +62,7 @@ static const char *status_hint(const Source *source, const Reply *reply)
 {
     const Access *access = &source->access;
     bool credentials =
-        access->token || access->password || access->headers || url_has_user(source->url);
+        access->token || access->password || access->headers || url_has_login(source->url);
     bool refused = reply->status == 401 || reply->status == 403;
     if ((refused || reply->status == 404) && credentials && reply->left_origin)
         return "a redirect led to another origin, where credentials do not follow; "

@@ -36,7 +36,3 @@ Time source_covered_until(const Source *source, const Reply *reply);
 
 /* "HTTP 401 Unauthorized" and what to do about it. Free the result. */
 char *source_http_trouble(const Source *source, const Reply *reply);
-
-/* The rest of a URL from the slash after its host. */
-const char *url_path(const char *url);
-bool url_has_user(const char *url);

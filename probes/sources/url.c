@@ -1,6 +1,7 @@
 /* One file over HTTP or sftp. Its note is the header that asks whether it has changed. */
 #include <string.h>
 
+#include "base/url.h"
 #include "probes/sources/files.h"
 #include "probes/sources/source.h"
 
@@ -43,7 +44,7 @@ static bool is_page(const Reply *reply)
 
 static void read_body(Source *source, const Reply *reply)
 {
-    const char *path = url_path(source->url);
+    const char *path = url_parts(source->url).path;
     g_autofree char *name = g_uri_unescape_segment(path, path + strcspn(path, "?#"), NULL);
     g_autoptr(GBytes) note = condition_for(reply);
     for (guint i = 0; i < source->tasks->len; i++) {
