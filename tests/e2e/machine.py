@@ -94,9 +94,11 @@ class Machine(Fixture):
 
     def enter(self, script, before=""):
         spaces = "--pid --fork --kill-child --mount --net --uts --ipc --cgroup"
+        # The machine dies with the test, even one that is interrupted.
+        start = f"setpriv --pdeathsig KILL unshare {spaces}"
         with open(self.dir / "output", "wb") as output:
             process = subprocess.Popen(
-                ["sh", "-ec", f'{before}\nexec unshare {spaces} sh -ec "$0"', script],
+                ["sh", "-ec", f'{before}\nexec {start} sh -ec "$0"', script],
                 cwd=self.dir,
                 env={"PATH": PATH},
                 stdin=subprocess.DEVNULL,
