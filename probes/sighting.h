@@ -19,7 +19,7 @@ typedef enum {
 
 typedef enum {
     SIGHTING_RETRY = 1 << 0,      /* announces a retry, numbered or not */
-    SIGHTING_ENDS_RUN = 1 << 1,   /* a plain entry that ends a run, in a log that never says ok */
+    SIGHTING_ENDS_RUN = 1 << 1,   /* with no outcome: "idle", or in a log that never says ok */
     SIGHTING_MERGE = 1 << 2,      /* a merge commit, which no loop rule counts */
     SIGHTING_CIRCLING = 1 << 3,   /* the reader found a loop, which the text describes */
     SIGHTING_NOTEWORTHY = 1 << 4, /* the text belongs in the slot's reason even if all went well */

@@ -1,22 +1,15 @@
 #include "monitor/judge/intake.h"
 
-#include "base/hash.h"
 #include "base/text.h"
+#include "monitor/judge/merge.h"
 #include "monitor/judge/plan.h"
 
 /* Further than any change of zone can move a time. */
 #define LARGEST_SHIFT (2 * DAY)
 
 typedef struct {
-    Ledger *ledger;
-    ProbeId id;
-    Time now, horizon;
+    Time horizon;
     bool starts_over;
-    GHashTable *known;   /* this probe's observations, by identity */
-    GHashTable *beating; /* the newest version of each of its files */
-    GHashTable *unwanted;
-    Observation *newest_dated; /* the last new entry that has only today's date */
-    bool yielded;
 } Intake;
 
 bool intake_starts_over(const Probe *probe, const ProbeRecord *record)
@@ -34,9 +27,7 @@ Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, T
 static Intake intake_begin(const Ledger *ledger, ProbeId id, Time now)
 {
     bool starts_over = intake_starts_over(ledger->job->probes[id], &ledger->probes[id]);
-    return (Intake){.id = id,
-                    .now = now,
-                    .starts_over = starts_over,
+    return (Intake){.starts_over = starts_over,
                     .horizon = intake_horizon(ledger->job, &ledger->record, starts_over, now)};
 }
 
@@ -55,7 +46,12 @@ static Time coverage_start(const Intake *intake, const ProbeRecord *record, cons
     Time from = reading->covers_from;
     if (!from)
         from = intake->starts_over ? reading->covers_until : record->covers_until;
-    return MIN(MAX(from, intake->horizon), reading->covers_until);
+    /* What the one sighting from before the horizon says may still stand. */
+    guint first = first_wanted(intake, reading);
+    Time limit = first < reading->sightings->len
+                     ? g_array_index(reading->sightings, Sighting, first).time
+                     : NEVER;
+    return MIN(MAX(from, MIN(intake->horizon, limit)), reading->covers_until);
 }
 
 Time intake_reach(const Ledger *ledger, ProbeId id, const Reading *reading, Time now)
@@ -75,147 +71,6 @@ Time intake_reach(const Ledger *ledger, ProbeId id, const Reading *reading, Time
     for (guint i = 0; reading->switches && i < reading->switches->len; i++)
         reach = MIN(reach, g_array_index(reading->switches, SwitchChange, i).time);
     return intake.starts_over ? MIN(reach, intake.horizon) - LARGEST_SHIFT : reach;
-}
-
-/* An entry with only a date keeps its identity when it is given the time that it appeared. */
-static guint hash_identity(const void *item)
-{
-    const Sighting *sighting = item;
-    return (guint)hash_number(sighting->key,
-                              sighting->day_end ? sighting->day_end : sighting->time);
-}
-
-static gboolean same_identity(const void *left, const void *right)
-{
-    const Sighting *a = left, *b = right;
-    return a->key == b->key && a->day_end == b->day_end && (a->day_end || a->time == b->time);
-}
-
-static void index_observation(Intake *intake, Observation *observation)
-{
-    g_hash_table_insert(intake->known, &observation->what, observation);
-    if (observation_form(observation) == EVIDENCE_VERSIONS && observation_counts(observation))
-        g_hash_table_insert(intake->beating,
-                            observation->what.file ? observation->what.file : (char *)"",
-                            observation);
-}
-
-/* A log's entry may have grown since it was last read. Its time, and its being too far ahead when
- * first seen, never change. */
-static void revise(Observation *known, Sighting *sighting)
-{
-    Sighting *old = &known->what;
-    sighting->time = old->time;
-    sighting->flags |= old->flags & SIGHTING_FUTURE;
-    if (old->outcome == sighting->outcome && old->flags == sighting->flags &&
-        old->start == sighting->start && old->deadline == sighting->deadline &&
-        old->retries == sighting->retries && old->gist == sighting->gist &&
-        old->progress_since == sighting->progress_since && !g_strcmp0(old->text, sighting->text))
-        return;
-
-    char *file = old->file;
-    g_free(old->text);
-    *old = *sighting;
-    old->file = file;
-    old->text = g_steal_pointer(&sighting->text);
-    known->changed = true;
-}
-
-/* A long run's heartbeats are kept as one row, so that they do not slow each later tick. */
-static void fold_heartbeat(Intake *intake, Observation *next)
-{
-    const Sighting *beat = &next->what;
-    Observation *last = g_hash_table_lookup(intake->beating, beat->file ? beat->file : "");
-    if (!last || !beat->start || !observation_counts(next) || last->what.start != beat->start ||
-        last->what.outcome != beat->outcome || last->what.retries != beat->retries ||
-        (beat->outcome != OUTCOME_RUNNING && beat->outcome != OUTCOME_NONE) ||
-        beat->time < last->what.time ||
-        beat->time - last->what.time > intake->ledger->job->max_silence)
-        return;
-
-    next->beating_since = last->beating_since ? last->beating_since : last->what.time;
-    next->unseen_until = last->unseen_until;
-    g_hash_table_add(intake->unwanted, last);
-}
-
-static void add(Intake *intake, Sighting *sighting)
-{
-    Ledger *ledger = intake->ledger;
-    Observation *observation = g_new(Observation, 1);
-    *observation = (Observation){
-        .what = *sighting,
-        .probe = intake->id,
-        .serial = ++ledger->record.serial,
-        .seen = intake->now,
-        .unseen_until = intake->starts_over ? TIME_NONE : ledger->probes[intake->id].covers_until,
-        .changed = true,
-    };
-    sighting->text = sighting->file = NULL;
-    if (MAX(sighting->time, sighting->start) > intake->now + CLOCK_TOLERANCE)
-        observation->what.flags |= SIGHTING_FUTURE;
-
-    fold_heartbeat(intake, observation);
-    index_observation(intake, observation);
-    g_ptr_array_add(ledger->observations, observation);
-    if (observation_counts(observation))
-        plan_take_in(ledger, &observation->what);
-    if (sighting->time <= observation->unseen_until && intake->now < sighting->day_end)
-        intake->newest_dated = observation;
-    intake->yielded |=
-        sighting->time > ledger->probes[intake->id].read_at - HOUR || sighting->day_end;
-}
-
-static bool is_listed(const void *item, const void *table)
-{
-    return g_hash_table_contains((GHashTable *)table, item);
-}
-
-/* What the old settings made of the text that is still there gives way to what the new ones do. */
-static void mark_superseded(Intake *intake, const Reading *reading, Time covers_from)
-{
-    g_autoptr(GHashTable) keys = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint i = 0; i < reading->sightings->len; i++)
-        g_hash_table_add(keys, &g_array_index(reading->sightings, Sighting, i).key);
-
-    GPtrArray *observations = intake->ledger->observations;
-    for (guint i = 0; i < observations->len; i++) {
-        Observation *old = observations->pdata[i];
-        if (old->probe == intake->id &&
-            (old->what.time >= covers_from || g_hash_table_contains(keys, &old->what.key)))
-            g_hash_table_add(intake->unwanted, old);
-    }
-}
-
-static void take_sightings(Intake *intake, Reading *reading, Time covers_from)
-{
-    Ledger *ledger = intake->ledger;
-    g_autoptr(GHashTable) known = intake->known = g_hash_table_new(hash_identity, same_identity);
-    g_autoptr(GHashTable) beating = intake->beating = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) unwanted = intake->unwanted = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < ledger->observations->len; i++)
-        if (((Observation *)ledger->observations->pdata[i])->probe == intake->id)
-            index_observation(intake, ledger->observations->pdata[i]);
-    if (intake->starts_over)
-        mark_superseded(intake, reading, covers_from);
-
-    for (guint i = first_wanted(intake, reading); i < reading->sightings->len; i++) {
-        Sighting *sighting = &g_array_index(reading->sightings, Sighting, i);
-        Observation *old = g_hash_table_lookup(known, sighting);
-        if (!old) {
-            add(intake, sighting);
-            continue;
-        }
-        revise(old, sighting);
-        intake->yielded |= old->changed;
-        if (intake->starts_over)
-            g_hash_table_remove(unwanted, old);
-    }
-
-    /* Two reads on its date bracket it. Of several, only the newest need be this recent. */
-    if (intake->newest_dated)
-        intake->newest_dated->what.time = intake->now;
-    ledger_drop(ledger->observations, ledger->dropped_observations, is_listed, unwanted);
-    ledger_sort(ledger);
 }
 
 static void add_stretch(Ledger *ledger, int kind, Time from, Time until)
@@ -242,18 +97,37 @@ static void cut_stretches(Ledger *ledger, int kind, Time end)
     }
 }
 
-void intake_forget_stops(Ledger *ledger, Time time)
+static void throw_switch(Ledger *ledger, int kind, Time time, bool on)
 {
-    cut_stretches(ledger, STRETCH_STOP, time);
+    cut_stretches(ledger, kind, time);
+    if (on)
+        add_stretch(ledger, kind, time, NEVER);
+}
+
+void intake_forget_switches(Ledger *ledger, Time now)
+{
+    if (!ledger->job->probes[PROBE_GIT])
+        cut_stretches(ledger, STRETCH_STOP, now);
+    if (!ledger->job->probes[PROBE_STATE])
+        cut_stretches(ledger, STRETCH_HALT, now);
 }
 
 static void take_switches(Ledger *ledger, const GArray *switches, Time now)
 {
     for (guint i = 0; switches && i < switches->len; i++) {
         SwitchChange change = g_array_index(switches, SwitchChange, i);
-        intake_forget_stops(ledger, MIN(change.time, now));
-        if (change.on)
-            add_stretch(ledger, STRETCH_STOP, MIN(change.time, now), NEVER);
+        throw_switch(ledger, STRETCH_STOP, MIN(change.time, now), change.on);
+    }
+}
+
+/* A state file that says "stopped" is a switch that stays on until the file says otherwise. */
+static void take_halts(Ledger *ledger, ProbeId id, const GArray *sightings, guint first, Time now)
+{
+    for (guint i = first; i < sightings->len && id == PROBE_STATE; i++) {
+        const Sighting *version = &g_array_index(sightings, Sighting, i);
+        if (!version->file)
+            throw_switch(ledger, STRETCH_HALT, MIN(version->time, now),
+                         version->outcome == OUTCOME_STOPPED);
     }
 }
 
@@ -285,17 +159,18 @@ void intake(Ledger *ledger, ProbeId id, Reading *reading, Time now)
     }
 
     Intake intake = intake_begin(ledger, id, now);
-    intake.ledger = ledger;
     Time from = coverage_start(&intake, record, reading);
-    if (reading->sightings->len || intake.starts_over)
-        take_sightings(&intake, reading, from);
+    guint first = first_wanted(&intake, reading);
+    take_halts(ledger, id, reading->sightings, first, now);
+    bool yielded = merge_sightings(ledger, id, reading->sightings, first,
+                                   intake.starts_over ? from : NEVER, now);
     if (intake.starts_over && probe_kinds[id]->form == EVIDENCE_COMMITS)
-        intake_forget_stops(ledger, from);
+        cut_stretches(ledger, STRETCH_STOP, from);
     take_switches(ledger, reading->switches, now);
     take_coverage(ledger, id, from, reading->covers_until);
 
     if (reading->changed || intake.starts_over)
-        record->idle_change = intake.yielded || intake.starts_over ? TIME_NONE : now;
+        record->idle_change = yielded || intake.starts_over ? TIME_NONE : now;
     if (reading->changed || reading->warning) {
         g_free(record->warning);
         record->warning =

@@ -16,8 +16,8 @@ Time intake_reach(const Ledger *ledger, ProbeId id, const Reading *reading, Time
 /* Takes the reading's strings and cursor for itself. */
 void intake(Ledger *ledger, ProbeId id, Reading *reading, Time now);
 
-/* Ends the kill switch's stretches at `time`, forgetting those that begin later. */
-void intake_forget_stops(Ledger *ledger, Time time);
+/* Turns off the kill switches of probes that the job no longer has. */
+void intake_forget_switches(Ledger *ledger, Time now);
 
 /* After the clock went back: forgets all that only the old clock put after `now`. */
 void intake_rewind(Ledger *ledger, Time now);

@@ -25,7 +25,8 @@ typedef struct {
 /* A stretch is coverage, whose kind is the ProbeId, or one of these. */
 enum {
     STRETCH_PAUSE = -1,
-    STRETCH_STOP = -2, /* the kill switch was on */
+    STRETCH_STOP = -2, /* the stop_file was there */
+    STRETCH_HALT = -3, /* the state file said "stopped"; a timeline counts it as the former */
 };
 
 typedef struct {

@@ -2,10 +2,6 @@
 
 #include "monitor/judge/steps.h"
 
-/* With no limit on its runtime, a run claims sightings for this long after it last said that it
- * was going. Otherwise one that died would claim them for ever. */
-#define LONGEST_CLAIM DAY
-
 typedef struct {
     const Ledger *ledger;
     const Job *job;
@@ -19,77 +15,6 @@ typedef struct {
     Run *current[PROBE_COUNT];        /* whose version is in the probe's one file */
     GHashTable *in_file[PROBE_COUNT]; /* the same by file, where there are many */
 } Builder;
-
-static Outcome outcome_of(const Observation *word)
-{
-    return word ? word->what.outcome : OUTCOME_NONE;
-}
-
-const Observation *run_decider(const Run *run)
-{
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
-        if (outcome_of(run->by[id].word) == OUTCOME_FAILED)
-            return run->by[id].word;
-    return run->word;
-}
-
-Outcome run_outcome(const Run *run)
-{
-    return outcome_of(run_decider(run));
-}
-
-int run_retries(const Run *run)
-{
-    return MAX(run->stated_retries, run->unnumbered_retries);
-}
-
-Time run_began(const Run *run)
-{
-    return run->start ? run->start : run->first;
-}
-
-Time run_limit(const Run *run, const Job *job)
-{
-    return run->deadline ? run->deadline : run_began(run) + job->max_runtime;
-}
-
-static bool is_overwritten(const Run *run)
-{
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
-        if (run->by[id].overwritten)
-            return true;
-    return false;
-}
-
-/* The last instant at which the run counts as in progress. */
-static Time going_until(const Run *run, const Job *job)
-{
-    if (run->ended || run->cancelled || is_overwritten(run))
-        return TIME_NONE;
-    Time limit = run_limit(run, job);
-    if (!run->word)
-        return MIN(limit, run->alive_until);
-    return limit < NEVER ? limit : run->alive_until + LONGEST_CLAIM;
-}
-
-/* With no schedule there is no slot to unite what several probes see of one run, so a probe that
- * has not shown the latest run may still join it for a while. */
-static Time joinable_until(const Run *run, const Job *job)
-{
-    return run->newest + (job->grace == GRACE_LEARNED ? HOUR : job->grace);
-}
-
-Time run_reach(const Run *run, const Job *job)
-{
-    Time reach = MAX(run->newest, going_until(run, job));
-    /* Even if one probe's record of it is overwritten, another may yet prove it stuck. */
-    if (run_outcome(run) == OUTCOME_RUNNING && run_limit(run, job) < NEVER)
-        reach = MAX(reach, run_limit(run, job));
-    for (ProbeId id = 0; id < PROBE_COUNT && !job->schedule; id++)
-        if (job->probes[id] && !run->by[id].newest)
-            reach = MAX(reach, joinable_until(run, job));
-    return reach;
-}
 
 static Case *case_at(const Builder *builder, Time time)
 {
@@ -126,8 +51,8 @@ static Run *latest_run(const Builder *builder, const Step *step)
         return run && run->home == case_at(builder, step->at) ? run : NULL;
 
     bool is_new_witness = !run->by[step->observation->probe].newest;
-    return step->at <=
-                   (is_new_witness ? run_reach(run, builder->job) : going_until(run, builder->job))
+    return step->at <= (is_new_witness ? run_reach(run, builder->job)
+                                       : run_going_until(run, builder->job))
                ? run
                : NULL;
 }
@@ -145,7 +70,7 @@ static Run *run_in_progress(Builder *builder, const Step *step)
 {
     while (builder->going->len) {
         Run *run = builder->going->pdata[builder->going->len - 1];
-        if (step->at <= going_until(run, builder->job))
+        if (step->at <= run_going_until(run, builder->job))
             return is_known_to_go_on(builder, run, step) ? run : NULL;
         run->listed_as_going = false;
         g_ptr_array_set_size(builder->going, (gint)builder->going->len - 1);
@@ -229,6 +154,17 @@ static Run *file_holder(const Builder *builder, const Observation *version)
     return files ? g_hash_table_lookup(files, version->what.file) : NULL;
 }
 
+/* In a file that states no starts, "running" after a long silence, in a later slot, is a new run.
+ */
+static bool begins_anew(const Builder *builder, const Run *going, const Step *step)
+{
+    const Observation *version = step->observation;
+    return builder->job->schedule && observation_form(version) == EVIDENCE_VERSIONS &&
+           version->what.outcome == OUTCOME_RUNNING && going == file_holder(builder, version) &&
+           going->home != case_at(builder, step->at) &&
+           step->at - going->newest > builder->job->heartbeat_timeout;
+}
+
 static Run *run_for_sighting(Builder *builder, Step *step)
 {
     const Observation *observation = step->observation;
@@ -250,6 +186,8 @@ static Run *run_for_sighting(Builder *builder, Step *step)
 
     /* A run that died is in progress too, and must not take the last commit of a later one. */
     Run *going = run_in_progress(builder, step), *latest = latest_run(builder, step);
+    if (going && begins_anew(builder, going, step))
+        going = NULL;
     run = latest && (!going || going->home != latest->home) ? latest : going;
     return run ? run : open_run(builder, step);
 }
@@ -325,7 +263,7 @@ static void attach(Builder *builder, Step *step, Run *run)
         else if (sighting->start && sighting->outcome == OUTCOME_RUNNING && !run->open_starts++)
             g_ptr_array_add(builder->open, run);
     }
-    if (!run->listed_as_going && step->at <= going_until(run, builder->job)) {
+    if (!run->listed_as_going && step->at <= run_going_until(run, builder->job)) {
         run->listed_as_going = true;
         g_ptr_array_add(builder->going, run);
     }
@@ -346,6 +284,23 @@ static void cancel_fresh_start(Builder *builder, const Step *step)
     }
 }
 
+/* The unfinished run that a skip or a stop speaks of, if any. One in a later slot is the word of a
+ * later start of the wrapper, and leaves a hung run hung. */
+static Run *run_cut_short_by(Builder *builder, const Step *step)
+{
+    const Sighting *excuse = &step->observation->what;
+    bool is_version = observation_form(step->observation) == EVIDENCE_VERSIONS;
+    Run *run = is_version ? file_holder(builder, step->observation) : latest_open_start(builder);
+    if (!run || run->ended || run->cancelled)
+        return NULL;
+    if (is_version && (excuse->file || excuse->start))
+        return excuse->file || excuse->start == run->by[step->observation->probe].start ? run
+                                                                                        : NULL;
+    bool is_under_way = step->at <= run_going_until(run, builder->job) &&
+                        (!builder->job->schedule || run->home == case_at(builder, step->at));
+    return excuse->outcome == OUTCOME_STOPPED && is_under_way ? run : NULL;
+}
+
 /* A skip or a stop is no run, but may say what became of one. */
 static void take_excuse(Builder *builder, Step *step)
 {
@@ -353,20 +308,15 @@ static void take_excuse(Builder *builder, Step *step)
     bool is_stop = excuse->what.outcome == OUTCOME_STOPPED;
     cancel_fresh_start(builder, step);
 
-    Case *home = NULL;
-    if (observation_form(excuse) == EVIDENCE_VERSIONS) {
-        Run *run = file_holder(builder, excuse);
-        bool is_its_own =
-            run && !run->ended && !run->cancelled &&
-            (excuse->what.file ||
-             (excuse->what.start && excuse->what.start == run->by[excuse->probe].start));
-        if (is_its_own) {
-            run->word = run->by[excuse->probe].word = NULL;
-            run->ended = run->newest = step->at;
-            home = run->home;
-        }
-        overwrite(builder, step, NULL);
+    Run *run = run_cut_short_by(builder, step);
+    Case *home = run ? run->home : NULL;
+    if (run) {
+        run->word = run->by[excuse->probe].word = NULL;
+        run->ended = run->newest = step->at;
+        run->open_starts = 0;
     }
+    if (observation_form(excuse) == EVIDENCE_VERSIONS)
+        overwrite(builder, step, NULL);
     if (is_stop && !home)
         home = builder->job->schedule ? case_at(builder, step->at) : add_case(builder->out, NULL);
     if (is_stop && home) {

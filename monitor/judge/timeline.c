@@ -10,8 +10,11 @@ void timeline_init(Timeline *timeline, const Ledger *ledger)
 {
     GArray *all =
         g_array_sized_new(FALSE, FALSE, sizeof(Stretch), ledger->stretches->len + PROBE_COUNT);
-    for (guint i = 0; i < ledger->stretches->len; i++)
-        g_array_append_vals(all, ledger->stretches->pdata[i], 1);
+    for (guint i = 0; i < ledger->stretches->len; i++) {
+        Stretch stretch = *(Stretch *)ledger->stretches->pdata[i];
+        stretch.kind = stretch.kind == STRETCH_HALT ? STRETCH_STOP : stretch.kind;
+        g_array_append_val(all, stretch);
+    }
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
         const ProbeRecord *probe = &ledger->probes[id];
         Stretch current = {(int)id, probe->covers_from, probe->covers_until};

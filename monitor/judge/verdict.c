@@ -179,6 +179,15 @@ static Finding stopped(const Case *row, Time since)
     return (Finding){SLOT_STOPPED, since, row->stop ? quoting(lead, row->stop) : g_strdup(lead)};
 }
 
+/* A commit alone may be no more than the record of the failure before it. */
+static bool speaks_for_itself(const Run *run)
+{
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        if (run->by[id].newest && probe_kinds[id]->form != EVIDENCE_COMMITS)
+            return true;
+    return false;
+}
+
 /* A run came, and nothing is wrong with it. Has every probe that should see it done so? */
 static Finding corroborate(const Court *court, const Case *row, Time newest, Ruling *ruling)
 {
@@ -188,7 +197,7 @@ static Finding corroborate(const Court *court, const Case *row, Time newest, Rul
         if (!is_required(court->job, id) || shown_by(row, id))
             continue;
         if (slot->ordinal != ROW_SLOT) {
-            ruling->verdict.settled &= run_outcome(row->last_run) == OUTCOME_OK;
+            ruling->verdict.settled &= speaks_for_itself(row->last_run);
             continue;
         }
         ruling->reach = MAX(ruling->reach, due);

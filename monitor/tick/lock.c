@@ -9,6 +9,13 @@
 #define LONGEST_TICK (10 * MINUTE)
 #define STAMP_SIZE 21 /* always the same, so that a full disk can still take a new one */
 
+/* Hidden, so that `rm noshow.db*` leaves a witness that there was a database. */
+static char *lock_path(const char *database)
+{
+    g_autofree char *folder = g_path_get_dirname(database), *name = g_path_get_basename(database);
+    return g_strdup_printf("%s/.%s.lock", folder, name);
+}
+
 static Time read_stamp(int file)
 {
     char stamp[STAMP_SIZE + 1] = "";
@@ -28,7 +35,7 @@ static bool has_been_held_too_long(int file)
 
 bool lock_take(TickLock *lock, const char *database, GError **error)
 {
-    g_autofree char *path = g_strconcat(database, ".lock", NULL);
+    g_autofree char *path = lock_path(database);
     g_autofree char *folder = g_path_get_dirname(database);
     g_mkdir_with_parents(folder, 0750);
     lock->file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
@@ -64,7 +71,7 @@ void lock_clear(TickLock *lock)
 
 Time lock_last_tick(const char *database)
 {
-    g_autofree char *path = g_strconcat(database, ".lock", NULL);
+    g_autofree char *path = lock_path(database);
     g_auto(TickLock) lock = {open(path, O_RDONLY | O_CLOEXEC)};
     return lock.file >= 0 ? read_stamp(lock.file) : TIME_NONE;
 }

@@ -146,10 +146,16 @@ static void take_in(Visit *visit, Store *store, Time now)
 
     if (visit->stored.judged > now)
         intake_rewind(ledger, now);
+    /* Its incidents were closed when it was removed, so what is still wrong must be told again. */
+    for (guint i = 0; !visit->stored.fingerprint && i < ledger->slots->len; i++) {
+        Slot *slot = ledger->slots->pdata[i];
+        slot->changed = slot->told;
+        slot->told = 0;
+    }
     if (visit->stored.schedule_fingerprint != ledger->job->schedule_fingerprint)
         change_schedule(visit, store, now);
-    if (rules_changed(visit) && !ledger->job->probes[PROBE_GIT])
-        intake_forget_stops(ledger, now);
+    if (rules_changed(visit))
+        intake_forget_switches(ledger, now);
 
     for (ProbeId id = 0; id < PROBE_COUNT; id++)
         if (was_read(visit, id))

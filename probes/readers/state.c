@@ -144,7 +144,9 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
     context.order = context.order ? context.order : (DateOrder)memo.order;
     if (!by_watcher && !place_in_time(&facts, context, &old, &sighting, error))
         return false;
-    if (!timed && shows_untimed_run(document, sighting.outcome, by_watcher))
+    bool is_idle = !sighting.outcome && meaning_of(facts.status_text).traits & WORD_IDLE;
+    sighting.flags = is_idle ? SIGHTING_ENDS_RUN : 0;
+    if (!timed && shows_untimed_run(document, is_idle ? OUTCOME_OK : sighting.outcome, by_watcher))
         sighting.time = document->now;
 
     if (sighting.time) {

@@ -31,6 +31,7 @@ typedef enum {
     WORD_NOTHING = 1 << 23,   /* none, null */
     WORD_PAIRS = 1 << 24,     /* may make one term with the next: "timed out" */
     WORD_SYMBOL = 1 << 25,    /* an emoji */
+    WORD_IDLE = 1 << 26,      /* says that no run is going, and not how the last one went */
 } WordTraits;
 
 typedef struct {

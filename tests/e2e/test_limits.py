@@ -34,7 +34,7 @@ class Sources(Watcher):
 
     def tick_beside_another(self, **probes):
         self.database.unlink(missing_ok=True)
-        self.database.with_suffix(".db.lock").unlink(missing_ok=True)
+        self.database.with_name(".noshow.db.lock").unlink(missing_ok=True)
         self.configure({"big": probes, "small": self.logged("s", at(0, 5))})
         self.assert_told(self.tick(at(1, 30), **CAP), "opened missing small")
 

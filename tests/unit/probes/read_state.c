@@ -38,6 +38,7 @@ static void test_usual_keys(void)
         {"{'ts':1790838000,'status':'ok','last_error':'old news'}", "07:00 ok"},
         {"{'ts':1790838000,'state':'idle','last_status':'timeout'}", "07:00 failed"},
         {"{'ts':1790838000,'status':'running','last_status':'error'}", "07:00 running"},
+        {"{'ts':1790838000,'status':'Idle'}", "07:00 +ends"},
         {"{'ts':1790838000,'status':'Processing failed'}", "07:00 failed"},
         {"{'ts':1790838000,'status':'processing_complete'}", "07:00 ok"},
         {"{'ts':1790838000,'status':'processing_failed_mail'}", "07:00 running"},

@@ -1,0 +1,190 @@
+#include "monitor/judge/merge.h"
+
+#include "base/hash.h"
+#include "base/zone.h"
+#include "monitor/judge/plan.h"
+
+typedef struct {
+    Ledger *ledger;
+    ProbeId id;
+    Time now;
+    bool starts_over;
+    GHashTable *known;   /* this probe's observations, by identity */
+    GHashTable *beating; /* the newest version of each of its files */
+    GHashTable *unwanted;
+    Observation *newest_dated; /* the last new entry that has only today's date */
+    bool yielded;
+} Merge;
+
+/* An entry with only a date keeps its identity when it is given the time that it appeared. */
+static guint hash_identity(const void *item)
+{
+    const Sighting *sighting = item;
+    return (guint)hash_number(sighting->key,
+                              sighting->day_end ? sighting->day_end : sighting->time);
+}
+
+static gboolean same_identity(const void *left, const void *right)
+{
+    const Sighting *a = left, *b = right;
+    return a->key == b->key && a->day_end == b->day_end && (a->day_end || a->time == b->time);
+}
+
+static void index_observation(Merge *merge, Observation *observation)
+{
+    g_hash_table_insert(merge->known, &observation->what, observation);
+    if (observation_form(observation) == EVIDENCE_VERSIONS && observation_counts(observation))
+        g_hash_table_insert(merge->beating,
+                            observation->what.file ? observation->what.file : (char *)"",
+                            observation);
+}
+
+/* A log's entry may have grown since it was last read. Its time, and its being too far ahead when
+ * first seen, never change. */
+static void revise(Observation *known, Sighting *sighting)
+{
+    Sighting *old = &known->what;
+    sighting->time = old->time;
+    sighting->flags |= old->flags & SIGHTING_FUTURE;
+    if (old->outcome == sighting->outcome && old->flags == sighting->flags &&
+        old->start == sighting->start && old->deadline == sighting->deadline &&
+        old->retries == sighting->retries && old->gist == sighting->gist &&
+        old->progress_since == sighting->progress_since && !g_strcmp0(old->text, sighting->text))
+        return;
+
+    char *file = old->file;
+    g_free(old->text);
+    *old = *sighting;
+    old->file = file;
+    old->text = g_steal_pointer(&sighting->text);
+    known->changed = true;
+}
+
+/* A long run's heartbeats are kept as one row, so that they do not slow each later tick. */
+static void fold_heartbeat(Merge *merge, Observation *next)
+{
+    const Sighting *beat = &next->what;
+    Observation *last = g_hash_table_lookup(merge->beating, beat->file ? beat->file : "");
+    if (!last || !beat->start || !observation_counts(next) || last->what.start != beat->start ||
+        last->what.outcome != beat->outcome || last->what.retries != beat->retries ||
+        (beat->outcome != OUTCOME_RUNNING && beat->outcome != OUTCOME_NONE) ||
+        beat->time < last->what.time ||
+        beat->time - last->what.time > merge->ledger->job->max_silence)
+        return;
+
+    next->beating_since = last->beating_since ? last->beating_since : last->what.time;
+    next->unseen_until = last->unseen_until;
+    g_hash_table_add(merge->unwanted, last);
+}
+
+static void add(Merge *merge, Sighting *sighting)
+{
+    Ledger *ledger = merge->ledger;
+    Observation *observation = g_new(Observation, 1);
+    *observation = (Observation){
+        .what = *sighting,
+        .probe = merge->id,
+        .serial = ++ledger->record.serial,
+        .seen = merge->now,
+        .unseen_until = merge->starts_over ? TIME_NONE : ledger->probes[merge->id].covers_until,
+        .changed = true,
+    };
+    sighting->text = sighting->file = NULL;
+    if (MAX(sighting->time, sighting->start) > merge->now + CLOCK_TOLERANCE)
+        observation->what.flags |= SIGHTING_FUTURE;
+
+    fold_heartbeat(merge, observation);
+    index_observation(merge, observation);
+    g_ptr_array_add(ledger->observations, observation);
+    if (observation_counts(observation))
+        plan_take_in(ledger, &observation->what);
+    if (sighting->time <= observation->unseen_until && merge->now < sighting->day_end)
+        merge->newest_dated = observation;
+    merge->yielded |=
+        sighting->time > ledger->probes[merge->id].read_at - HOUR || sighting->day_end;
+}
+
+static bool is_listed(const void *item, const void *table)
+{
+    return g_hash_table_contains((GHashTable *)table, item);
+}
+
+/* What the old settings made of the text that is still there gives way to what the new ones do. */
+static void mark_superseded(Merge *merge, GArray *sightings, Time covers_from)
+{
+    g_autoptr(GHashTable) keys = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < sightings->len; i++)
+        g_hash_table_add(keys, &g_array_index(sightings, Sighting, i).key);
+
+    GPtrArray *observations = merge->ledger->observations;
+    for (guint i = 0; i < observations->len; i++) {
+        Observation *old = observations->pdata[i];
+        if (old->probe == merge->id &&
+            (old->what.time >= covers_from || g_hash_table_contains(keys, &old->what.key)))
+            g_hash_table_add(merge->unwanted, old);
+    }
+}
+
+/* On the night that clocks go back, a time with no zone is read as the first of its two instants.
+ * It was the second if a read after the first did not show it. */
+static void settle_repeated_hour(const Merge *merge, Sighting *sighting)
+{
+    GTimeZone *zone = merge->ledger->job->probes[merge->id]->timezone;
+    Time passes[2];
+    if (zone == zone_utc() || probe_kinds[merge->id]->form == EVIDENCE_COMMITS ||
+        zone_instants(zone, sighting->time + zone_offset(zone, sighting->time), passes) != 2)
+        return;
+
+    Seconds shift = passes[1] - sighting->time;
+    Sighting later = *sighting;
+    later.time += shift;
+    later.start += later.start > sighting->time - shift ? shift : 0;
+    bool was_not_there =
+        !merge->starts_over && !g_hash_table_contains(merge->known, sighting) &&
+        sighting->time + CLOCK_TOLERANCE < merge->ledger->probes[merge->id].covers_until &&
+        later.time <= merge->now + CLOCK_TOLERANCE;
+    if (was_not_there || g_hash_table_contains(merge->known, &later))
+        *sighting = later;
+}
+
+static void merge_one(Merge *merge, Sighting *sighting)
+{
+    settle_repeated_hour(merge, sighting);
+    Observation *old = g_hash_table_lookup(merge->known, sighting);
+    if (!old) {
+        add(merge, sighting);
+        return;
+    }
+    revise(old, sighting);
+    merge->yielded |= old->changed;
+    if (merge->starts_over)
+        g_hash_table_remove(merge->unwanted, old);
+}
+
+bool merge_sightings(Ledger *ledger, ProbeId id, GArray *sightings, guint first, Time replaces_from,
+                     Time now)
+{
+    bool starts_over = replaces_from != NEVER;
+    if (first == sightings->len && !starts_over)
+        return false;
+
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_identity, same_identity);
+    g_autoptr(GHashTable) beating = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) unwanted = g_hash_table_new(NULL, NULL);
+    Merge merge = {ledger, id, now, starts_over, known, beating, unwanted};
+    for (guint i = 0; i < ledger->observations->len; i++)
+        if (((Observation *)ledger->observations->pdata[i])->probe == id)
+            index_observation(&merge, ledger->observations->pdata[i]);
+    if (starts_over)
+        mark_superseded(&merge, sightings, replaces_from);
+
+    for (guint i = first; i < sightings->len; i++)
+        merge_one(&merge, &g_array_index(sightings, Sighting, i));
+
+    /* Two reads on its date bracket it. Of several, only the newest need be this recent. */
+    if (merge.newest_dated)
+        merge.newest_dated->what.time = now;
+    ledger_drop(ledger->observations, ledger->dropped_observations, is_listed, unwanted);
+    ledger_sort(ledger);
+    return merge.yielded;
+}
