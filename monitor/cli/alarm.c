@@ -34,8 +34,7 @@ static bool run(Invocation *invocation, GError **error)
         invocation->config, problem,
         "While ticks fail, no job is watched; this is repeated hourly.\nMore: journalctl -u noshow",
         invocation->now, complaints);
-    for (guint i = 0; i < complaints->len; i++)
-        cli_complain("%s", (char *)complaints->pdata[i]);
+    cli_complain_of_each(complaints);
     invocation->status = complaints->len ? EXIT_TROUBLE : EXIT_FINE;
     return true;
 }

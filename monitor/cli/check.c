@@ -136,8 +136,7 @@ static bool run(Invocation *invocation, GError **error)
                     stdout);
     fputs(invocation->format == FORMAT_JSON ? "\n" : "", stdout);
 
-    for (guint i = 0; i < config->troubles->len; i++)
-        cli_complain("%s", (char *)config->troubles->pdata[i]);
+    cli_complain_of_each(config->troubles);
     if (!files_are_readable(config) || config->troubles->len)
         invocation->status = EXIT_USAGE;
     else if (is_text)

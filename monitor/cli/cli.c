@@ -84,3 +84,9 @@ void cli_complain(const char *format, ...)
     fflush(stdout);
     fprintf(stderr, "noshow: %s\n", message);
 }
+
+void cli_complain_of_each(const GPtrArray *complaints)
+{
+    for (guint i = 0; i < complaints->len; i++)
+        cli_complain("%s", (char *)complaints->pdata[i]);
+}

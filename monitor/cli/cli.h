@@ -58,3 +58,4 @@ bool cli_change_jobs(Invocation *invocation, JobChange change, GError **error);
 
 /* Prints "noshow: …" on standard error, made harmless and redacted. */
 void cli_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void cli_complain_of_each(const GPtrArray *complaints);

@@ -81,10 +81,7 @@ static bool preview(Invocation *invocation, FILE *out, GError **error)
     Config config = *invocation->config;
     config.path = "/dev/null/preview";
     Tick tick = {&config, invocation->store, loop, now, invocation->pretending};
-    Progress *progress = progress_start("judging");
-    bool judged = tick.store && tick_judge(&tick, error);
-    progress_stop(progress);
-    if (!judged)
+    if (!tick.store || !tick_judge(&tick, error))
         return false;
 
     g_auto(Overview) overview = {0};

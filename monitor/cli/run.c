@@ -10,7 +10,7 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static bool rehearse(Invocation *invocation, GError **error)
+static bool rehearse(Invocation *invocation, GPtrArray *complaints, GError **error)
 {
     if (!cli_load_config(invocation, error) ||
         !cli_become_owner(invocation->config->database, error))
@@ -18,20 +18,17 @@ static bool rehearse(Invocation *invocation, GError **error)
     const Config *config = invocation->config;
     invocation->store = store_open(config->database, STORE_REHEARSE, invocation->pretending, error);
     g_autoptr(TransferLoop) loop = transfer_loop_new();
-    Tick tick = {config, invocation->store, loop, invocation->now, invocation->pretending, all};
+    Tick tick = {config, invocation->store,       loop, invocation->now, invocation->pretending,
+                 all,    .complaints = complaints};
 
-    Progress *progress = progress_start("reading");
     bool judged = tick.store && tick_judge(&tick, error);
-    progress_stop(progress);
     if (judged)
         courier_rehearse(&(PostOffice){tick.store, config, tick.now});
     return judged;
 }
 
-static bool run(Invocation *invocation, GError **error)
+static bool perform(Invocation *invocation, GPtrArray *complaints, GError **error)
 {
-    if (dry_run)
-        return rehearse(invocation, error);
 
     g_autofree char *good_text = NULL, *breakage = NULL;
     invocation->config =
@@ -41,7 +38,6 @@ static bool run(Invocation *invocation, GError **error)
     if (breakage)
         cli_complain("%s (running the last good config instead)", breakage);
 
-    g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
     Tick tick = {
         invocation->config, .now = invocation->now,      .pretending = invocation->pretending,
         .all = all,         .config_breakage = breakage, .complaints = complaints};
@@ -50,10 +46,16 @@ static bool run(Invocation *invocation, GError **error)
     g_autoptr(GError) unkept = NULL;
     if (good_text && !config_keep_last_good(invocation->config_path, good_text, &unkept))
         cli_complain("cannot keep a copy of the config against a bad edit: %s", unkept->message);
-    for (guint i = 0; i < complaints->len; i++)
-        cli_complain("%s", (char *)complaints->pdata[i]);
     invocation->status = !sound ? EXIT_TROUBLE : breakage ? EXIT_USAGE : EXIT_FINE;
     return !*error;
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
+    bool done = (dry_run ? rehearse : perform)(invocation, complaints, error);
+    cli_complain_of_each(complaints);
+    return done;
 }
 
 const Command run_command = {

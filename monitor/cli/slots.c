@@ -1,5 +1,6 @@
 /* `slots`, and `missed`, which is the same listing with fewer states. */
 #include "base/spelling.h"
+#include "base/text.h"
 #include "monitor/cli/cli.h"
 #include "monitor/cli/moment.h"
 #include "monitor/report/listing.h"
@@ -19,6 +20,12 @@ static const GOptionEntry options[] = {
     {0},
 };
 
+/* Why an empty listing may not be good news. */
+typedef struct {
+    Time last_tick;
+    guint unreadable; /* jobs with a probe that is failing */
+} Doubts;
+
 static bool parse_states(unsigned *wanted, GError **error)
 {
     g_autofree char *joined = g_strjoinv(",", states);
@@ -37,7 +44,7 @@ static bool parse_states(unsigned *wanted, GError **error)
 }
 
 static bool collect(const Invocation *invocation, const Job *job, unsigned wanted, GArray *listing,
-                    Time *last_tick, GError **error)
+                    Doubts *doubts, GError **error)
 {
     Time now = invocation->now;
     Span first, last;
@@ -49,11 +56,28 @@ static bool collect(const Invocation *invocation, const Job *job, unsigned wante
 
     g_auto(Ledger) ledger = {0};
     outlook_load(&ledger, invocation->store, job, now);
-    *last_tick = MAX(*last_tick, ledger.record.judged);
+    doubts->last_tick = MAX(doubts->last_tick, ledger.record.judged);
+    bool is_unreadable = false;
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        is_unreadable |= job->probes[id] && ledger.probes[id].error;
+    doubts->unreadable += is_unreadable;
     g_autoptr(GPtrArray) slots =
         outlook_slots(&ledger, invocation->store, (Span){first.from, MIN(last.until, now)}, NEVER);
     listing_take(listing, job, slots, wanted);
     return true;
+}
+
+static void voice_doubts(const Doubts *doubts, const Invocation *invocation)
+{
+    Time now = invocation->now;
+    if (!doubts->last_tick)
+        cli_complain("no tick has run yet, so nothing is known; start with: noshow run");
+    else if (doubts->last_tick < now - STALE_AFTER)
+        cli_complain("the last tick was %s, so nothing since then is known",
+                     time_ago(doubts->last_tick, now).text);
+    if (doubts->unreadable && invocation->format == FORMAT_TEXT)
+        cli_complain("the evidence of %u job%s cannot be read; see noshow status",
+                     doubts->unreadable, plural(doubts->unreadable));
 }
 
 static bool list(Invocation *invocation, unsigned wanted, const char *if_none, GError **error)
@@ -65,21 +89,17 @@ static bool list(Invocation *invocation, unsigned wanted, const char *if_none, G
         return false;
 
     g_autoptr(GArray) listing = listing_new();
-    Time now = invocation->now, last_tick = lock_last_tick(invocation->config->database);
+    Doubts doubts = {lock_last_tick(invocation->config->database)};
     for (guint i = 0; i < jobs->len; i++)
-        if (!collect(invocation, jobs->pdata[i], wanted, listing, &last_tick, error))
+        if (!collect(invocation, jobs->pdata[i], wanted, listing, &doubts, error))
             return false;
     if (!store_commit(invocation->store, error))
         return false;
 
-    listing_print(listing, invocation->format, now, stdout);
-    if (!listing->len && last_tick && invocation->format == FORMAT_TEXT)
+    listing_print(listing, invocation->format, invocation->now, stdout);
+    if (!listing->len && doubts.last_tick && invocation->format == FORMAT_TEXT)
         puts(if_none);
-    if (!last_tick)
-        cli_complain("no tick has run yet, so nothing is known; start with: noshow run");
-    else if (last_tick < now - STALE_AFTER)
-        cli_complain("the last tick was %s, so nothing since then is known",
-                     time_ago(last_tick, now).text);
+    voice_doubts(&doubts, invocation);
     return true;
 }
 

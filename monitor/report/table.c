@@ -101,8 +101,8 @@ static void print_json(const Table *table, FILE *out)
     fputc('[', out);
     for (size_t i = 0; i < table->row_count; i++) {
         g_autoptr(json_t) object = row_json(table, i);
-        fputs(i ? ",\n  " : "\n  ", out);
-        json_dumpf(object, out, 0);
+        g_autofree char *text = json_dumps(object, 0);
+        fprintf(out, "%s\n  %s", i ? "," : "", text);
     }
     fputs(table->row_count ? "\n]" : "]", out);
 }

@@ -2,18 +2,21 @@
 
 #include "monitor/alerts/alarm.h"
 #include "monitor/alerts/digest.h"
+#include "monitor/report/terminal.h"
 #include "monitor/store/history.h"
 #include "monitor/store/jobs.h"
 #include "probes/survey.h"
 
 /* How long the loss of a database stays on show as an open incident. */
 #define MOURNING DAY
+#define MOST_COMPLAINTS 5
 
 static void read_sources(const Tick *tick, const ReadOrder *orders, size_t count)
 {
     g_autoptr(Survey) survey = survey_new(tick->loop, tick->now, !tick->pretending);
     for (size_t i = 0; i < count; i++)
         survey_add(survey, orders[i].probe, orders[i].cursor, orders[i].horizon, orders[i].reading);
+    g_autoptr(Progress) progress = progress_start("reading");
     survey_run(survey);
 }
 
@@ -48,6 +51,21 @@ static GPtrArray *due_visits(const Tick *tick, GHashTable *records, bool *clock_
     return visits;
 }
 
+/* An incident takes `blind_after` to open, and whoever runs a tick by hand should not have to wait.
+ */
+static void complain_of_reads(const Tick *tick, const GArray *orders)
+{
+    guint failed = 0;
+    for (guint i = 0; i < orders->len; i++) {
+        const GError *error = g_array_index(orders, ReadOrder, i).reading->error;
+        if (error && ++failed <= MOST_COMPLAINTS)
+            g_ptr_array_add(tick->complaints, g_strdup(error->message));
+    }
+    if (failed > MOST_COMPLAINTS)
+        g_ptr_array_add(tick->complaints,
+                        g_strdup_printf("%u reads failed in all; see noshow status", failed));
+}
+
 static void read_all(const Tick *tick, GPtrArray *visits)
 {
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
@@ -58,6 +76,8 @@ static void read_all(const Tick *tick, GPtrArray *visits)
         visit_order_reads(queue->pdata[i], tick->all, tick->now, orders);
     if (orders->len)
         (tick->read ? tick->read : read_sources)(tick, (ReadOrder *)orders->data, orders->len);
+    if (tick->complaints)
+        complain_of_reads(tick, orders);
 }
 
 static void settle_all(const Tick *tick, const PostOffice *office, GPtrArray *visits,

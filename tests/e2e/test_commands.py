@@ -68,6 +68,12 @@ class Commands(Watcher):
         self.assertEqual(output.count(" unknown "), 2)
         self.assertIn("the last tick was 2 h ago", output)
 
+    def test_nor_does_a_source_that_has_never_been_read(self):
+        self.configure({"typo": {"log": {"url": "run.lgo"}}})
+        self.tick(at(3, 31))
+        self.assertIn("run.lgo", self.output)
+        self.assertIn("1 job cannot be read", self.noshow("missed"))
+
     def test_since_until_and_state(self):
         for options, first, last in (
             (["--since", "90m"], at(2), at(3)),
