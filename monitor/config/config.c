@@ -106,6 +106,8 @@ static Config *load_tree(const config_t *tree, const char *path, GError **error)
     Loader loader = {
         .config = config, .folder = folder, .secret_files = secret_files, .error = error};
     config->path = path ? loader_keep(&loader, path) : NULL;
+    if (path)
+        g_ptr_array_add(config->files, (char *)config->path);
     return load_root(&loader, config_root_setting(tree)) ? g_steal_pointer(&config) : NULL;
 }
 

@@ -5,7 +5,8 @@
 #include "notifiers/notifier.h"
 #include "probes/probe.h"
 
-#define SYSTEM_CONFIG "/etc/noshow/noshow.conf"
+#define SYSTEM_FOLDER "/etc/noshow/"
+#define SYSTEM_CONFIG SYSTEM_FOLDER "noshow.conf"
 #define SYSTEM_STATE_FOLDER "/var/lib/noshow"
 
 #define GRACE_LEARNED ((Seconds)-1)
@@ -68,7 +69,7 @@ typedef struct {
     /* Secrets that could not be had. Each disables only the probe or notifier that needs it. */
     GPtrArray *troubles;
     const char *ping_trouble;
-    GPtrArray *files; /* every file that a setting names for reading */
+    GPtrArray *files; /* those that a tick must be able to read */
 
     ConfigMemory *memory;
 } Config;

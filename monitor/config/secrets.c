@@ -46,13 +46,17 @@ const char *secret_from_file(Loader *loader, const config_setting_t *node, const
     if (secret)
         return secret;
 
-    g_autofree char *credential = find_credential(name);
-    const char *path = credential ? credential : absolute_path(loader, name);
+    const char *own_path = absolute_path(loader, name);
+    /* The unit hands these to the service as credentials, so only root need read them. */
+    bool is_handed_over = g_str_has_prefix(own_path, SYSTEM_FOLDER "secrets/");
+    g_autofree char *credential =
+        find_credential(is_handed_over ? own_path + strlen(SYSTEM_FOLDER) : name);
+    const char *path = credential ? credential : own_path;
     g_autoptr(GError) cause = NULL;
     g_autofree char *content = read_text_file(path, LARGEST_SECRET, &cause);
     if (!content)
         return note_trouble(loader, node, cause->message);
-    if (!credential)
+    if (!credential && !is_handed_over)
         g_ptr_array_add(loader->config->files, (char *)path);
 
     secret = accept_secret(loader, node, content);

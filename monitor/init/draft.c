@@ -182,7 +182,7 @@ char *drafts_text(const GPtrArray *drafts, const GPtrArray *top, Time now)
         page.text,
         "# Guessed by noshow init on %s. noshow.conf(5) explains each setting.\n\n"
         "# Until there is a notifier, alerts only go to standard output.\n"
-        "# notifiers = ( { name = \"ops\"; type = \"slack\"; url_file = \"slack-url\"; } );\n\n",
+        "# notifiers = ( { name = \"ops\"; type = \"slack\"; url_file = \"secrets/slack-url\"; } );\n\n",
         time_date(now, zone_utc()).text);
     return finish(&page, drafts, top);
 }
