@@ -226,6 +226,12 @@ void entry_judge(Log *log, Entry *entry)
     entry->kept = !entry->superseded || entry->outcome == OUTCOME_FAILED;
 }
 
+bool entry_concludes(Log *log, const Entry *entry)
+{
+    return !log->options->ok && !entry->has_status &&
+           status_is_conclusion(headline_of(log, entry).after);
+}
+
 uint64_t entry_key(Log *log, const Entry *entry)
 {
     Slice line = slice_trim(opening_line(log, entry), " \t,[]");

@@ -45,6 +45,10 @@ bool log_line_matches(Log *log, const GRegex *pattern, Slice line);
 /* Sets the outcome, the retries, and whether the entry is one that `match` keeps. */
 void entry_judge(Log *log, Entry *entry);
 
+/* Whether the opening line closes with a verdict, as `status_is_conclusion` has it. Never so if
+ * patterns say how a run ends. */
+bool entry_concludes(Log *log, const Entry *entry);
+
 /* Of the opening line alone, so that it lasts while the entry grows. */
 uint64_t entry_key(Log *log, const Entry *entry);
 

@@ -6,27 +6,12 @@
 #include "probes/readers/document.h"
 #include "probes/readers/preamble.h"
 #include "probes/readers/scan.h"
+#include "probes/readers/tally.h"
 
 #define MEMO_KIND "log 1"
-#define STEP_GAP MINUTE /* a differently worded start this soon after another is a step of it */
 #define TITLE_BYTES 1024
 #define SKIM_MARGIN (7 * DAY)
 #define HASH_BLOCK ((uint64_t)1 << 16)
-
-/* How the entries so far relate to each other. */
-typedef struct {
-    int64_t starts, endings;
-    int64_t in_run;        /* the last entry was running */
-    int64_t awaits_ending; /* nothing else has followed the last start */
-    Time started;
-    uint64_t wording;
-} Tally;
-
-typedef enum {
-    CHARACTER_SAYS_OK,
-    CHARACTER_ENDS_PLAINLY, /* a run ends with an entry that states nothing */
-    CHARACTER_NEVER_ENDS,   /* "started" is all that a run ever writes */
-} Character;
 
 /* The settled part of a log is all but its newest entries: its head, or its tail if the newest
  * come first. While that part stays the same, only the rest is read. A log with no such part is
@@ -52,7 +37,6 @@ typedef struct {
     TimeContext context;
     Memo old, memo;
     bool is_partial;
-    Tally tally;
     guint judged_from;
 } Pass;
 
@@ -182,43 +166,18 @@ static bool judge_entries(Pass *pass)
     return true;
 }
 
-static void count_entry(Pass *pass, Entry *entry)
-{
-    Tally *tally = &pass->tally;
-    if (entry->outcome != OUTCOME_RUNNING) {
-        entry->ends_run = tally->in_run && !entry->outcome;
-        tally->endings += tally->awaits_ending;
-        tally->in_run = tally->awaits_ending = false;
-        tally->started = entry->outcome ? TIME_NONE : tally->started;
-        return;
-    }
-    uint64_t wording = entry_wording(&pass->log, entry);
-    entry->is_step = entry->time - tally->started < STEP_GAP && wording != tally->wording &&
-                     !pass->log.options->start;
-    if (!entry->retrying && !entry->is_step) {
-        tally->starts++;
-        tally->awaits_ending = true;
-        tally->started = entry->time;
-        tally->wording = wording;
-    }
-    tally->in_run = true;
-}
-
 static void relate_entries(Pass *pass)
 {
     Memo *memo = &pass->memo;
-    Tally *tally = &pass->tally;
-    *tally = memo->tally;
+    Tally tally = memo->tally;
     for (guint i = pass->judged_from; i < pass->log.entries->len; i++) {
         Entry *entry = entry_at(pass, i);
         if (entry->kept && !is_future(pass, entry))
-            count_entry(pass, entry);
+            tally_add(&tally, &pass->log, entry, memo->says_ok);
         if (entry->time <= memo->newest)
-            memo->tally = *tally;
+            memo->tally = tally;
     }
-    memo->character = memo->says_ok                        ? CHARACTER_SAYS_OK
-                      : 2 * tally->endings < tally->starts ? CHARACTER_NEVER_ENDS
-                                                           : CHARACTER_ENDS_PLAINLY;
+    memo->character = tally_character(&tally, memo->says_ok);
 }
 
 /* Whether the entries beyond the settled part are as they would be in a read of the whole. */
@@ -264,32 +223,6 @@ static bool read_entries(Pass *pass, bool is_partial)
     return !is_partial || memo->character == old->character;
 }
 
-static Sighting sight(Pass *pass, const Entry *entry, uint64_t key)
-{
-    Character character = (Character)pass->memo.character;
-    Sighting sighting = {.time = entry->time,
-                         .start = entry->start,
-                         .outcome = entry->outcome,
-                         .retries = entry->retries,
-                         .flags = entry->retrying ? SIGHTING_RETRY : 0,
-                         .key = key,
-                         .gist = entry_gist(&pass->log, entry),
-                         .text = entry_text(&pass->log, entry)};
-    if (entry->date_only)
-        sighting.day_end = zone_day(pass->context.zone, entry->time).until;
-    if (entry->ends_run && character == CHARACTER_ENDS_PLAINLY)
-        sighting.flags |= SIGHTING_ENDS_RUN;
-
-    if (entry->outcome == OUTCOME_RUNNING && character == CHARACTER_NEVER_ENDS) {
-        sighting.outcome = OUTCOME_NONE;
-        sighting.start = TIME_NONE;
-    } else if (entry->outcome == OUTCOME_RUNNING && !sighting.start && !entry->retrying &&
-               !entry->is_step && !entry->date_only) {
-        sighting.start = entry->time;
-    }
-    return sighting;
-}
-
 /* The first entry to report: the newest before the horizon. */
 static guint first_wanted(const Pass *pass)
 {
@@ -325,7 +258,10 @@ static void add_sightings(Pass *pass, GArray *sightings)
             g_hash_table_remove_all(repeats);
 
         if (i >= first && entry->kept) {
-            Sighting sighting = sight(pass, entry, hash_number(key, earlier));
+            Sighting sighting = tally_sighting(&pass->log, entry, (Character)pass->memo.character);
+            sighting.key = hash_number(key, earlier);
+            if (entry->date_only)
+                sighting.day_end = zone_day(pass->context.zone, entry->time).until;
             g_array_append_val(sightings, sighting);
         }
     }

@@ -269,7 +269,9 @@ Entry *outline_add(Outline *outline, const Line *line)
         return NULL;
 
     Time time = outline_resolve(outline, &stamp);
-    if (under_heading && !may_open_under_heading(outline, opening, time))
+    /* A table is a log of its own, unless it is part of what one timed run reports. */
+    bool is_own_log = line->is_row && !outline->run.level;
+    if (under_heading && !is_own_log && !may_open_under_heading(outline, opening, time))
         return NULL;
     return open_entry(outline, line, &stamp, time);
 }

@@ -39,6 +39,7 @@ typedef struct {
     uint32_t place;
     Slice text; /* as visible */
     Opening opening;
+    bool is_row; /* of a table with a time column */
     bool forced; /* the `entry` pattern says that it opens one */
 } Line;
 

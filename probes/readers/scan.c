@@ -4,6 +4,7 @@
 #include "probes/readers/document.h"
 #include "probes/readers/outline.h"
 #include "probes/readers/preamble.h"
+#include "probes/readers/state_facts.h"
 #include "probes/readers/table.h"
 
 #define LONGEST_OBJECT (1 << 20)
@@ -108,16 +109,41 @@ static void summarise(Log *log, Entry *entry, const Facts *facts)
     g_string_append_c(text, '\0');
 }
 
-static Entry *add_object(Scanner *scanner, Line *line, json_t *object)
+/* A logger's level, if it is one that tells of a failure. */
+static Slice failure_level(json_t *object)
 {
-    Record record = {0};
+    static const char *const names[] = {"level", "levelname", "severity", "log.level", "Level"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *level = json_string_value(json_object_get(object, names[i]));
+        if (level && meaning_of(slice_of(level)).outcome == OUTCOME_FAILED)
+            return slice_of(level);
+    }
+    return slice_of("");
+}
+
+static bool is_whole_log(const Scanner *scanner, const char *object_end)
+{
+    Slice after = {object_end, scanner->log->text.end};
+    return !scanner->log->entries->len && slice_is_empty(slice_trim(after, " \t\r\n"));
+}
+
+static bool holds_list(json_t *object)
+{
     const char *name;
     json_t *value;
     json_object_foreach (object, name, value) {
-        Key key = key_named(slice_of(name));
-        record_add_json(&record, &key, value);
+        if (json_is_object(json_array_get(value, 0)))
+            return true;
     }
-    Facts facts = record_facts(&record, true);
+    return false;
+}
+
+static Entry *add_object(Scanner *scanner, Line *line, json_t *object, const char *end)
+{
+    /* In {"meta": {…}, "runs": […]}, the list has the entries. */
+    Facts facts = state_facts_of_entry(object, !(is_whole_log(scanner, end) && holds_list(object)));
+    if (!facts.status.labelled)
+        facts.status_text = failure_level(object);
     bool lists_choices = slice_find(facts.status_text, " | ");
     if (lists_choices || !(stamp_is_stated(&facts.time) || stamp_is_stated(&facts.start)))
         return NULL;
@@ -129,17 +155,33 @@ static Entry *add_object(Scanner *scanner, Line *line, json_t *object)
     return entry;
 }
 
+/* A hand-made object may have a comma after its last member. */
+static json_t *parse_object(Slice source, json_error_t *cause)
+{
+    const size_t flags = JSON_LENIENT | JSON_DISABLE_EOF_CHECK;
+    json_t *object = json_loadb(source.at, slice_size(source), flags, cause);
+    Slice parsed = slice_head(source, (size_t)MAX(cause->position, 1));
+    if (object || parsed.end[-1] != '}')
+        return object;
+
+    Slice members = slice_trim((Slice){parsed.at, parsed.end - 1}, " \t\r\n");
+    if (slice_is_empty(members) || members.end[-1] != ',')
+        return NULL;
+    g_autofree char *mended = g_memdup2(members.at, slice_size(members));
+    mended[slice_size(members) - 1] = '}';
+    return json_loadb(mended, slice_size(members), flags, NULL);
+}
+
 /* Reads the object that begins `source`, and gives where the parser stopped. */
 static bool read_object(Scanner *scanner, Slice source, const char *from, Line *line,
                         const char **end)
 {
     json_error_t cause;
     source = slice_head(source, LONGEST_OBJECT);
-    g_autoptr(json_t) object =
-        json_loadb(source.at, slice_size(source), JSON_LENIENT | JSON_DISABLE_EOF_CHECK, &cause);
+    g_autoptr(json_t) object = parse_object(source, &cause);
     *end = slice_head(source, (size_t)MAX(cause.position, 1)).end;
     line->place = place_of(scanner, from);
-    if (object && add_object(scanner, line, object))
+    if (object && add_object(scanner, line, object, *end))
         outline_close(&scanner->outline, place_of(scanner, *end));
     return object != NULL;
 }
@@ -148,8 +190,7 @@ static bool read_object(Scanner *scanner, Slice source, const char *from, Line *
 static bool enter_list(Scanner *scanner, Slice object)
 {
     const char *list = memchr(object.at, '[', slice_size(object));
-    Slice after = {object.end, scanner->log->text.end};
-    if (scanner->log->entries->len || !list || !slice_is_empty(slice_trim(after, " \t\r\n")))
+    if (!list || !is_whole_log(scanner, object.end))
         return false;
     scanner->rest.at = list;
     return true;
@@ -199,6 +240,7 @@ static bool read_row(Scanner *scanner, Slice raw, Line *line)
 
     if (!stamp_find(line->text, &(Stamp){0}, &line->opening.where))
         line->opening.where = (Slice){line->text.at, line->text.at};
+    line->is_row = true;
     Entry *entry = add_record(scanner, line, &facts);
     if (entry)
         entry->has_status |= table->has_status;

@@ -45,6 +45,16 @@ static json_t *only_timed_member(json_t *object, const StateOptions *options)
     return found;
 }
 
+/* A job's definition may have a time of its own, that of its last edit, and its runs in `state`. */
+static void add_timed_member(Record *record, json_t *object, const StateOptions *options)
+{
+    json_t *member = only_timed_member(object, options);
+    bool holds_runs =
+        member == json_object_get(object, "state") && !record_facts(record, false).status.labelled;
+    if (holds_runs || !record_knows_time(record))
+        add_members(record, member, options);
+}
+
 /* An object under a name such as last_run may hold the status that the file lacks, or times that
  * have as good a claim as one under an unknown name. */
 static void add_last_members(Record *record, json_t *object, const StateOptions *options)
@@ -173,8 +183,8 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
         record_add_json(&record, &(Key){.role = ROLE_STATUS, .rank = 1}, state);
     else
         record_add_json(&record, &(Key){.time_role = TIME_ROLE_TIME, .timely = true}, state);
-    if (!record_knows_time(&record) && !options->time_key)
-        add_members(&record, only_timed_member(state, options), options);
+    if (!options->time_key)
+        add_timed_member(&record, state, options);
     add_last_members(&record, state, options);
 
     add_set_key(&record, state, options->time_key, (Key){.time_role = TIME_ROLE_TIME});
@@ -186,4 +196,14 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
     *facts = record_facts(&record, record.guesses == 1 && !record_knows_time(&record));
     return g_strcmp0(options->clock, "watcher") == 0 ||
            check_time(state, options, &record, facts, error);
+}
+
+Facts state_facts_of_entry(json_t *object, bool may_descend)
+{
+    static const StateOptions unaided;
+    Record record = {0};
+    add_members(&record, object, &unaided);
+    if (may_descend && !record_knows_time(&record) && !record.guesses)
+        add_members(&record, only_timed_member(object, &unaided), &unaided);
+    return record_facts(&record, true);
 }

@@ -313,3 +313,19 @@ Status status_of_line(Slice before, Slice after)
     study(&found, after);
     return conclude(&found);
 }
+
+bool status_is_conclusion(Slice line)
+{
+    Window at = window_over(line);
+    while (window_advance(&at) && !word_is(&at.word, WORD_STEP | WORD_NEGATION)) {
+        if (!word_is(&at.word, WORD_YIELDS) || word_is(&at.word, WORD_NOUN))
+            continue;
+        if (slice_begins(at.next.text, "successfully") && !word_exists(&at.later))
+            return true;
+        Slice rest = at.rest;
+        Word beyond = word_take(&rest);
+        if (slice_begins(at.next.text, "with") && at.later.meaning.outcome && !word_exists(&beyond))
+            return true;
+    }
+    return false;
+}

@@ -17,3 +17,7 @@ Status status_of_value(Slice value);
 
 /* Of an entry's opening line, given as the text before its time and the text after. */
 Status status_of_line(Slice before, Slice after);
+
+/* Whether a line ends in "completed successfully", "finished with errors" or the like, and names
+ * no step. However long the sentence, that tells that the work is over. */
+bool status_is_conclusion(Slice line);

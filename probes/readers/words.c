@@ -31,7 +31,7 @@ static const struct {
     {{OUTCOME_BLOCKED, WORD_VALUE},
      "stuck stalled hung needsinput needshuman needshelp needsapproval inputrequired awaitinginput "
      "awaitinghuman awaitingapproval waitinginput waitingforinput waitingforuser waitingforhuman "
-     "waitingforapproval waitingonuser waitingonhuman"},
+     "waitingforapproval pendingapproval waitingonuser waitingonhuman"},
     {{OUTCOME_SKIPPED, WORD_NOUN}, "skipped skipping skip alreadyrunning 跳过 ⏭"},
     {{OUTCOME_STOPPED, WORD_NOUN}, "stopped"},
     {{OUTCOME_STOPPED, WORD_VALUE}, "stop paused disabled suspended 🛑"},

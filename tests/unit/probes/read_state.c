@@ -19,6 +19,8 @@ static void expect_states(const ReadCase *cases, size_t count)
 static void test_usual_keys(void)
 {
     static const ReadCase cases[] = {
+        {"{\"updatedAtMs\":1790841600000,\"state\":{\"lastRunAtMs\":1790838000000,\"lastStatus\":\"error\"}}",
+         "07:00 failed"},
         {"{'status':'running','started_at':'2026-10-01T07:00Z','heartbeat':'2026-10-01T07:05Z','timeout_at':'2026-10-01T08:00Z','retries':1}",
          "07:05 running from 07:00 until 08:00 retries 1"},
         {"\uFEFF{'Status':'Done','LastRun':'2026-10-01T09:00:00.1234567+02:00'}\r\n", "07:00 ok"},
