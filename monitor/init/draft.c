@@ -92,14 +92,10 @@ static void write_setting(Page *page, const char *key, char *const *values, bool
     g_string_append(page->text, values[1] ? "];\n" : ";\n");
 }
 
-static bool is_one_of(const char *key, const char *const *keys)
-{
-    return g_strv_contains(keys, key);
-}
-
 static bool holds_secret(const Guess *guess)
 {
-    if (is_one_of(guess->key, (const char *[]){"token", "password", "headers", "ping_url", NULL}))
+    if (g_strv_contains((const char *[]){"token", "password", "headers", "ping_url", NULL},
+                        guess->key))
         return true;
     for (char **value = guess->values; *value; value++) {
         g_autoptr(GString) redacted = g_string_new(*value);
@@ -114,7 +110,7 @@ static bool holds_secret(const Guess *guess)
 
 static void write_stand_in(Page *page, const char *owner, const char *key)
 {
-    if (!is_one_of(key, (const char *[]){"url", "token", "password", "ping_url", NULL})) {
+    if (!g_strv_contains((const char *[]){"url", "token", "password", "ping_url", NULL}, key)) {
         g_autofree char *note = g_strdup_printf("Add %s yourself: it may hold a secret.", key);
         write_comment(page, note);
         return;
@@ -122,7 +118,8 @@ static void write_stand_in(Page *page, const char *owner, const char *key)
     g_autofree char *note = g_strdup_printf(
         "The %s is secret. Put it in this file, beside the config, for noshow alone to read.", key);
     g_autofree char *file_key = g_strconcat(key, "_file", NULL);
-    g_autofree char *file = owner ? g_strconcat(owner, "-", key, NULL) : g_strdup(key);
+    g_autofree char *file =
+        g_strconcat("secrets/", owner ? owner : "", owner ? "-" : "", key, NULL);
     write_comment(page, note);
     write_setting(page, file_key, (char *[]){g_strdelimit(file, "_", '-'), NULL}, false);
 }

@@ -24,9 +24,10 @@ typedef struct {
     char *name;            /* of the repository */
     Sample sample;
     GPtrArray *declared;
-    GPtrArray *stop_file; /* a guess, or none */
-    GPtrArray *finds;     /* likeliest first */
-    GTimeZone *zone;      /* the user's, or NULL */
+    GPtrArray *stop_file;    /* a guess, or none */
+    GPtrArray *stop_readers; /* the paths of the files that mention it */
+    GPtrArray *finds;        /* likeliest first */
+    GTimeZone *zone;         /* the user's, or NULL */
 } Findings;
 
 /* Reads the sources: at most one repository, and any files. Clear the findings even after an

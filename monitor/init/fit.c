@@ -188,7 +188,7 @@ static Candidate best_window_from(Fold *fold, guint first)
 static int compare_gains(const void *a, const void *b)
 {
     double first = ((const Candidate *)a)->gain, second = ((const Candidate *)b)->gain;
-    return (first < second) - (first > second);
+    return COMPARE(second, first);
 }
 
 /* Keeps the windows in order, apart and alike: one far wider than the rest is catching strays. */

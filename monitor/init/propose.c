@@ -128,7 +128,6 @@ static void add_git_probe(const Proposal *proposal, Plan *plan, GPtrArray *filte
     GPtrArray *git = draft_probe(plan->draft, PROBE_GIT);
     wishes_grant(proposal->findings->repository, git);
     guesses_adopt(git, filters);
-    guesses_adopt(git, proposal->findings->stop_file);
 }
 
 static bool plan_from_commits(Proposal *proposal, GError **error)
@@ -310,10 +309,27 @@ static char *choose_name(const Proposal *proposal, const Plan *plan, const Decla
                 : g_steal_pointer(&name);
 }
 
+/* A switch that only other jobs' workflows test for would excuse this job's real outages. */
+static bool minds_switch(const Findings *findings, const Declared *own)
+{
+    for (guint i = 0; own && i < findings->stop_readers->len; i++) {
+        const char *reader = findings->stop_readers->pdata[i];
+        bool is_anothers = false;
+        for (guint j = 0; j < findings->declared->len; j++)
+            is_anothers |= g_str_equal(reader, ((Declared *)findings->declared->pdata[j])->path);
+        if (!is_anothers || g_str_equal(reader, own->path))
+            return true;
+    }
+    return !own || !findings->stop_readers->len;
+}
+
 static void finish_plan(const Proposal *proposal, const Plan *plan, GHashTable *names)
 {
     GPtrArray *settings = plan->draft->settings;
-    g_autofree char *stem = choose_name(proposal, plan, guess_timing(proposal, plan));
+    const Declared *declared = guess_timing(proposal, plan);
+    if (plan->draft->probes[PROBE_GIT] && minds_switch(proposal->findings, declared))
+        guesses_adopt(plan->draft->probes[PROBE_GIT], proposal->findings->stop_file);
+    g_autofree char *stem = choose_name(proposal, plan, declared);
     wishes_grant(proposal->wishes->job, settings);
     char *name = g_strdup(stem);
     for (int number = 2; !g_hash_table_add(names, name); number++)

@@ -47,6 +47,7 @@ void findings_clear(Findings *findings)
     g_clear_pointer(&findings->repository, g_ptr_array_unref);
     g_clear_pointer(&findings->declared, g_ptr_array_unref);
     g_clear_pointer(&findings->stop_file, g_ptr_array_unref);
+    g_clear_pointer(&findings->stop_readers, g_ptr_array_unref);
     g_clear_pointer(&findings->finds, g_ptr_array_unref);
     g_free(findings->name);
     sample_clear(&findings->sample);
@@ -270,6 +271,9 @@ static void study_text(Findings *findings, const char *path, GBytes *bytes)
     g_autofree char *stop_file = paths_mentioned_stop_file(findings->sample.paths, text);
     if (stop_file && !findings->stop_file->len)
         guesses_add(findings->stop_file, "stop_file", stop_file, "A kill switch, by %s.", path);
+    if (stop_file &&
+        g_str_equal(stop_file, guesses_find(findings->stop_file, "stop_file")->values[0]))
+        g_ptr_array_add(findings->stop_readers, g_strdup(path));
 }
 
 static bool search_repository(Scout *scout, GError **error)
@@ -303,6 +307,7 @@ bool findings_gather(Findings *findings, char *const *sources, const Wishes *wis
 {
     *findings = (Findings){.declared = declared_list_new(),
                            .stop_file = guesses_new(),
+                           .stop_readers = g_ptr_array_new_with_free_func(g_free),
                            .finds = g_ptr_array_new_with_free_func(find_free)};
     g_auto(Scout) scout = {findings,
                            wishes,

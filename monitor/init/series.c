@@ -18,7 +18,7 @@ void times_add(GArray *times, Time time)
 
 static int compare_times(const void *a, const void *b)
 {
-    return (*(const Time *)a > *(const Time *)b) - (*(const Time *)a < *(const Time *)b);
+    return COMPARE(*(const Time *)a, *(const Time *)b);
 }
 
 void times_sort(GArray *times)

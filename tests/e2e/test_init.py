@@ -112,7 +112,8 @@ class Init(unittest.TestCase):
         workflow = "name: {}\non:\n  schedule:\n    - cron: '{}'\n".format
         files = {
             ".github/workflows/scan.yml": workflow("Price scan", "17 */6 * * *"),
-            ".github/workflows/report.yml": workflow("Morning report", "0 9 * * *"),
+            ".github/workflows/report.yml": workflow("Morning report", "0 9 * * *")
+            + "jobs:\n  run:\n    steps:\n      - run: if [ -f STOP ]; then exit 0; fi\n",
             ".github/workflows/stale.yml": workflow("Close stale issues", "30 1 * * 1"),
         }
         settings = self.init(self.repository(rows + chores(), files))
@@ -121,6 +122,8 @@ class Init(unittest.TestCase):
             [("price-scan", "17 */6 * * *"), ("morning-report", "0 9 * * *")],
         )
         self.assertEqual(self.missed(), [("morning-report", iso(lost), "missing")])
+        self.assertNotIn("stop_file", settings[: settings.index("morning-report")])
+        self.assertIn('stop_file = "STOP"', settings)
 
     def test_a_declared_schedule_that_is_not_kept_gives_way_to_max_silence(self):
         times = sorted(random.Random(2).sample(range(START, NOW, 300), DAYS * 60))
@@ -210,10 +213,10 @@ class Init(unittest.TestCase):
             with self.subTest(setting):
                 self.conf.unlink(missing_ok=True)
                 settings = self.init(*arguments, trust)
-                self.assertIn(f'{setting} = "{file}"', settings)
+                self.assertIn(f'{setting} = "secrets/{file}"', settings)
                 self.assertIn('schedule = "0 6 * * *"', settings)
                 self.assertNotIn(SECRET, self.text + self.preview)
-                write_file(self.dir / file, content)
+                write_file(self.dir / "secrets" / file, content)
                 self.assertEqual(self.missed(), [])
 
     def test_credentials_stay_with_the_first_host(self):
