@@ -20,7 +20,7 @@ GRegex *pattern_compile(const char *pattern, GError **error)
 
     /* Compiled again so that the message quotes, and counts from, what the user wrote. */
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GRegex) plain = g_regex_new(pattern, 0, 0, &cause);
+    G_GNUC_UNUSED g_autoptr(GRegex) plain = g_regex_new(pattern, 0, 0, &cause);
     fail_usage(error, "%s", cause ? cause->message : "the regular expression is too large");
     return NULL;
 }

@@ -16,6 +16,9 @@ typedef int64_t Seconds;
 /* A time that never comes, or a limit that is off. Small enough to be added to a time. */
 #define NEVER ((int64_t)1 << 60)
 
+/* For qsort and its kin. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 typedef struct {
     Time from, until;
 } Span;

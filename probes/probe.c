@@ -11,3 +11,8 @@ const ProbeKind *const probe_kinds[PROBE_COUNT] = {
     [PROBE_STATE] = &state_probe,
     [PROBE_TRANSCRIPT] = &transcript_probe,
 };
+
+int64_t probe_max_size(const Probe *probe)
+{
+    return probe->max_size ? probe->max_size : probe->kind->max_size;
+}

@@ -65,3 +65,5 @@ struct ProbeKind {
 };
 
 extern const ProbeKind *const probe_kinds[PROBE_COUNT];
+
+int64_t probe_max_size(const Probe *probe);

@@ -15,6 +15,16 @@ void sighting_clear(Sighting *sighting)
     g_clear_pointer(&sighting->text, g_free);
 }
 
+static int by_time(const void *left, const void *right)
+{
+    return COMPARE(((const Sighting *)left)->time, ((const Sighting *)right)->time);
+}
+
+void sightings_sort(GArray *sightings)
+{
+    g_array_sort(sightings, by_time);
+}
+
 void reading_init(Reading *reading)
 {
     *reading = (Reading){.sightings = g_array_new(FALSE, FALSE, sizeof(Sighting))};

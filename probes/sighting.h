@@ -74,6 +74,9 @@ const char *outcome_name(Outcome outcome);
 
 void sighting_clear(Sighting *sighting);
 
+/* Oldest first; those of one second keep their order. */
+void sightings_sort(GArray *sightings);
+
 void reading_init(Reading *reading);
 void reading_clear(Reading *reading);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)

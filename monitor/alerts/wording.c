@@ -96,8 +96,9 @@ static const char *noun_for(ProbeId id)
     return nouns[probe_kinds[id]->form];
 }
 
-char *wording_probe(const Job *job, ProbeId id, const ProbeRecord *record, const Observation *last,
-                    Time now)
+/* "git: last commit Thu 1 Oct 07:30 EDT (5 h ago): “…”", or why the probe cannot be read. */
+static char *probe_in_words(const Job *job, ProbeId id, const ProbeRecord *record,
+                            const Observation *last, Time now)
 {
     GString *line = g_string_new(probe_kinds[id]->name);
     if (record->error) {
@@ -130,8 +131,8 @@ static void append_probes(GString *details, const Briefing *briefing)
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
         if (!ledger->job->probes[id])
             continue;
-        g_autofree char *line = wording_probe(ledger->job, id, &ledger->probes[id],
-                                              briefing->last_seen[id], briefing->now);
+        g_autofree char *line = probe_in_words(ledger->job, id, &ledger->probes[id],
+                                               briefing->last_seen[id], briefing->now);
         g_string_append_printf(details, "%s\n", line);
     }
 }

@@ -23,7 +23,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wording, wording_clear)
 
 /* "shop: the run due Thu 1 Oct 11:08 EDT is missing". Free the result. */
 char *wording_headline(const Job *job, const Incident *incident);
-
-/* "git: last commit Thu 1 Oct 07:30 EDT (5 h ago): “…”", or why the probe cannot be read. */
-char *wording_probe(const Job *job, ProbeId id, const ProbeRecord *record, const Observation *last,
-                    Time now);

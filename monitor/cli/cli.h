@@ -1,4 +1,4 @@
-/* What the commands share. Each has a file, and a row in main.c. */
+/* What the commands share. Each has a row in main.c. */
 #pragma once
 
 #include "monitor/report/table.h"

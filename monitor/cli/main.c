@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 
 #include "base/spelling.h"
 #include "base/zone.h"

@@ -15,8 +15,8 @@ static const GOptionEntry options[] = {
 
 static bool span_of_pause(const Job *job, Time now, Span *pause, GError **error)
 {
-    Span first, last;
-    Seconds duration;
+    Span first, last = {0};
+    Seconds duration = 0;
     if (!moment_parse("--from", from ? from : "now", job->timezone, now, LOOK_AHEAD, &first, error))
         return false;
     if (length ? !duration_parse(length, &duration, error)
@@ -44,9 +44,11 @@ static bool pause_job(const Invocation *invocation, const Job *job, GString *rep
 static bool resume_job(const Invocation *invocation, const Job *job, GString *report,
                        GError **error G_GNUC_UNUSED)
 {
-    bool was_paused = store_end_pause(invocation->store, job->name, invocation->now);
-    g_string_append_printf(report, was_paused ? "%s is watched again.\n" : "%s was not paused.\n",
-                           job->name);
+    Time beginning = store_end_pause(invocation->store, job->name, invocation->now);
+    g_string_append_printf(report, "%s %s.\n", job->name,
+                           beginning == NEVER            ? "was not paused"
+                           : beginning > invocation->now ? "will not be paused after all"
+                                                         : "is watched again");
     return true;
 }
 
@@ -64,7 +66,7 @@ static bool resume_jobs(Invocation *invocation, GError **error)
 
 const Command pause_command = {
     .name = "pause",
-    .usage = "JOB... --for DURATION | [--from WHEN] --until WHEN",
+    .usage = "JOB... [--from WHEN] --for DURATION | --until WHEN",
     .summary = "Excuse a job's slots and hold back its alerts for a while",
     .options = options,
     .least_arguments = 1,

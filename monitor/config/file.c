@@ -71,6 +71,7 @@ Config *config_load_or_last_good(const char *path, char **good_text, char **brea
         return config;
     }
 
+    g_assert(cause);
     g_autofree char *copy_path = config_companion(path, "last-good");
     g_autofree char *copy = read_text_file(copy_path, LARGEST_CONFIG, NULL);
     config = copy ? config_parse(copy, path, NULL) : NULL;

@@ -156,6 +156,19 @@ static Time next_look(const Slot *slot, Time now)
                : NEVER;
 }
 
+static Ruling rule_on(const Court *court, const Docket *docket, Carry *carry)
+{
+    if (docket->silence) {
+        Ruling ruling = docket->silence->ruling;
+        docket->silence->ruling.reason = NULL;
+        return ruling;
+    }
+    Ruling ruling = verdict_for(court, docket->row, &carry->retry_streak);
+    if (docket->row->last_run)
+        ruling.reach = MAX(ruling.reach, docket->row->last_run->newest + loops_memory(court->job));
+    return ruling;
+}
+
 static void clear_silence(Silence *silence)
 {
     g_free(silence->ruling.reason);
@@ -181,19 +194,13 @@ Time judge(Ledger *ledger, Runs *runs, const Timeline *timeline, Time now)
             slot->deadline = plan_learned_deadline(job, slot->time, ledger->delays);
 
         const Docket *docket = g_hash_table_lookup(dockets, slot);
-        Ruling fresh;
-        Ruling *ruling = docket->silence ? &docket->silence->ruling : &fresh;
-        if (docket->row) {
-            fresh = verdict_for(&court, docket->row, &carry.retry_streak);
-            if (docket->row->last_run)
-                fresh.reach = MAX(fresh.reach, docket->row->last_run->newest + loops_memory(job));
-        }
+        Ruling ruling = rule_on(&court, docket, &carry);
         Time next_opens =
             i + 1 < ledger->slots->len ? ((Slot *)ledger->slots->pdata[i + 1])->opens : NEVER;
         Time dated_reach = reach_of_dated_entries(ledger, &next_entry, next_opens);
         carry.reach = MAX(carry.reach, dated_reach);
-        carry_on(&carry, slot, ruling);
-        record_ruling(slot, ruling, &carry);
+        carry_on(&carry, slot, &ruling);
+        record_ruling(slot, &ruling, &carry);
 
         if (ledger->delays && slot->verdict.delay != DELAY_NONE)
             g_array_append_val(ledger->delays, slot->verdict.delay);

@@ -174,6 +174,3 @@ void probe_record_clear(ProbeRecord *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slot, slot_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observation, observation_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Incident, incident_free)
-
-/* For qsort and its kin. */
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

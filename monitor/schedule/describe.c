@@ -174,6 +174,9 @@ static void add_days_of_month(GString *out, const Calendar *calendar)
 {
     if (calendar->days_from_end && calendar->days == SET_OF(1)) {
         g_string_append(out, ", on the last day");
+    } else if (calendar->days_from_end &&
+               calendar->days == SET_OF(size_of(calendar->days) + 1) - SET_OF(1)) {
+        g_string_append_printf(out, ", in the last %d days", size_of(calendar->days));
     } else {
         add_set(out, ", on the ", calendar->days, AS_ORDINAL);
         g_string_append(out, calendar->days_from_end ? " last day" : "");

@@ -124,21 +124,21 @@ void store_add_pause(Store *store, const char *name, Span pause)
     store_save_stretch(store, &job, &(Stretch){STRETCH_PAUSE, pause.from, pause.until});
 }
 
-bool store_end_pause(Store *store, const char *name, Time now)
+Time store_end_pause(Store *store, const char *name, Time now)
 {
     JobRecord job = judge_again_from(store, name, now);
     g_autoptr(GPtrArray) pauses = store_pauses(store, job.id, now);
-    bool any_in_force = pauses->len && ((Stretch *)pauses->pdata[0])->from <= now;
+    Time first = pauses->len ? ((Stretch *)pauses->pdata[0])->from : NEVER;
     for (guint i = 0; i < pauses->len; i++) {
         Stretch *pause = pauses->pdata[i];
-        if (any_in_force && pause->from > now)
+        if (first <= now && pause->from > now)
             break;
         store_delete_stretch(store, &job, pause);
         pause->until = now;
         if (pause->from < now)
             store_save_stretch(store, &job, pause);
     }
-    return pauses->len > 0;
+    return first;
 }
 
 void store_reset_job(Store *store, const char *name)

@@ -20,9 +20,9 @@ void store_load_probes(Store *store, Ledger *ledger);
 void store_save_probes(Store *store, const Ledger *ledger);
 
 /* Both make the job due. The second ends the pause in force or, if there is none, cancels those
- * booked ahead; it returns whether it found any. */
+ * booked ahead; it returns the beginning of the first that it found, or NEVER. */
 void store_add_pause(Store *store, const char *name, Span pause);
-bool store_end_pause(Store *store, const char *name, Time now);
+Time store_end_pause(Store *store, const char *name, Time now);
 
 /* Deletes all of a job's history but its incidents and pauses. */
 void store_reset_job(Store *store, const char *name);

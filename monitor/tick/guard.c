@@ -47,7 +47,8 @@ static bool attempt_afresh(Tick *tick, const TickLock *lock, const GError *damag
 
 bool guarded_tick(Tick *tick, GError **error)
 {
-    g_autoptr(TransferLoop) loop = tick->loop = transfer_loop_new();
+    g_autoptr(TransferLoop) loop = transfer_loop_new();
+    tick->loop = loop;
     g_auto(TickLock) lock = TICK_LOCK_INIT;
     g_autoptr(GError) failure = NULL;
 

@@ -12,8 +12,7 @@ static json_t *member_named(json_t *object, const char *name, GError **error)
 
     Spelling spelling = {.typed = name};
     const char *key;
-    json_object_foreach(object, key, member)
-    {
+    json_object_foreach (object, key, member) {
         if (g_ascii_strcasecmp(key, name) == 0)
             return member;
         if (error)
@@ -54,12 +53,10 @@ static json_t *item_where(json_t *items, const char *test, GError **error)
     Slice wanted = slice_trim(slice_of(sign + 1), " \"'");
     json_t *item, *found = NULL;
     size_t index;
-    json_array_foreach(items, index, item)
-    {
+    json_array_foreach (items, index, item) {
         found = has_value(item, name, wanted) ? item : found;
     }
-    json_object_foreach(items, key, item)
-    {
+    json_object_foreach (items, key, item) {
         found = has_value(item, name, wanted) ? item : found;
     }
     if (!found)

@@ -4,9 +4,9 @@
 #include "base/hash.h"
 #include "base/zone.h"
 #include "probes/readers/document.h"
+#include "probes/readers/pairing.h"
 #include "probes/readers/preamble.h"
 #include "probes/readers/scan.h"
-#include "probes/readers/tally.h"
 
 #define MEMO_KIND "log 1"
 #define TITLE_BYTES 1024
@@ -19,9 +19,9 @@
 typedef struct {
     uint64_t size, hash;
     int64_t is_settled, newest_first;
-    int64_t header; /* as in the entry that follows the head */
-    Time newest;    /* of the settled entries */
-    Tally tally;    /* of those */
+    int64_t header;  /* as in the entry that follows the head */
+    Time newest;     /* of the settled entries */
+    Pairing pairing; /* of those */
     int64_t says_ok, character, order;
 } Memo;
 
@@ -132,7 +132,7 @@ static void settle(Pass *pass)
 static gint compare_times(gconstpointer a, gconstpointer b)
 {
     Time first = ((const Entry *)a)->time, second = ((const Entry *)b)->time;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 static void sort_entries(Pass *pass)
@@ -169,15 +169,15 @@ static bool judge_entries(Pass *pass)
 static void relate_entries(Pass *pass)
 {
     Memo *memo = &pass->memo;
-    Tally tally = memo->tally;
+    Pairing pairing = memo->pairing;
     for (guint i = pass->judged_from; i < pass->log.entries->len; i++) {
         Entry *entry = entry_at(pass, i);
         if (entry->kept && !is_future(pass, entry))
-            tally_add(&tally, &pass->log, entry, memo->says_ok);
+            pairing_add(&pairing, &pass->log, entry, memo->says_ok);
         if (entry->time <= memo->newest)
-            memo->tally = tally;
+            memo->pairing = pairing;
     }
-    memo->character = tally_character(&tally, memo->says_ok);
+    memo->character = pairing_character(&pairing, memo->says_ok);
 }
 
 /* Whether the entries beyond the settled part are as they would be in a read of the whole. */
@@ -258,7 +258,8 @@ static void add_sightings(Pass *pass, GArray *sightings)
             g_hash_table_remove_all(repeats);
 
         if (i >= first && entry->kept) {
-            Sighting sighting = tally_sighting(&pass->log, entry, (Character)pass->memo.character);
+            Sighting sighting =
+                pairing_sighting(&pass->log, entry, (Character)pass->memo.character);
             sighting.key = hash_number(key, earlier);
             if (entry->date_only)
                 sighting.day_end = zone_day(pass->context.zone, entry->time).until;

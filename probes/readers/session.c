@@ -174,8 +174,8 @@ void session_add(Session *session, json_t *event, Slice line, const TimeContext 
 
     size_t index;
     json_t *block;
-    json_array_foreach(json_object_get(json_object_get(event, "message"), "content"), index, block)
-    {
+    json_array_foreach (json_object_get(json_object_get(event, "message"), "content"), index,
+                        block) {
         if (says(block, "type", "tool_use"))
             add_call(session, block, event);
         else if (says(block, "type", "tool_result"))
@@ -195,8 +195,7 @@ static void append_denials(GString *text, const json_t *denials)
     size_t count = 0, index, total = json_array_size(denials);
     json_t *denial;
     g_string_append_printf(text, "; %zu permission%s refused", total, plural((gint64)total));
-    json_array_foreach(denials, index, denial)
-    {
+    json_array_foreach (denials, index, denial) {
         const char *tool = text_at(denial, "tool_name");
         for (size_t i = 0; tool && i < count; i++)
             tool = strcmp(named[i], tool) == 0 ? NULL : tool;

@@ -196,12 +196,6 @@ static bool check_eventless(Slice text, GError **error)
                 shown);
 }
 
-static gint compare_times(gconstpointer a, gconstpointer b)
-{
-    Time first = ((const Sighting *)a)->time, second = ((const Sighting *)b)->time;
-    return (first > second) - (first < second);
-}
-
 static bool read_transcript(const Probe *probe, const Document *document, Reading *reading,
                             GError **error)
 {
@@ -233,7 +227,7 @@ static bool read_transcript(const Probe *probe, const Document *document, Readin
     if (!changed)
         return true;
 
-    g_array_sort(reading->sightings, compare_times);
+    sightings_sort(reading->sightings);
     const Sighting *first =
         reading->sightings->len ? &g_array_index(reading->sightings, Sighting, 0) : NULL;
     if (first && first->start != old->start && first->time <= document->now + CLOCK_TOLERANCE)

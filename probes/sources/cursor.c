@@ -55,10 +55,3 @@ GBytes *cursor_get_part(CursorReader *reader)
     cursor_get_bytes(reader, &size);
     return size ? g_bytes_new_from_bytes(reader->whole, reader->offset - size, size) : NULL;
 }
-
-char *cursor_get_text(CursorReader *reader)
-{
-    size_t size;
-    const char *bytes = cursor_get_bytes(reader, &size);
-    return size ? g_strndup(bytes, size) : NULL;
-}

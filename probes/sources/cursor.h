@@ -19,4 +19,3 @@ typedef struct {
 uint64_t cursor_get_number(CursorReader *reader);
 const void *cursor_get_bytes(CursorReader *reader, size_t *size); /* unaligned, within `whole` */
 GBytes *cursor_get_part(CursorReader *reader); /* a new reference; NULL if there are no bytes */
-char *cursor_get_text(CursorReader *reader);   /* a copy; NULL if there are no bytes */

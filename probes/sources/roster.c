@@ -35,7 +35,7 @@ static GArray *records_new(void)
 static int by_name(const void *a, const void *b)
 {
     const FileRecord *first = a, *second = b;
-    return (first->name > second->name) - (first->name < second->name);
+    return COMPARE(first->name, second->name);
 }
 
 static RosterSummary get_summary(CursorReader *reader)

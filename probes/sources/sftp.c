@@ -1,5 +1,4 @@
 /* The files that a pattern matches on an sftp server: folders are listed, then files fetched. */
-#include <string.h>
 
 #include "base/url.h"
 #include "probes/sources/files.h"

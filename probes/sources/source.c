@@ -1,7 +1,5 @@
 #include "probes/sources/source.h"
 
-#include <string.h>
-
 #include "base/url.h"
 
 void source_fail(Source *source, const char *why)

@@ -56,15 +56,9 @@ void task_fail(Task *task, const char *format, ...)
         fail(error, "%s: %s", task->probe->label, safe);
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const Sighting *first = a, *second = b;
-    return (first->time > second->time) - (first->time < second->time);
-}
-
 static void tidy_sightings(GArray *sightings, Time horizon)
 {
-    g_array_sort(sightings, by_time);
+    sightings_sort(sightings);
     guint old = 0;
     for (; old < sightings->len; old++) {
         const Sighting *sighting = &g_array_index(sightings, Sighting, old);
@@ -90,9 +84,4 @@ void task_finish(Task *task, GBytes *note, GBytes *memory)
     cursor_put_part(cursor, note);
     cursor_put_part(cursor, memory);
     task->reading->cursor = g_byte_array_free_to_bytes(cursor);
-}
-
-int64_t probe_max_size(const Probe *probe)
-{
-    return probe->max_size ? probe->max_size : probe->kind->max_size;
 }

@@ -25,5 +25,3 @@ void task_fail(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Ends a good read: orders the sightings, keeps only the newest of those before the horizon, and
  * sets the cursor if it differs from the last. */
 void task_finish(Task *task, GBytes *note, GBytes *memory);
-
-int64_t probe_max_size(const Probe *probe);

@@ -94,11 +94,6 @@ void source_add(Source *source, ProbeId id, Time time, char **words)
     g_array_append_val(source->sightings, sighting);
 }
 
-static int by_time(const void *left, const void *right)
-{
-    return COMPARE(((const Sighting *)left)->time, ((const Sighting *)right)->time);
-}
-
 /* As the real sources and readers give it. */
 static Time coverage_of(Source *source, const ReadOrder *order, Time now)
 {
@@ -137,7 +132,7 @@ void source_read(Source *source, const ReadOrder *order, Time now)
         sighting.file = g_strdup(sighting.file);
         g_array_append_val(reading->sightings, sighting);
     }
-    g_array_sort(reading->sightings, by_time);
+    sightings_sort(reading->sightings);
     reading->switches = g_array_copy(source->switches);
     g_array_remove_range(reading->switches, 0, order->cursor ? source->switches_shown : 0);
 

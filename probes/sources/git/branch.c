@@ -196,7 +196,7 @@ static bool find_switches(const GitTask *work, Attempt *attempt, const BranchRea
 static int by_time(const void *a, const void *b)
 {
     const Commit *first = a, *second = b;
-    return (first->time > second->time) - (first->time < second->time);
+    return COMPARE(first->time, second->time);
 }
 
 static void take_sample(Sample *sample, Attempt *attempt, const History *history)

@@ -14,7 +14,7 @@
 static int by_value(const void *a, const void *b)
 {
     uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 static GBytes *encode_tips(const GArray *branches, const git_oid *watched)

@@ -113,7 +113,7 @@ static void want(Objects *objects, const git_oid *id, Asking asking)
         g_array_append_val(wants->ids, *id);
 }
 
-bool attempt_need_commit(Attempt *attempt, const git_oid *id, Asking asking)
+static bool attempt_need_commit(Attempt *attempt, const git_oid *id, Asking asking)
 {
     if (attempt->error)
         return false;

@@ -79,7 +79,6 @@ typedef struct {
 } Asking;
 
 /* Whether the object is here. If not, the attempt is left waiting or with an error. */
-bool attempt_need_commit(Attempt *attempt, const git_oid *id, Asking asking);
 bool attempt_need_content(Attempt *attempt, const git_oid *id);
 
 /* Each needs the object, and returns it or NULL. */

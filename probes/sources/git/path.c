@@ -1,5 +1,4 @@
 /* A probe's `path`: the file, or the files that a pattern matches, at the tip of a branch. */
-#include <string.h>
 
 #include "probes/sources/files.h"
 #include "probes/sources/git/history.h"

@@ -170,6 +170,7 @@ static void test_words(void)
         {"0 6 1-31 * fri", "at 06:00, every day"},
         {"0 6 * jun-aug *", "at 06:00, every day in June to August"},
         {"Mon *-*-1..7 6:00", "at 06:00, on the 1st to 7th of the month if it is a Monday"},
+        {"*-*~7/1", "at 00:00, in the last 7 days of the month"},
         {"2027..2029-02~1", "at 00:00, on the last day of February, in 2027 to 2029"},
         {"*:*:0/10", "every 10 seconds"},
         {"*:0/5:30 Asia/Tokyo", "every 5 minutes, at second 30 (Asia/Tokyo)"},
