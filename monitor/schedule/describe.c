@@ -89,7 +89,7 @@ static void add_values(GString *out, const int *values, int count, Style style)
 
 static void add_set(GString *out, const char *before, Set set, Style style)
 {
-    int values[SET_SIZE], count = 0;
+    int values[SET_SIZE] = {0}, count = 0;
     for (; set; set &= set - 1)
         values[count++] = first_of(set);
     g_string_append(out, before);
