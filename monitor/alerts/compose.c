@@ -172,7 +172,7 @@ static const char *title_of(Composition *composition, const GPtrArray *threads)
 {
     guint counts[KIND_COUNT + 1] = {0};
     g_autoptr(GHashTable) jobs = g_hash_table_new(g_str_hash, g_str_equal);
-    const char *name = "noshow";
+    const char *name = "";
     for (guint i = 0; i < threads->len; i++) {
         const Thread *thread = threads->pdata[i];
         counts[is_over(thread) ? KIND_COUNT : thread->last->kind]++;
@@ -183,7 +183,7 @@ static const char *title_of(Composition *composition, const GPtrArray *threads)
     GString *title = g_string_new(name);
     if (g_hash_table_size(jobs) > 1)
         g_string_printf(title, "%u jobs", g_hash_table_size(jobs));
-    const char *separator = ": ";
+    const char *separator = title->len ? ": " : "";
     for (Kind kind = 0; kind <= KIND_COUNT; kind++) {
         if (!counts[kind])
             continue;

@@ -184,6 +184,8 @@ static void describe_problem(GString *details, Wording *wording, const Briefing 
     g_autofree char *reason = reason_of(ledger->job, notice);
     if (reason)
         append_sentence(details, reason);
+    if (kind == KIND_STOPPED)
+        append_sentence(details, "while it stays on, no run is expected and no reminder is sent");
     append_probes(details, briefing);
 
     g_autoptr(GPtrArray) causes =
