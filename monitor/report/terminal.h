@@ -33,4 +33,3 @@ char *terminal_strip(FILE *out, const GPtrArray *slots);
 typedef struct Progress Progress;
 Progress *progress_start(const char *activity);
 void progress_stop(Progress *progress);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_stop)

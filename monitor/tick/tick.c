@@ -16,8 +16,9 @@ static void read_sources(const Tick *tick, const ReadOrder *orders, size_t count
     g_autoptr(Survey) survey = survey_new(tick->loop, tick->now, !tick->pretending);
     for (size_t i = 0; i < count; i++)
         survey_add(survey, orders[i].probe, orders[i].cursor, orders[i].horizon, orders[i].reading);
-    g_autoptr(Progress) progress = progress_start("reading");
+    Progress *progress = progress_start("reading");
     survey_run(survey);
+    progress_stop(progress);
 }
 
 static int longest_waiting_first(const void *left, const void *right)
