@@ -69,6 +69,12 @@ typedef struct {
     GBytes *cursor; /* for the next read; NULL keeps the old one. Holds none of the agent's text */
 } Reading;
 
+/* When it counts: a version that is dated by the last run may show that the next has started. */
+static inline Time sighting_moment(const Sighting *sighting)
+{
+    return sighting->day_end ? sighting->time : MAX(sighting->time, sighting->start);
+}
+
 /* NULL for OUTCOME_NONE. */
 const char *outcome_name(Outcome outcome);
 

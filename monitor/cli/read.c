@@ -30,6 +30,14 @@ static Cell exact_time(Time time, GTimeZone *zone, Format format)
                : cell_time(time, zone);
 }
 
+static const char *note_on(const Sighting *sighting, Time now)
+{
+    Time moment = sighting_moment(sighting);
+    if (moment > now + CLOCK_TOLERANCE)
+        return "in the future: would not count";
+    return moment > sighting->time ? "counts at its start" : NULL;
+}
+
 static void fill(Cell *cells, size_t row, Format format, const void *data)
 {
     const Context *context = data;
@@ -42,8 +50,7 @@ static void fill(Cell *cells, size_t row, Format format, const void *data)
     *cells++ = cell_text(outcome_name(sighting->outcome));
     *cells++ = sighting->retries == RETRIES_UNSTATED ? (Cell){0} : cell_number(sighting->retries);
     *cells++ = cell_text(sighting->file);
-    *cells++ = cell_text(
-        sighting->time > context->now + CLOCK_TOLERANCE ? "in the future: would not count" : NULL);
+    *cells++ = cell_text(note_on(sighting, context->now));
     *cells = cell_text(sighting->text);
 }
 
@@ -53,7 +60,7 @@ static void print_reading(const Invocation *invocation, const Probe *probe, cons
     g_autoptr(GPtrArray) sightings = g_ptr_array_new();
     for (guint i = 0; i < reading->sightings->len; i++) {
         Sighting *sighting = &g_array_index(reading->sightings, Sighting, i);
-        if (!(sighting->flags & SIGHTING_ELSEWHERE) && sighting->time >= from)
+        if (!(sighting->flags & SIGHTING_ELSEWHERE) && sighting_moment(sighting) >= from)
             g_ptr_array_add(sightings, sighting);
     }
 

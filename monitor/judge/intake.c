@@ -36,7 +36,7 @@ static guint first_wanted(const Intake *intake, const Reading *reading)
 {
     guint first = 0;
     while (first < reading->sightings->len &&
-           g_array_index(reading->sightings, Sighting, first).time < intake->horizon)
+           sighting_moment(&g_array_index(reading->sightings, Sighting, first)) < intake->horizon)
         first++;
     return first - (intake->starts_over && first > 0);
 }

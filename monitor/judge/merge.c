@@ -149,6 +149,7 @@ static void settle_repeated_hour(const Merge *merge, Sighting *sighting)
 
 static void merge_one(Merge *merge, Sighting *sighting)
 {
+    sighting->time = sighting_moment(sighting);
     settle_repeated_hour(merge, sighting);
     Observation *old = g_hash_table_lookup(merge->known, sighting);
     if (!old) {

@@ -37,6 +37,7 @@ typedef struct {
 
 typedef struct {
     Stamp time, start, deadline; /* zeroed if not stated; a time of day may lack its date */
+    Stamp going_since;           /* of a run under way, where all else is about the last one */
     Status status;
     Slice status_text, detail; /* the latter is the question, error or message that fits */
 } Facts;

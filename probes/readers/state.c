@@ -119,6 +119,22 @@ static void track_progress(const Memo *old, Memo *memo, Sighting *sighting)
                                : TIME_NONE;
 }
 
+/* A mark that is no later than the last run's time was left by that run. */
+static bool add_going_run(const Facts *facts, const TimeContext *context, const Memo *memo,
+                          Reading *reading, GError **error)
+{
+    Sighting going = {
+        .outcome = OUTCOME_RUNNING, .retries = RETRIES_UNSTATED, .key = memo->version};
+    if (!resolve(&facts->going_since, context, &going.start, error))
+        return false;
+    if (going.start > memo->time) {
+        going.time = memo->time ? memo->time : going.start;
+        going.text = g_strdup(outcome_name(going.outcome));
+        g_array_append_val(reading->sightings, going);
+    }
+    return true;
+}
+
 static bool read_version(const Probe *probe, const Document *document, json_t *state,
                          Reading *reading, GError **error)
 {
@@ -135,7 +151,9 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
     memo_unpack(document->cursor, MEMO_KIND, &old, sizeof old);
     Memo memo = {.progress = progress ? hash_json(progress) : 0,
                  .order = facts.time.shows ? facts.time.shows : old.order};
-    memo.version = timed ? hash_facts(&facts, memo.progress) : hash_json(state);
+    uint64_t key = timed ? hash_facts(&facts, memo.progress) : hash_json(state);
+    bool is_going = !by_watcher && facts.going_since.has_date;
+    memo.version = is_going ? stamp_hash(key, &facts.going_since) : key;
     if (memo.version == old.version)
         return true;
 
@@ -150,7 +168,7 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
         sighting.time = document->now;
 
     if (sighting.time) {
-        sighting.key = hash_number(memo.version, timed ? 0 : document->now);
+        sighting.key = hash_number(key, timed ? 0 : document->now);
         sighting.text = describe(&facts);
         if (progress)
             track_progress(&old, &memo, &sighting);
@@ -166,7 +184,7 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
         reading->covers_from = document->now;
     }
     reading->cursor = memo_pack(MEMO_KIND, &memo, sizeof memo);
-    return true;
+    return !is_going || add_going_run(&facts, &context, &memo, reading, error);
 }
 
 static bool read_state(const Probe *probe, const Document *document, Reading *reading,

@@ -174,16 +174,35 @@ static bool check_time(json_t *state, const StateOptions *options, const Record 
            check_set_key(state, "time_key", options->time_key, error);
 }
 
-bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GError **error)
+/* The state of a job in OpenClaw's cron, which has no `lastRunAtMs` until a run has ended. */
+static json_t *openclaw_state(json_t *selected)
+{
+    json_t *inner = json_object_get(selected, "state"), *state = inner ? inner : selected;
+    return json_object_get(state, "nextRunAtMs") || json_object_get(state, "runningAtMs") ? state
+                                                                                          : NULL;
+}
+
+static Stamp going_since(json_t *openclaw)
 {
     Record record = {0};
-    if (json_is_object(state))
+    record_add_json(&record, &(Key){.time_role = TIME_ROLE_START},
+                    json_object_get(openclaw, "runningAtMs"));
+    return record.start.stamp;
+}
+
+bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GError **error)
+{
+    json_t *openclaw = options->time_key ? NULL : openclaw_state(state);
+    Record record = {0};
+    if (openclaw)
+        add_members(&record, openclaw, options);
+    else if (json_is_object(state))
         add_members(&record, state, options);
     else if (status_of_value(record_json_text(state, &(ValueBuffer){0})).outcome)
         record_add_json(&record, &(Key){.role = ROLE_STATUS, .rank = 1}, state);
     else
         record_add_json(&record, &(Key){.time_role = TIME_ROLE_TIME, .timely = true}, state);
-    if (!options->time_key)
+    if (!options->time_key && !openclaw)
         add_timed_member(&record, state, options);
     add_last_members(&record, state, options);
 
@@ -193,7 +212,10 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
     add_set_key(&record, state, options->status_key, (Key){.role = ROLE_STATUS});
     add_set_key(&record, state, options->retries_key, (Key){.role = ROLE_RETRIES});
 
+    Stamp going = going_since(openclaw);
+    record.time_is_blank |= openclaw && record.guesses == (going.has_date ? 1 : 0);
     *facts = record_facts(&record, record.guesses == 1 && !record_knows_time(&record));
+    facts->going_since = going;
     return g_strcmp0(options->clock, "watcher") == 0 ||
            check_time(state, options, &record, facts, error);
 }

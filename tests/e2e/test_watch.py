@@ -57,6 +57,24 @@ class Watch(Watcher):
         self.assertEqual(self.tick(at(2, 18)), [])
         self.assert_told(self.tick(at(2, 19)), "opened stuck shop", words="last heartbeat")
 
+    def test_a_run_of_openclaws_cron_is_running_then_stuck_then_ok(self):
+        def write(when, **state):
+            jobs = [{"name": "digest", "state": {"nextRunAtMs": at(9) * 1000, **state}}]
+            self.nginx.write("jobs.json", json.dumps({"jobs": jobs}), when)
+
+        probe = {**self.job["state"], "url": f"{self.nginx.url}/jobs.json", "select": "jobs.0"}
+        self.configure({"claw": {"state": probe, "max_runtime": "40m"}}, **self.settings)
+        first = {"lastRunAtMs": at(1) * 1000, "lastStatus": "ok"}
+        write(at(1, 5), **first)
+        self.assertEqual(self.tick(at(1, 20)), [])
+        write(at(2), **first, runningAtMs=at(2) * 1000)
+        self.assertEqual(self.tick(at(2, 30)), [])
+        self.assertEqual(self.states("claw"), ["ok", "running"])
+        self.assert_told(self.tick(at(2, 41)), "opened stuck claw", words="02:00 UTC")
+        write(at(2, 45), lastRunAtMs=at(2) * 1000, lastStatus="ok")
+        self.assert_told(self.tick(at(2, 46)), "resolved stuck claw")
+        self.assertEqual(self.states("claw"), ["ok", "ok"])
+
     def test_a_run_that_repeats_itself_is_looping(self):
         self.beat(at(2), at(2, 12), "running")
         for minute in range(1, 12):

@@ -58,6 +58,7 @@ static void test_usual_keys(void)
         {"{'last_success':1790838000,'last_failure':1790841600}", "08:00 failed"},
         {"{'last_success':1790841600,'last_failure':1790838000}", "08:00"},
         {"{'last_digest':'2026-10-01T07:00Z','next_digest':'2026-10-02T07:00Z'}", "07:00"},
+        {"{'lastDigestAtMs':1790838000000,'nextRunAtMs':1790841600000}", "07:00"},
         {"{'version':1,'last_run':{'at':1790838000,'status':'ok'}}", "07:00 ok"},
         {"1790838000\n", "07:00"},
         {"Thu Oct  1 07:00:00 UTC 2026\n", "07:00"},
@@ -152,6 +153,23 @@ static void test_versions(void)
     expect_versions("progress_key=step", versions, G_N_ELEMENTS(versions));
 }
 
+static void test_openclaws_cron(void)
+{
+    static const Version versions[] = {
+        {"10-01 06:00", "{'updatedAtMs':1790830000000,'state':{'nextRunAtMs':1790838000000}}", ""},
+        {"10-01 07:01", "{'state':{'runningAtMs':1790838000000}}", "07:00 running from 07:00"},
+        {"10-01 07:02", "{'state':{'nextRunAtMs':1790841600000,'runningAtMs':1790838000000}}",
+         "07:00 running from 07:00"},
+        {"10-01 08:01",
+         "{'state':{'lastRunAtMs':1790838000000,'lastStatus':'error','runningAtMs':1790841600000}}",
+         "07:00 failed; 07:00 running from 08:00", "10-01 07:00"},
+        {"10-01 08:09",
+         "{'state':{'lastRunAtMs':1790841600000,'lastStatus':'ok','runningAtMs':1790841600000}}",
+         "08:00 ok", "10-01 08:00"},
+    };
+    expect_versions(NULL, versions, G_N_ELEMENTS(versions));
+}
+
 static void test_the_watchers_clock(void)
 {
     static const Version versions[] = {
@@ -191,6 +209,7 @@ int main(int argc, char **argv)
     g_test_add_func("/state/no-run-or-no-sense", test_no_run_or_no_sense);
     g_test_add_func("/state/settings", test_settings);
     g_test_add_func("/state/versions", test_versions);
+    g_test_add_func("/state/openclaws-cron", test_openclaws_cron);
     g_test_add_func("/state/the-watchers-clock", test_the_watchers_clock);
     g_test_add_func("/state/a-repeated-hour", test_a_repeated_hour);
     g_test_add_func("/state/text-and-key", test_text_and_key);
