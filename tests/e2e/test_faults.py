@@ -1,8 +1,10 @@
 """noshow in trouble: its disk, its database, its clock, and ticks that overlap or hang."""
 
+import contextlib
 import os
 import queue
 import shutil
+import sqlite3
 import subprocess
 import threading
 from pathlib import Path
@@ -214,6 +216,12 @@ class Database(OneJob):
         self.assert_alarms_hourly("readonly database", plain=True)
         self.database.chmod(0o644)
         self.assert_recovers(plain=True)
+
+    def test_held_by_another_program(self):
+        with contextlib.closing(sqlite3.connect(self.database, isolation_level=None)) as holder:
+            holder.execute("BEGIN IMMEDIATE")
+            self.assert_told(self.tick(at(1, 59), exits=(3,)), ALARM, words="locked")
+        self.assert_recovers()
 
     def test_a_folder_in_its_place(self):
         self.database.replace(self.dir / "kept")

@@ -4,11 +4,12 @@ import gzip
 import hashlib
 import json
 import os
+import random
 import struct
 import zlib
 
 from probing import at, iso, log, state
-from servers import Repository, Scripted, write_file
+from servers import Nginx, Repository, Scripted, write_file
 from trouble import MEGABYTE, Watcher, capped
 
 CAP = capped(megabytes=400, seconds=20)
@@ -107,6 +108,28 @@ class Sources(Watcher):
             with self.subTest(words):
                 self.assert_refused(words, git={"url": self.serve_pack(content)})
 
+    def test_the_fetches_of_one_read(self):
+        repository = self.enterContext(Nginx(tls=False)).repository()
+        path = "d/" * 150 + "state.json"
+        repository.commit(at(1, 5), files={path: state(at(1, 5))})
+        git = {"url": repository.url, "optional": True}
+        self.assert_refused("more than 100 fetches", git=git, state={"path": path})
+
+    def test_files_past_the_bytes_of_one_read_follow_in_the_next(self):
+        repository = self.enterContext(Nginx(tls=False)).repository()
+        filler, files = random.Random(1), {}
+        for hour in range(12):
+            run = json.loads(state(at(hour, 5))) | {"more": filler.randbytes(450_000).hex()}
+            files[f"{hour}.json"] = json.dumps(run)
+        repository.commit(at(11, 5), files=files)
+        git = {"url": repository.url, "optional": True, "max_size": "1MB"}
+        self.configure({"big": {"git": git, "state": {"path": "*.json", "max_size": "1MB"}}})
+        self.assertEqual(self.tick(at(11, 30)), [])
+        self.assertNotEqual(self.states("big"), ["ok"] * 12)
+        self.assertNotIn("missing", self.states("big"))
+        self.assertEqual(self.tick(at(11, 31), "--all"), [])
+        self.assertEqual(self.states("big"), ["ok"] * 12)
+
     def test_the_entries_of_a_log(self):
         self.assert_refused(
             "4000000 entries", log={"url": self.file("1790816700 ok\n" * 4_000_001)}
@@ -115,6 +138,38 @@ class Sources(Watcher):
     def test_the_rest_of_a_long_line_is_not_looked_at(self):
         line = f"{iso(at(1, 5))} done {'x' * 4096} boom\n"
         self.assert_read(log={"url": self.file(line), "failed": "boom"})
+
+    def test_the_columns_of_a_table(self):
+        for columns, verdict in (64, "failed"), (65, "ok"):
+            rows = (
+                ["time", *(f"c{number}" for number in range(columns - 2)), "exit_code"],
+                [iso(at(1, 5)), *["7"] * (columns - 2), "1"],
+            )
+            name, url = f"of-{columns}", self.file("\n".join(map(",".join, rows)))
+            self.configure({name: {"log": {"url": url}}})
+            self.tick(at(1, 30))
+            self.assertEqual(self.states(name), [verdict])
+
+    def test_history_past_the_commits_of_one_read_is_not_judged(self):
+        repository = Repository(self.dir / "repository")
+        repository.commit(at(0, 5))
+        self.configure({"big": {"git": {"url": repository.path, "author": "^agent"}}})
+        self.tick(at(0, 30))
+        repository.commits([{"when": at(2, 5), "author": "ann", "files": {}}] * 100_001)
+        self.tick(at(3, 30), **CAP)
+        self.assertEqual(self.states("big"), ["ok", "unknown", "unknown", "missing"])
+
+    def test_branches_that_give_no_hint(self):
+        for branches, is_named in (5000, True), (5001, False):
+            repository = Repository(self.dir / f"repository-{branches}")
+            tip = repository.commit(at(0, 5))
+            repository.commit(at(1, 5), branch="quiet-river")
+            refs = "".join(f"{tip} refs/heads/b{number}\n" for number in range(branches - 2))
+            write_file(repository.path / "packed-refs", refs)
+            name = f"of-{branches}"
+            self.configure({name: {"git": {"url": repository.path}}})
+            self.tick(at(1, 30), **CAP)
+            self.assertEqual("quiet-river" in self.noshow("explain", name), is_named)
 
     def test_nesting(self):
         self.assert_refused("depth", state={"url": self.file("[" * 100_000)})

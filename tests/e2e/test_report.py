@@ -225,6 +225,11 @@ class Metrics(ReportTest):
         }
         self.assertEqual({name: samples.get(name) for name in expected}, expected)
 
+    def test_a_name_stays_within_its_label(self):
+        quoted = r"a\"} 7 \\n"  # which libconfig and Prometheus spell alike
+        samples = self.samples(self.site({quoted: agents()["calm"]}))
+        self.assertEqual(samples[f'job_state{{name="{quoted}",state="ok"}}'], 1)
+
     def test_undelivered_alerts(self):
         broken = 'notifiers = ({ name = "n"; type = "command"; command = ["/bin/false"]; });'
         self.assertGreater(self.samples(self.site(preamble=broken))["undelivered_alerts"], 0)
