@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 
 from harness import BRIEF_ROUNDS, DAY, HOUR, HOURLY, MINUTE, START
-from harness import Bench, Fleet, Watch, hourly_log, log_line, probe, servers, state_file
+from harness import Bench, Fleet, Watch, hourly_log, iso, log_line, probe, servers, state_file
 from measure import Cost, expect, race
 from scoreboard import MIB, count, seconds, size
 
@@ -59,7 +59,7 @@ def memory(bench: Bench) -> None:
     def after_a_push() -> Cost:
         settled.now += 1
         for repository in repositories:
-            log = hourly_log(30 * DAY) + log_line(settled.now)
+            log = hourly_log(30 * DAY) + f"{iso(settled.now)} ok: item {settled.now - START}\n"
             repository.commit(settled.now, files={"run-log.md": log})
         return settled.quiet_tick("--all", peak=True)
 
