@@ -38,13 +38,15 @@ size_t terminal_width(const char *text)
 {
     size_t width = 0;
     for (const char *at = text, *end = text + strlen(text); at < end;) {
+        if (g_ascii_isprint(*at)) {
+            width++;
+            at++;
+            continue;
+        }
         size_t escape = text_escape_length(at, end);
         gunichar character = g_utf8_get_char(at);
-        if (!escape)
-            width += character < 0x80                   ? 1
-                     : g_unichar_iszerowidth(character) ? 0
-                     : g_unichar_iswide(character)      ? 2
-                                                        : 1;
+        if (!escape && !g_unichar_iszerowidth(character))
+            width += g_unichar_iswide(character) ? 2 : 1;
         at = escape ? at + escape : g_utf8_next_char(at);
     }
     return width;
