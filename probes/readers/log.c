@@ -101,6 +101,13 @@ static void reverse_entries(Pass *pass)
     }
 }
 
+/* A last line with no end may yet become something that needs the lines above it. */
+static bool is_half_written(const Pass *pass, const Entry *entry)
+{
+    Slice rest = {pass->log.text.at + entry->head, pass->log.text.end};
+    return !entry->summary && slice_take_line(&rest).end == pass->log.text.end;
+}
+
 /* The entries are in the order of writing. Settles those that are older than all after them. */
 static void settle(Pass *pass)
 {
@@ -112,7 +119,8 @@ static void settle(Pass *pass)
         cut--;
         oldest_fresh = MIN(oldest_fresh, entry_at(pass, cut)->time);
         edge = entry_at(pass, cut - (guint)memo->newest_first);
-        if (edge->nested || entry_at(pass, cut - 1)->time >= oldest_fresh)
+        if (edge->nested || entry_at(pass, cut - 1)->time >= oldest_fresh ||
+            is_half_written(pass, edge))
             edge = NULL;
     }
     for (guint i = 0; edge && i < cut; i++)

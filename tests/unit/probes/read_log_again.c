@@ -66,6 +66,16 @@ static void test_newest_first_is_read_from_the_top(void)
                   "07:00; 08:00");
 }
 
+static void test_a_half_written_line_is_read_again_in_its_context(void)
+{
+    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    reader_expect(&reader, "note;time;rc\na;2026-09-30 07:00;0\n## 2026-10-01 06:00 b",
+                  "09-30 07:00 ok; 06:00");
+    reader_expect(&reader,
+                  "note;time;rc\na;2026-09-30 07:00;0\n## 2026-10-01 06:00 b;2026-10-01 07:00;1\n",
+                  "09-30 07:00 ok; 07:00 failed");
+}
+
 static void test_what_a_log_once_showed_is_remembered(void)
 {
     g_auto(Reader) reader = reader_new(&log_probe, NULL);
@@ -187,5 +197,7 @@ int main(int argc, char **argv)
     g_test_add_func("/log-again/horizon", test_horizon);
     g_test_add_func("/log-again/damaged-cursor", test_a_damaged_cursor_is_ignored);
     g_test_add_func("/log-again/bit-by-bit", test_reading_bit_by_bit_equals_reading_whole);
+    g_test_add_func("/log-again/half-written-line",
+                    test_a_half_written_line_is_read_again_in_its_context);
     return g_test_run();
 }
