@@ -72,7 +72,7 @@ typedef struct {
 /* When it counts: a version that is dated by the last run may show that the next has started. */
 static inline Time sighting_moment(const Sighting *sighting)
 {
-    return sighting->day_end ? sighting->time : MAX(sighting->time, sighting->start);
+    return MAX(sighting->time, sighting->start);
 }
 
 /* NULL for OUTCOME_NONE. */

@@ -89,7 +89,7 @@ static char *future_time(const Inquiry *inquiry)
                       "%s gave a time, %s, that lay %s in the future when it was read, and "
                       "does not count; check the agent's clock and the timezone setting",
                       probe_kinds[seen->probe]->name, local(inquiry, seen->what.time).text,
-                      duration_text(MAX(seen->what.time, seen->what.start) - seen->seen).text)
+                      duration_text(seen->what.time - seen->seen).text)
                 : NULL;
 }
 

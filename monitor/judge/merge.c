@@ -90,7 +90,7 @@ static void add(Merge *merge, Sighting *sighting)
         .changed = true,
     };
     sighting->text = sighting->file = NULL;
-    if (MAX(sighting->time, sighting->start) > merge->now + CLOCK_TOLERANCE)
+    if (sighting->time > merge->now + CLOCK_TOLERANCE)
         observation->what.flags |= SIGHTING_FUTURE;
 
     fold_heartbeat(merge, observation);

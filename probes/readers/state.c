@@ -92,7 +92,7 @@ static bool place_in_time(const Facts *facts, TimeContext context, const Memo *o
         return false;
 
     /* What an earlier run left in the file says nothing about this one. */
-    sighting->time = MAX(sighting->time, sighting->start);
+    sighting->time = sighting_moment(sighting);
     if (sighting->deadline < sighting->start)
         sighting->deadline = TIME_NONE;
     if (facts->time.has_date && !facts->time.has_clock)

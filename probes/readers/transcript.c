@@ -68,7 +68,7 @@ static void place_in_time(const Transcript *transcript, Sighting *sighting)
         sighting->start = named ? named : now;
         sighting->time = duration ? MIN(sighting->start + duration, now) : now;
     }
-    sighting->time = MAX(sighting->time, sighting->start);
+    sighting->time = sighting_moment(sighting);
 }
 
 /* `is_last` is false for a run that a later one in the same file has ended. */
