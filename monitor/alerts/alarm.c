@@ -64,16 +64,16 @@ void alarm_raise(const Config *config, const char *problem, const char *details,
 
     g_autofree char *id = alarm_id(config);
     g_autofree char *summary = g_strdup_printf("noshow on %s: %s", g_get_host_name(), problem);
-    Letter letter = {.time = now,
-                     .incident = id,
-                     .kind = KIND_WATCHER,
-                     .opened = now,
-                     .summary = summary,
-                     .details = (char *)details};
-    g_autoptr(GPtrArray) letters = g_ptr_array_new();
-    g_ptr_array_add(letters, &letter);
+    OutboxEntry entry = {.time = now,
+                         .incident = id,
+                         .kind = KIND_WATCHER,
+                         .opened = now,
+                         .summary = summary,
+                         .details = (char *)details};
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    g_ptr_array_add(entries, &entry);
     g_auto(Composition) composition = {0};
-    compose(&composition, letters, now);
+    compose(&composition, entries, now);
 
     g_autofree Delivery *deliveries = send_to_all(config, &composition.message);
     for (size_t i = 0; i < config->notifier_count; i++) {
@@ -87,33 +87,33 @@ void alarm_raise(const Config *config, const char *problem, const char *details,
     }
 }
 
-void alarm_stand_down(const PostOffice *office)
+void alarm_resolve(const AlertContext *alerting)
 {
-    const Config *config = office->config;
+    const Config *config = alerting->config;
     g_autofree char *path = stamp_path(config);
     Time last = stamp_time(path);
-    if (!last || ABS(office->now - last) < ALARM_INTERVAL)
+    if (!last || ABS(alerting->now - last) < ALARM_INTERVAL)
         return;
     /* The stamp goes only once its all-clear has been committed, which this one may never be. */
-    if (store_fact(office->store, "alarm_cleared") == last) {
+    if (store_fact(alerting->store, "alarm_cleared") == last) {
         unlink(path);
         return;
     }
-    store_set_fact(office->store, "alarm_cleared", last);
+    store_set_fact(alerting->store, "alarm_cleared", last);
 
     g_autofree char *id = alarm_id(config);
     g_autofree char *summary =
         g_strdup_printf("noshow on %s: resolved: it is watching again", g_get_host_name());
-    Letter letter = {.time = office->now,
-                     .incident = id,
-                     .kind = KIND_WATCHER,
-                     .event = EVENT_RESOLVED,
-                     .opened = last,
-                     .summary = summary,
-                     .details = (char *)"What happened in between has been judged."};
+    OutboxEntry entry = {.time = alerting->now,
+                         .incident = id,
+                         .kind = KIND_WATCHER,
+                         .event = EVENT_RESOLVED,
+                         .opened = last,
+                         .summary = summary,
+                         .details = (char *)"What happened in between has been judged."};
     for (size_t i = 0; i < config->notifier_count; i++) {
-        letter.notifier = (char *)config->notifiers[i].name;
-        store_post(office->store, &letter);
+        entry.notifier = (char *)config->notifiers[i].name;
+        store_post(alerting->store, &entry);
     }
 }
 

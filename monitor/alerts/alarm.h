@@ -10,7 +10,7 @@ void alarm_raise(const Config *config, const char *problem, const char *details,
                  GPtrArray *complaints);
 
 /* After a tick that could write: posts the all-clear, once the last alarm is an hour old. */
-void alarm_stand_down(const PostOffice *office);
+void alarm_resolve(const AlertContext *alerting);
 
 /* Sends a message to every notifier at once, and returns the results in the config's order. A
  * service that tracks incidents gets one that opens and resolves. */

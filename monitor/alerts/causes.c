@@ -6,143 +6,143 @@
 #define PATTERN_LENGTH 3
 
 typedef struct {
-    const Ledger *ledger;
+    const Window *window;
     const Job *job;
     const Slot *slot;
     guint index;
     Span span; /* in which sightings bear on the row */
     bool is_absence;
-} Inquiry;
+} CauseSearch;
 
-static TimeText local(const Inquiry *inquiry, Time time)
+static TimeText local(const CauseSearch *search, Time time)
 {
-    return time_local(time, inquiry->job->timezone);
+    return time_local(time, search->job->timezone);
 }
 
-static const Slot *row(const Inquiry *inquiry, guint index)
+static const Slot *row(const CauseSearch *search, guint index)
 {
-    return inquiry->ledger->slots->pdata[index];
+    return search->window->slots->pdata[index];
 }
 
-static const Observation *newest_where(const Inquiry *inquiry,
-                                       bool (*fits)(const Inquiry *, const Observation *))
+static const Observation *newest_where(const CauseSearch *search,
+                                       bool (*fits)(const CauseSearch *, const Observation *))
 {
-    for (guint i = inquiry->ledger->observations->len; i-- > 0;)
-        if (fits(inquiry, inquiry->ledger->observations->pdata[i]))
-            return inquiry->ledger->observations->pdata[i];
+    for (guint i = search->window->observations->len; i-- > 0;)
+        if (fits(search, search->window->observations->pdata[i]))
+            return search->window->observations->pdata[i];
     return NULL;
 }
 
-static bool within(const Inquiry *inquiry, Time time)
+static bool within(const CauseSearch *search, Time time)
 {
-    return time >= inquiry->span.from && time < inquiry->span.until;
+    return time >= search->span.from && time < search->span.until;
 }
 
-static bool is_elsewhere(const Inquiry *inquiry, const Observation *seen)
+static bool is_elsewhere(const CauseSearch *search, const Observation *seen)
 {
-    return seen->what.flags & SIGHTING_ELSEWHERE && within(inquiry, seen->what.time);
+    return seen->what.flags & SIGHTING_ELSEWHERE && within(search, seen->what.time);
 }
 
-static char *other_branch(const Inquiry *inquiry)
+static char *other_branch(const CauseSearch *search)
 {
-    const Observation *commit = inquiry->is_absence ? newest_where(inquiry, is_elsewhere) : NULL;
+    const Observation *commit = search->is_absence ? newest_where(search, is_elsewhere) : NULL;
     return commit ? g_strdup_printf("work landed on another branch, %s, at %s", commit->what.file,
-                                    local(inquiry, commit->what.time).text)
+                                    local(search, commit->what.time).text)
                   : NULL;
 }
 
-static bool is_skip(const Inquiry *inquiry, const Observation *seen)
+static bool is_skip(const CauseSearch *search, const Observation *seen)
 {
-    return seen->what.outcome == OUTCOME_SKIPPED && within(inquiry, seen->what.time);
+    return seen->what.outcome == OUTCOME_SKIPPED && within(search, seen->what.time);
 }
 
-static char *held_lock(const Inquiry *inquiry)
+static char *held_lock(const CauseSearch *search)
 {
-    if (!inquiry->is_absence)
+    if (!search->is_absence)
         return NULL;
-    for (guint i = inquiry->index; i-- > 0;) {
-        const Verdict *earlier = &row(inquiry, i)->verdict;
+    for (guint i = search->index; i-- > 0;) {
+        const Verdict *earlier = &row(search, i)->verdict;
         if (earlier->state == SLOT_STUCK || earlier->state == SLOT_RUNNING ||
             earlier->state == SLOT_LOOPING)
             return g_strdup_printf("the run that began at %s has not ended, and may hold the lock",
-                                   local(inquiry, earlier->last_start).text);
+                                   local(search, earlier->last_start).text);
         if (earlier->first_seen)
             break;
     }
-    const Observation *skip = newest_where(inquiry, is_skip);
+    const Observation *skip = newest_where(search, is_skip);
     return skip ? g_strdup_printf("it was started, but skipped its work: “%s”",
                                   skip->what.text ? skip->what.text : "skipped")
                 : NULL;
 }
 
-static bool came_from_the_future(const Inquiry *inquiry, const Observation *seen)
+static bool came_from_the_future(const CauseSearch *search, const Observation *seen)
 {
     return seen->what.flags & SIGHTING_FUTURE &&
-           (within(inquiry, seen->seen) || within(inquiry, seen->what.time));
+           (within(search, seen->seen) || within(search, seen->what.time));
 }
 
-static char *future_time(const Inquiry *inquiry)
+static char *future_time(const CauseSearch *search)
 {
     const Observation *seen =
-        inquiry->is_absence ? newest_where(inquiry, came_from_the_future) : NULL;
+        search->is_absence ? newest_where(search, came_from_the_future) : NULL;
     return seen ? g_strdup_printf(
                       "%s gave a time, %s, that lay %s in the future when it was read, and "
                       "does not count; check the agent's clock and the timezone setting",
-                      probe_kinds[seen->probe]->name, local(inquiry, seen->what.time).text,
+                      probe_kinds[seen->probe]->name, local(search, seen->what.time).text,
                       duration_text(seen->what.time - seen->seen).text)
                 : NULL;
 }
 
 /* Positive after the slot and negative before the next, whichever is nearer; 0 if it is no whole
  * number of hours from either. */
-static Seconds whole_hours_off(const Inquiry *inquiry, const Slot *slot)
+static Seconds whole_hours_off(const CauseSearch *search, const Slot *slot)
 {
     Seconds after = slot->verdict.first_seen - slot->time;
-    Seconds gap = schedule_next(inquiry->job->schedule, slot->time) - slot->time;
+    Seconds gap = schedule_next(search->job->schedule, slot->time) - slot->time;
     if (after < HOUR || after % HOUR > ON_THE_HOUR)
         return 0;
     after -= after % HOUR;
     return gap - after < after && gap % HOUR == 0 ? after - gap : after;
 }
 
-static bool is_before_slot(const Inquiry *inquiry, const Observation *seen)
+static bool is_before_slot(const CauseSearch *search, const Observation *seen)
 {
-    return observation_shows_run(seen) && seen->what.time < inquiry->slot->opens;
+    return observation_shows_run(seen) && seen->what.time < search->slot->opens;
 }
 
 /* After a change of daylight saving time, the first early run is a second one in the slot before.
  */
-static Seconds one_run_early(const Inquiry *inquiry)
+static Seconds one_run_early(const CauseSearch *search)
 {
-    const Observation *last = newest_where(inquiry, is_before_slot);
-    if (!last || !inquiry->index || inquiry->slot->verdict.first_seen)
+    const Observation *last = newest_where(search, is_before_slot);
+    if (!last || !search->index || search->slot->verdict.first_seen)
         return 0;
     Time time = last->what.start ? last->what.start : last->what.time;
-    Seconds early = (inquiry->slot->time - time + ON_THE_HOUR) / HOUR * HOUR;
-    Seconds after = time - row(inquiry, inquiry->index - 1)->time;
-    return early < after && time >= inquiry->slot->time - early ? -early : 0;
+    Seconds early = (search->slot->time - time + ON_THE_HOUR) / HOUR * HOUR;
+    Seconds after = time - row(search, search->index - 1)->time;
+    return early < after && time >= search->slot->time - early ? -early : 0;
 }
 
-static char *wrong_zone(const Inquiry *inquiry)
+static char *wrong_zone(const CauseSearch *search)
 {
-    SlotState state = inquiry->slot->verdict.state;
-    if (inquiry->slot->ordinal != ROW_SLOT || !inquiry->job->schedule ||
+    SlotState state = search->slot->verdict.state;
+    if (search->slot->ordinal != ROW_SLOT || !search->job->schedule ||
         (state != SLOT_MISSING && state != SLOT_LATE))
         return NULL;
 
     Seconds offset = 0;
     int alike = 0;
-    for (guint i = inquiry->index + 1; i-- > 0 && alike < PATTERN_LENGTH;) {
-        if (!row(inquiry, i)->verdict.first_seen)
+    for (guint i = search->index + 1; i-- > 0 && alike < PATTERN_LENGTH;) {
+        if (!row(search, i)->verdict.first_seen)
             continue;
-        Seconds each = whole_hours_off(inquiry, row(inquiry, i));
+        Seconds each = whole_hours_off(search, row(search, i));
         if (!each || (alike && each != offset))
             break;
         offset = each;
         alike++;
     }
     const char *runs = alike < PATTERN_LENGTH ? "a run arrived" : "runs keep arriving";
-    offset = alike < PATTERN_LENGTH ? one_run_early(inquiry) : offset;
+    offset = alike < PATTERN_LENGTH ? one_run_early(search) : offset;
     if (!offset || ABS(offset) > LARGEST_ZONE_ERROR)
         return NULL;
     return g_strdup_printf("%s %d hour%s %s; check the timezone of the schedule and of the agent",
@@ -150,103 +150,102 @@ static char *wrong_zone(const Inquiry *inquiry)
                            offset > 0 ? "late" : "early");
 }
 
-static char *old_time(const Inquiry *inquiry)
+static char *old_time(const CauseSearch *search)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT && inquiry->is_absence; id++) {
-        Time changed = inquiry->ledger->probes[id].idle_change;
-        if (!inquiry->job->probes[id] || !within(inquiry, changed))
+    for (ProbeId id = 0; id < PROBE_COUNT && search->is_absence; id++) {
+        Time changed = search->window->probes[id].idle_change;
+        if (!search->job->probes[id] || !within(search, changed))
             continue;
         if (probe_kinds[id]->form == EVIDENCE_COMMITS)
             return g_strdup_printf(
                 "the branch moved by %s, but no new commit counts as a run; check "
                 "author, subject, ignore and paths",
-                local(inquiry, changed).text);
+                local(search, changed).text);
         return g_strdup_printf(
             "the %s file changed by %s, but its time is old; check the agent's clock, "
             "and what `noshow read` makes of the file",
-            probe_kinds[id]->name, local(inquiry, changed).text);
+            probe_kinds[id]->name, local(search, changed).text);
     }
     return NULL;
 }
 
-static bool is_error(const Inquiry *inquiry, const Observation *seen)
+static bool is_error(const CauseSearch *search, const Observation *seen)
 {
-    Time from = inquiry->span.from;
-    if (!inquiry->slot->verdict.first_seen && inquiry->index)
-        from = row(inquiry, inquiry->index - 1)->verdict.state == SLOT_FAILED
-                   ? row(inquiry, inquiry->index - 1)->opens
+    Time from = search->span.from;
+    if (!search->slot->verdict.first_seen && search->index)
+        from = row(search, search->index - 1)->verdict.state == SLOT_FAILED
+                   ? row(search, search->index - 1)->opens
                    : from;
     return observation_counts(seen) && seen->what.text && seen->what.time >= from &&
-           seen->what.time < inquiry->span.until &&
+           seen->what.time < search->span.until &&
            (seen->what.outcome == OUTCOME_FAILED || seen->what.flags & SIGHTING_RETRY);
 }
 
-static char *last_error(const Inquiry *inquiry)
+static char *last_error(const CauseSearch *search)
 {
     /* A failed slot's reason has quoted it already. */
     const Observation *error =
-        inquiry->slot->verdict.state != SLOT_FAILED ? newest_where(inquiry, is_error) : NULL;
+        search->slot->verdict.state != SLOT_FAILED ? newest_where(search, is_error) : NULL;
     return error ? g_strdup_printf("its last error, at %s: “%s”",
-                                   local(inquiry, error->what.time).text, error->what.text)
+                                   local(search, error->what.time).text, error->what.text)
                  : NULL;
 }
 
-static bool is_in_repository(const Inquiry *inquiry, ProbeId id)
+static bool is_in_repository(const CauseSearch *search, ProbeId id)
 {
-    const Probe *probe = inquiry->job->probes[id];
+    const Probe *probe = search->job->probes[id];
     return probe && (id == PROBE_GIT || probe->path);
 }
 
-static bool was_pushed(const Inquiry *inquiry, const Observation *seen)
+static bool was_pushed(const CauseSearch *search, const Observation *seen)
 {
-    return is_in_repository(inquiry, seen->probe) && within(inquiry, seen->what.time);
+    return is_in_repository(search, seen->probe) && within(search, seen->what.time);
 }
 
-static char *not_pushed(const Inquiry *inquiry)
+static char *not_pushed(const CauseSearch *search)
 {
-    if (!inquiry->is_absence || !inquiry->job->probes[PROBE_GIT] ||
-        newest_where(inquiry, was_pushed))
+    if (!search->is_absence || !search->job->probes[PROBE_GIT] || newest_where(search, was_pushed))
         return NULL;
-    if (inquiry->slot->verdict.first_seen)
+    if (search->slot->verdict.first_seen)
         return g_strdup("it ran, and may have failed to push");
     for (ProbeId id = 0; id < PROBE_COUNT; id++)
-        if (inquiry->job->probes[id] && !is_in_repository(inquiry, id))
+        if (search->job->probes[id] && !is_in_repository(search, id))
             return NULL;
     return g_strdup("it did not start, or it ran and could not push");
 }
 
-static Span span_of(const Inquiry *inquiry, Time now)
+static Span span_of(const CauseSearch *search, Time now)
 {
-    const Slot *slot = inquiry->slot;
-    Span span = {slot->ordinal == ROW_SILENCE ? slot->time - inquiry->job->max_silence + 1
+    const Slot *slot = search->slot;
+    Span span = {slot->ordinal == ROW_SILENCE ? slot->time - search->job->max_silence + 1
                                               : slot->opens,
                  now + CLOCK_TOLERANCE};
-    for (guint i = inquiry->ledger->slots->len; i-- > inquiry->index + 1;)
-        if (row(inquiry, i)->ordinal != ROW_SILENCE)
-            span.until = MAX(row(inquiry, i)->opens, slot->verdict.since + 1);
+    for (guint i = search->window->slots->len; i-- > search->index + 1;)
+        if (row(search, i)->ordinal != ROW_SILENCE)
+            span.until = MAX(row(search, i)->opens, slot->verdict.since + 1);
     return span;
 }
 
-GPtrArray *causes_of(const Ledger *ledger, const Slot *slot, Time now)
+GPtrArray *causes_of(const Window *window, const Slot *slot, Time now)
 {
-    static char *(*const guesses[])(const Inquiry *) = {
+    static char *(*const guesses[])(const CauseSearch *) = {
         other_branch, held_lock, future_time, wrong_zone, old_time, last_error, not_pushed,
     };
     GPtrArray *causes = g_ptr_array_new_with_free_func(g_free);
     SlotState state = slot->verdict.state;
-    Inquiry inquiry = {ledger, ledger->job, slot,
-                       .is_absence =
-                           state == SLOT_MISSING || state == SLOT_PARTIAL || state == SLOT_UNKNOWN};
+    CauseSearch search = {window, window->job, slot,
+                          .is_absence = state == SLOT_MISSING || state == SLOT_PARTIAL ||
+                                        state == SLOT_UNKNOWN};
     if ((!state_is_missed(state) && !slot->verdict.retries) ||
-        !g_ptr_array_find(ledger->slots, slot, &inquiry.index))
+        !g_ptr_array_find(window->slots, slot, &search.index))
         return causes;
 
-    inquiry.span = span_of(&inquiry, now);
+    search.span = span_of(&search, now);
     for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++) {
         /* The last guess is the weakest, and fits almost any absence. */
         char *cause = guesses[i] == not_pushed && (causes->len || state == SLOT_UNKNOWN)
                           ? NULL
-                          : guesses[i](&inquiry);
+                          : guesses[i](&search);
         if (cause)
             g_ptr_array_add(causes, cause);
     }

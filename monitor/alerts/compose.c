@@ -5,16 +5,16 @@
 #include "base/hash.h"
 
 /* Jobs with one cause share an item from this many on; unreadable sources already from two. */
-#define CROWD 4
+#define LEAST_GROUP 4
 #define MOST_NAMES 30
 /* With more items than this, as after an outage of the channel, what is over gets only a line. */
 #define LONG_BACKLOG 8
 
 /* What there is to say of one incident, or of one run in it. */
 typedef struct {
-    const Letter *opening; /* if that has not been sent either */
-    const Letter *last;
-} Thread;
+    const OutboxEntry *opening; /* if that has not been sent either */
+    const OutboxEntry *last;
+} Update;
 
 static Severity severity_of(Kind kind)
 {
@@ -31,46 +31,46 @@ static const char *keep(Composition *composition, GString *text)
     return kept;
 }
 
-static GPtrArray *threads_of(const GPtrArray *letters)
+static GPtrArray *updates_of(const GPtrArray *entries)
 {
-    GPtrArray *threads = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *updates = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_incident = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < letters->len; i++) {
-        const Letter *letter = letters->pdata[i];
-        if (!letter->incident)
+    for (guint i = 0; i < entries->len; i++) {
+        const OutboxEntry *entry = entries->pdata[i];
+        if (!entry->incident)
             continue;
-        Thread *thread = g_hash_table_lookup(by_incident, letter->incident);
-        if (!thread || (letter->event == EVENT_OPENED && letter->slot != thread->last->slot)) {
-            thread = g_new0(Thread, 1);
-            g_ptr_array_add(threads, thread);
-            g_hash_table_insert(by_incident, letter->incident, thread);
+        Update *update = g_hash_table_lookup(by_incident, entry->incident);
+        if (!update || (entry->event == EVENT_OPENED && entry->slot != update->last->slot)) {
+            update = g_new0(Update, 1);
+            g_ptr_array_add(updates, update);
+            g_hash_table_insert(by_incident, entry->incident, update);
         }
-        thread->last = letter;
-        if (letter->event == EVENT_OPENED)
-            thread->opening = letter;
+        update->last = entry;
+        if (entry->event == EVENT_OPENED)
+            update->opening = entry;
     }
-    return threads;
+    return updates;
 }
 
-static bool is_over(const Thread *thread)
+static bool is_over(const Update *update)
 {
-    return thread->last->event == EVENT_RESOLVED;
+    return update->last->event == EVENT_RESOLVED;
 }
 
-static Severity thread_severity(const Thread *thread)
+static Severity update_severity(const Update *update)
 {
-    return !is_over(thread)  ? severity_of(thread->last->kind)
-           : thread->opening ? SEVERITY_INFO
+    return !is_over(update)  ? severity_of(update->last->kind)
+           : update->opening ? SEVERITY_INFO
                              : SEVERITY_GOOD;
 }
 
-static Item item_for_thread(Composition *composition, const Thread *thread, bool brief)
+static Item item_for_update(Composition *composition, const Update *update, bool brief)
 {
-    Item item = {thread_severity(thread), thread->last->summary, thread->last->details};
-    if (is_over(thread) && brief) {
+    Item item = {update_severity(update), update->last->summary, update->last->details};
+    if (is_over(update) && brief) {
         item.details = "";
-    } else if (is_over(thread) && thread->opening) {
-        const char *problem = thread->opening->details;
+    } else if (is_over(update) && update->opening) {
+        const char *problem = update->opening->details;
         GString *details = g_string_new_len(problem, (gssize)strcspn(problem, "\n"));
         g_string_append_printf(details, "%s%s", details->len && *item.details ? "\n" : "",
                                item.details);
@@ -86,55 +86,55 @@ static const char *adjective_for(Kind kind)
                                   : kind_names[kind];
 }
 
-static const char *verb_for(const Thread *thread)
+static const char *verb_for(const Update *update)
 {
-    if (is_over(thread))
-        return thread->opening ? "were for a while" : "are no longer";
-    return thread->last->event == EVENT_REMINDER ? "are still" : "are";
+    if (is_over(update))
+        return update->opening ? "were for a while" : "are no longer";
+    return update->last->event == EVENT_REMINDER ? "are still" : "are";
 }
 
-static Item item_for_crowd(Composition *composition, const GPtrArray *crowd)
+static Item item_for_group(Composition *composition, const GPtrArray *group)
 {
-    const Thread *first = crowd->pdata[0];
-    const Letter *letter = first->last;
+    const Update *first = group->pdata[0];
+    const OutboxEntry *entry = first->last;
     GString *headline = g_string_new(NULL), *details = g_string_new(NULL);
-    g_string_printf(headline, "%u jobs %s %s", crowd->len, verb_for(first),
-                    letter->kind == KIND_FAILED ? "failing" : adjective_for(letter->kind));
-    if (letter->cause)
-        g_string_append_printf(headline, ": %s", letter->cause);
+    g_string_printf(headline, "%u jobs %s %s", group->len, verb_for(first),
+                    entry->kind == KIND_FAILED ? "failing" : adjective_for(entry->kind));
+    if (entry->cause)
+        g_string_append_printf(headline, ": %s", entry->cause);
 
-    for (guint i = 0; i < MIN(crowd->len, MOST_NAMES); i++)
+    for (guint i = 0; i < MIN(group->len, MOST_NAMES); i++)
         g_string_append_printf(details, "%s%s", i ? ", " : "",
-                               ((Thread *)crowd->pdata[i])->last->job);
-    if (crowd->len > MOST_NAMES)
-        g_string_append_printf(details, " and %u more", crowd->len - MOST_NAMES);
+                               ((Update *)group->pdata[i])->last->job);
+    if (group->len > MOST_NAMES)
+        g_string_append_printf(details, " and %u more", group->len - MOST_NAMES);
     g_string_append(details, "\nMore: noshow status");
-    return (Item){thread_severity(first), keep(composition, headline), keep(composition, details)};
+    return (Item){update_severity(first), keep(composition, headline), keep(composition, details)};
 }
 
-/* Threads that say the same of different jobs, in order of first appearance. */
-static GPtrArray *crowds_of(const GPtrArray *threads)
+/* Updates that say the same of different jobs, in order of first appearance. */
+static GPtrArray *groups_of(const GPtrArray *updates)
 {
-    GPtrArray *crowds = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_cause = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < threads->len; i++) {
-        Thread *thread = threads->pdata[i];
-        const Letter *letter = thread->last;
-        char *key = g_strdup_printf("%d %d %d %s", letter->kind, letter->event, !thread->opening,
-                                    letter->cause ? letter->cause : "");
+    for (guint i = 0; i < updates->len; i++) {
+        Update *update = updates->pdata[i];
+        const OutboxEntry *entry = update->last;
+        char *key = g_strdup_printf("%d %d %d %s", entry->kind, entry->event, !update->opening,
+                                    entry->cause ? entry->cause : "");
         bool is_first_of_job =
-            letter->job && g_hash_table_add(seen, g_strconcat(letter->job, "\n", key, NULL));
-        GPtrArray *crowd = is_first_of_job ? g_hash_table_lookup(by_cause, key) : NULL;
-        if (!crowd)
-            g_ptr_array_add(crowds, crowd = g_ptr_array_new());
-        g_ptr_array_add(crowd, thread);
+            entry->job && g_hash_table_add(seen, g_strconcat(entry->job, "\n", key, NULL));
+        GPtrArray *group = is_first_of_job ? g_hash_table_lookup(by_cause, key) : NULL;
+        if (!group)
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+        g_ptr_array_add(group, update);
         if (is_first_of_job)
-            g_hash_table_insert(by_cause, key, crowd);
+            g_hash_table_insert(by_cause, key, group);
         else
             g_free(key);
     }
-    return crowds;
+    return groups;
 }
 
 static int most_severe_first(const void *left, const void *right)
@@ -149,35 +149,35 @@ static void add_item(Composition *composition, GHashTable *headlines, Item item)
         g_array_append_val(composition->items, item);
 }
 
-static void add_items(Composition *composition, const GPtrArray *threads)
+static void add_items(Composition *composition, const GPtrArray *updates)
 {
-    g_autoptr(GPtrArray) crowds = crowds_of(threads);
+    g_autoptr(GPtrArray) groups = groups_of(updates);
     g_autoptr(GHashTable) headlines = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < crowds->len; i++) {
-        const GPtrArray *crowd = crowds->pdata[i];
-        const Letter *letter = ((Thread *)crowd->pdata[0])->last;
-        if (crowd->len >= (letter->kind == KIND_BLIND && letter->cause ? 2 : CROWD)) {
-            add_item(composition, headlines, item_for_crowd(composition, crowd));
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        const OutboxEntry *entry = ((Update *)group->pdata[0])->last;
+        if (group->len >= (entry->kind == KIND_BLIND && entry->cause ? 2 : LEAST_GROUP)) {
+            add_item(composition, headlines, item_for_group(composition, group));
             continue;
         }
-        for (guint j = 0; j < crowd->len; j++)
+        for (guint j = 0; j < group->len; j++)
             add_item(composition, headlines,
-                     item_for_thread(composition, crowd->pdata[j], crowds->len > LONG_BACKLOG));
+                     item_for_update(composition, group->pdata[j], groups->len > LONG_BACKLOG));
     }
     g_array_sort(composition->items, most_severe_first);
 }
 
 /* "shop: missing", or "100 jobs: 97 missing, 3 resolved". */
-static const char *title_of(Composition *composition, const GPtrArray *threads)
+static const char *title_of(Composition *composition, const GPtrArray *updates)
 {
     guint counts[KIND_COUNT + 1] = {0};
     g_autoptr(GHashTable) jobs = g_hash_table_new(g_str_hash, g_str_equal);
     const char *name = "";
-    for (guint i = 0; i < threads->len; i++) {
-        const Thread *thread = threads->pdata[i];
-        counts[is_over(thread) ? KIND_COUNT : thread->last->kind]++;
-        if (thread->last->job)
-            g_hash_table_add(jobs, (char *)(name = thread->last->job));
+    for (guint i = 0; i < updates->len; i++) {
+        const Update *update = updates->pdata[i];
+        counts[is_over(update) ? KIND_COUNT : update->last->kind]++;
+        if (update->last->job)
+            g_hash_table_add(jobs, (char *)(name = update->last->job));
     }
 
     GString *title = g_string_new(name);
@@ -188,7 +188,7 @@ static const char *title_of(Composition *composition, const GPtrArray *threads)
         if (!counts[kind])
             continue;
         g_string_append(title, separator);
-        if (threads->len > 1 && kind != KIND_WATCHER)
+        if (updates->len > 1 && kind != KIND_WATCHER)
             g_string_append_printf(title, "%u ", counts[kind]);
         g_string_append(title, kind == KIND_COUNT     ? "resolved"
                                : kind == KIND_WATCHER ? "the watcher is in trouble"
@@ -198,34 +198,34 @@ static const char *title_of(Composition *composition, const GPtrArray *threads)
     return keep(composition, title);
 }
 
-static void add_alert(Composition *composition, const Letter *letter)
+static void add_alert(Composition *composition, const OutboxEntry *entry)
 {
-    Alert alert = {letter->incident,         letter->event,   severity_of(letter->kind),
-                   kind_names[letter->kind], letter->job,     letter->slot,
-                   letter->opened,           letter->summary, letter->details};
+    Alert alert = {entry->incident,         entry->event,   severity_of(entry->kind),
+                   kind_names[entry->kind], entry->job,     entry->slot,
+                   entry->opened,           entry->summary, entry->details};
     g_array_append_val(composition->alerts, alert);
 }
 
-void compose(Composition *composition, const GPtrArray *letters, Time now)
+void compose(Composition *composition, const GPtrArray *entries, Time now)
 {
     *composition = (Composition){.items = g_array_new(FALSE, FALSE, sizeof(Item)),
                                  .alerts = g_array_new(FALSE, FALSE, sizeof(Alert)),
                                  .strings = g_string_chunk_new(1024)};
-    g_autoptr(GPtrArray) threads = threads_of(letters);
-    add_items(composition, threads);
-    const char *title = threads->len ? title_of(composition, threads) : NULL;
+    g_autoptr(GPtrArray) updates = updates_of(entries);
+    add_items(composition, updates);
+    const char *title = updates->len ? title_of(composition, updates) : NULL;
 
     uint64_t identity = 0;
-    for (guint i = 0; i < letters->len; i++) {
-        const Letter *letter = letters->pdata[i];
-        identity = hash_text(hash_number(hash_number(identity, letter->id), letter->time),
-                             letter->incident);
-        if (letter->incident) {
-            add_alert(composition, letter);
-        } else if (!title && !letter->job) {
-            title = letter->summary;
+    for (guint i = 0; i < entries->len; i++) {
+        const OutboxEntry *entry = entries->pdata[i];
+        identity =
+            hash_text(hash_number(hash_number(identity, entry->id), entry->time), entry->incident);
+        if (entry->incident) {
+            add_alert(composition, entry);
+        } else if (!title && !entry->job) {
+            title = entry->summary;
         } else {
-            Item line = {SEVERITY_INFO, letter->summary, letter->details};
+            Item line = {SEVERITY_INFO, entry->summary, entry->details};
             g_array_append_val(composition->items, line);
         }
     }

@@ -9,9 +9,9 @@ typedef struct {
     GStringChunk *strings;
 } Composition;
 
-/* `letters` are oldest first, and must outlive the composition. Each that is about an incident
+/* `entries` are oldest first, and must outlive the composition. Each that is about an incident
  * becomes an alert, in order. For people they collapse to an item per incident, and per shared
  * cause. */
-void compose(Composition *composition, const GPtrArray *letters, Time now);
+void compose(Composition *composition, const GPtrArray *entries, Time now);
 void composition_clear(Composition *composition);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Composition, composition_clear)

@@ -24,17 +24,17 @@ static int worst_first(const void *left, const void *right)
     return COMPARE(((const Line *)right)->concern, ((const Line *)left)->concern);
 }
 
-static void append_standing(GString *details, const PostOffice *office, const Job *job, int64_t id,
-                            Line *line)
+static void append_standing(GString *details, const AlertContext *alerting, const Job *job,
+                            int64_t id, Line *line)
 {
-    g_autoptr(GPtrArray) pauses = store_pauses(office->store, id, office->now);
-    const Stretch *pause = pauses->len ? pauses->pdata[0] : NULL;
-    if (pause && pause->from <= office->now)
+    g_autoptr(GPtrArray) pauses = store_pauses(alerting->store, id, alerting->now);
+    const Interval *pause = pauses->len ? pauses->pdata[0] : NULL;
+    if (pause && pause->from <= alerting->now)
         g_string_append_printf(details, "Paused until %s.\n",
                                time_local(pause->until, job->timezone).text);
 
     g_autoptr(GPtrArray) incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free);
-    store_load_incidents(office->store, id, incidents);
+    store_load_incidents(alerting->store, id, incidents);
     for (guint i = 0; i < incidents->len; i++) {
         const Incident *incident = incidents->pdata[i];
         g_string_append_printf(details, "%s%s since %s%s.\n",
@@ -46,10 +46,10 @@ static void append_standing(GString *details, const PostOffice *office, const Jo
     line->concern += 1000 * incidents->len + (pause != NULL);
 }
 
-static Line line_for(const PostOffice *office, const Job *job, Span period, Tally *total)
+static Line line_for(const AlertContext *alerting, const Job *job, Span period, Tally *total)
 {
-    int64_t id = store_find_job(office->store, job->name).id;
-    g_autoptr(GPtrArray) slots = store_slots(office->store, id, period, NEVER);
+    int64_t id = store_find_job(alerting->store, job->name).id;
+    g_autoptr(GPtrArray) slots = store_slots(alerting->store, id, period, NEVER);
     Tally tally = tally_of(slots);
     total->due += tally.due;
     total->kept += tally.kept;
@@ -66,63 +66,64 @@ static Line line_for(const PostOffice *office, const Job *job, Span period, Tall
         g_string_append_printf(details, "%u retr%s in %u run%s.\n", tally.retries,
                                tally.retries == 1 ? "y" : "ies", tally.retried,
                                plural(tally.retried));
-    append_standing(details, office, job, id, &line);
+    append_standing(details, alerting, job, id, &line);
     line.details = g_strchomp(g_string_free(details, FALSE));
     return line;
 }
 
-static void post_line(const PostOffice *office, const char *job, char *summary, char *details)
+static void post_line(const AlertContext *alerting, const char *job, char *summary, char *details)
 {
-    const Config *config = office->config;
+    const Config *config = alerting->config;
     for (size_t i = 0; i < config->notifier_count; i++) {
         const Notifier *notifier = &config->notifiers[i];
         bool wanted = config->digest.notify ? g_strv_contains(config->digest.notify, notifier->name)
                                             : !notifier->kinds;
         if (wanted && !notifier->kind->by_incident)
-            store_post(office->store, &(Letter){.notifier = (char *)notifier->name,
-                                                .time = office->now,
-                                                .job = (char *)job,
-                                                .summary = summary,
-                                                .details = details});
+            store_post(alerting->store, &(OutboxEntry){.notifier = (char *)notifier->name,
+                                                       .time = alerting->now,
+                                                       .job = (char *)job,
+                                                       .summary = summary,
+                                                       .details = details});
     }
 }
 
-static void post_digest(const PostOffice *office, Span period)
+static void post_digest(const AlertContext *alerting, Span period)
 {
-    const Config *config = office->config;
+    const Config *config = alerting->config;
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
     g_array_set_clear_func(lines, (GDestroyNotify)line_clear);
     Tally total = {0};
     for (size_t i = 0; i < config->job_count; i++) {
-        Line line = line_for(office, &config->jobs[i], period, &total);
+        Line line = line_for(alerting, &config->jobs[i], period, &total);
         g_array_append_val(lines, line);
     }
     g_array_sort(lines, worst_first);
 
     /* One that a channel has not taken by now is out of date. */
-    store_remove_digests(office->store);
+    store_remove_digests(alerting->store);
     g_autofree char *title = g_strdup_printf("digest since %s: %u of %u run%s kept",
                                              time_local(period.from, config->digest.timezone).text,
                                              total.kept, total.due, plural(total.due));
-    post_line(office, NULL, title, (char *)"");
+    post_line(alerting, NULL, title, (char *)"");
     for (guint i = 0; i < lines->len; i++) {
         const Line *line = &g_array_index(lines, Line, i);
-        post_line(office, line->job->name, line->summary, line->details);
+        post_line(alerting, line->job->name, line->summary, line->details);
     }
 }
 
-void digest_post_if_due(const PostOffice *office)
+void digest_post_if_due(const AlertContext *alerting)
 {
-    const Schedule *schedule = office->config->digest.schedule;
+    const Schedule *schedule = alerting->config->digest.schedule;
     if (!schedule)
         return;
-    Time due = schedule_previous(schedule, office->now), last = store_fact(office->store, "digest");
-    if (last && last <= office->now && due <= last)
+    Time due = schedule_previous(schedule, alerting->now),
+         last = store_fact(alerting->store, "digest");
+    if (last && last <= alerting->now && due <= last)
         return;
 
-    store_begin(office->store);
-    store_set_fact(office->store, "digest", last && due > last ? due : office->now);
+    store_begin(alerting->store);
+    store_set_fact(alerting->store, "digest", last && due > last ? due : alerting->now);
     /* Periods run from one digest's slot to the next, so that each row is counted once. */
     if (last && due > last)
-        post_digest(office, (Span){schedule_previous(schedule, last), due - 1});
+        post_digest(alerting, (Span){schedule_previous(schedule, last), due - 1});
 }

@@ -4,4 +4,4 @@
 #include "monitor/alerts/post.h"
 
 /* Posts one if its time has come. Takes the store's write lock only then; the caller commits. */
-void digest_post_if_due(const PostOffice *office);
+void digest_post_if_due(const AlertContext *alerting);

@@ -33,22 +33,22 @@ static bool is_addressed(const Incident *incident, const Posting *posting, const
     return was_told || post_routes_to(posting->job, incident->kind, notifier);
 }
 
-static void post_to(const PostOffice *office, Incident *incident, const Posting *posting,
+static void post_to(const AlertContext *alerting, Incident *incident, const Posting *posting,
                     const char *notifier)
 {
-    store_post(office->store, &(Letter){
-                                  .notifier = (char *)notifier,
-                                  .time = office->now,
-                                  .incident = incident->uid,
-                                  .job = (char *)posting->job_name,
-                                  .kind = incident->kind,
-                                  .event = posting->event,
-                                  .slot = posting->slot,
-                                  .opened = incident->opened,
-                                  .summary = posting->wording->summary,
-                                  .details = posting->wording->details,
-                                  .cause = posting->wording->cause,
-                              });
+    store_post(alerting->store, &(OutboxEntry){
+                                    .notifier = (char *)notifier,
+                                    .time = alerting->now,
+                                    .incident = incident->uid,
+                                    .job = (char *)posting->job_name,
+                                    .kind = incident->kind,
+                                    .event = posting->event,
+                                    .slot = posting->slot,
+                                    .opened = incident->opened,
+                                    .summary = posting->wording->summary,
+                                    .details = posting->wording->details,
+                                    .cause = posting->wording->cause,
+                                });
     if (post_was_told(incident, notifier))
         return;
     g_autofree char *others = incident->audience;
@@ -63,12 +63,12 @@ static bool must_be_heard(const Incident *incident, const Posting *posting)
                                             : incident->kind == KIND_WATCHER;
 }
 
-void post_event(const PostOffice *office, Incident *incident, const Posting *posting)
+void post_event(const AlertContext *alerting, Incident *incident, const Posting *posting)
 {
     if (!incident->uid)
         incident->uid = g_uuid_string_random();
 
-    const Config *config = office->config;
+    const Config *config = alerting->config;
     bool anyone = false;
     for (size_t i = 0; i < config->notifier_count; i++)
         anyone |= g_strcmp0(config->notifiers[i].name, posting->except) != 0 &&
@@ -77,7 +77,7 @@ void post_event(const PostOffice *office, Incident *incident, const Posting *pos
         const Notifier *notifier = &config->notifiers[i];
         if (g_strcmp0(notifier->name, posting->except) != 0 &&
             (anyone ? is_addressed(incident, posting, notifier) : must_be_heard(incident, posting)))
-            post_to(office, incident, posting, notifier->name);
+            post_to(alerting, incident, posting, notifier->name);
     }
 
     if (posting->event == EVENT_OPENED && !posting->escalates) {
@@ -88,19 +88,20 @@ void post_event(const PostOffice *office, Incident *incident, const Posting *pos
     }
 }
 
-void post_closing(const PostOffice *office, const char *job_name, int64_t job_id, const char *why)
+void post_closing(const AlertContext *alerting, const char *job_name, int64_t job_id,
+                  const char *why)
 {
     g_autoptr(GPtrArray) incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free);
-    store_load_incidents(office->store, job_id, incidents);
+    store_load_incidents(alerting->store, job_id, incidents);
     g_auto(Wording) wording = {g_strdup_printf("%s: its incidents are closed: %s", job_name, why),
                                g_strdup(""), g_strdup(why)};
 
     for (guint i = 0; i < incidents->len; i++) {
         Incident *incident = incidents->pdata[i];
-        incident->resolved = office->now;
+        incident->resolved = alerting->now;
         post_event(
-            office, incident,
+            alerting, incident,
             &(Posting){EVENT_RESOLVED, job_name, .slot = incident->slot, .wording = &wording});
-        store_save_incident(office->store, job_id, incident);
+        store_save_incident(alerting->store, job_id, incident);
     }
 }

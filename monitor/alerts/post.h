@@ -8,7 +8,7 @@ typedef struct {
     Store *store;
     const Config *config;
     Time now;
-} PostOffice;
+} AlertContext;
 
 typedef struct {
     Event event;
@@ -21,10 +21,11 @@ typedef struct {
 } Posting;
 
 /* Notes in the incident, which the caller saves, who was told what. */
-void post_event(const PostOffice *office, Incident *incident, const Posting *posting);
+void post_event(const AlertContext *alerting, Incident *incident, const Posting *posting);
 
 /* Resolves a job's open incidents for a reason that is no evidence, such as its removal. */
-void post_closing(const PostOffice *office, const char *job_name, int64_t job_id, const char *why);
+void post_closing(const AlertContext *alerting, const char *job_name, int64_t job_id,
+                  const char *why);
 
 /* Whether the job's settings send incidents of a kind to a notifier. `job` may be NULL. */
 bool post_routes_to(const Job *job, Kind kind, const Notifier *notifier);

@@ -6,10 +6,10 @@
 
 #define REMINDER_INTERVAL DAY
 
-void watcher_init(Watcher *watcher, const PostOffice *office)
+void watcher_init(Watcher *watcher, const AlertContext *alerting)
 {
-    *watcher = (Watcher){office, g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
-    store_load_incidents(office->store, WATCHER_ID, watcher->incidents);
+    *watcher = (Watcher){alerting, g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
+    store_load_incidents(alerting->store, WATCHER_ID, watcher->incidents);
 }
 
 void watcher_clear(Watcher *watcher)
@@ -30,7 +30,7 @@ const Incident *watcher_find(const Watcher *watcher, const char *subject)
 static void tell(const Watcher *watcher, Incident *incident, Event event, const char *headline,
                  const char *details)
 {
-    const PostOffice *office = watcher->office;
+    const AlertContext *alerting = watcher->alerting;
     const char *lead = event == EVENT_RESOLVED   ? "resolved: "
                        : event == EVENT_REMINDER ? "still open: "
                                                  : "";
@@ -39,18 +39,18 @@ static void tell(const Watcher *watcher, Incident *incident, Event event, const 
         g_strdup(details)};
     bool is_channel = g_str_has_prefix(incident->reason, CHANNEL_SUBJECT);
 
-    store_begin(office->store);
-    incident->told_at = office->now;
-    post_event(office, incident,
+    store_begin(alerting->store);
+    incident->told_at = alerting->now;
+    post_event(alerting, incident,
                &(Posting){event,
                           .except = is_channel ? incident->reason + strlen(CHANNEL_SUBJECT) : NULL,
                           .wording = &wording});
-    store_save_incident(office->store, WATCHER_ID, incident);
+    store_save_incident(alerting->store, WATCHER_ID, incident);
 }
 
 void watcher_report(Watcher *watcher, const char *subject, const char *problem, const char *details)
 {
-    Time now = watcher->office->now;
+    Time now = watcher->alerting->now;
     Incident *incident = (Incident *)watcher_find(watcher, subject);
     if (!incident) {
         incident = g_new(Incident, 1);
@@ -68,6 +68,6 @@ void watcher_resolve(Watcher *watcher, const char *subject, const char *news)
     Incident *incident = (Incident *)watcher_find(watcher, subject);
     if (!incident)
         return;
-    incident->resolved = watcher->office->now;
+    incident->resolved = watcher->alerting->now;
     tell(watcher, incident, EVENT_RESOLVED, news, "");
 }

@@ -7,12 +7,12 @@
 #define CHANNEL_SUBJECT "notifier "
 
 typedef struct {
-    const PostOffice *office;
+    const AlertContext *alerting;
     GPtrArray *incidents; /* the open ones */
 } Watcher;
 
 /* These take the store's write lock only if they have something to write. The caller commits. */
-void watcher_init(Watcher *watcher, const PostOffice *office);
+void watcher_init(Watcher *watcher, const AlertContext *alerting);
 void watcher_clear(Watcher *watcher);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watcher, watcher_clear)
 

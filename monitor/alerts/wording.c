@@ -52,15 +52,15 @@ char *wording_headline(const Job *job, const Incident *incident)
     return g_strdup_printf("%s: %s", job->name, problem);
 }
 
-static char *summary_of(const Briefing *briefing, const Notice *notice)
+static char *summary_of(const WordingContext *context, const Notice *notice)
 {
-    const Job *job = briefing->ledger->job;
+    const Job *job = context->window->job;
     Incident about = *notice->incident;
     if (notice->subject)
         about = (Incident){
             .kind = about.kind, .slot = notice->subject->time, .ordinal = notice->subject->ordinal};
     g_autofree char *problem = problem_in_words(job, &about, notice->event == EVENT_RESOLVED);
-    TimeText age = duration_text((briefing->now - notice->incident->opened) / MINUTE * MINUTE);
+    TimeText age = duration_text((context->now - notice->incident->opened) / MINUTE * MINUTE);
 
     if (notice->event == EVENT_RESOLVED)
         return g_strdup_printf("%s: resolved: %s", job->name, problem);
@@ -125,14 +125,14 @@ static void append_sentence(GString *details, const char *text)
                            text + 1, g_str_has_suffix(text, "”") ? "" : ".");
 }
 
-static void append_probes(GString *details, const Briefing *briefing)
+static void append_probes(GString *details, const WordingContext *context)
 {
-    const Ledger *ledger = briefing->ledger;
+    const Window *window = context->window;
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
-        if (!ledger->job->probes[id])
+        if (!window->job->probes[id])
             continue;
-        g_autofree char *line = probe_in_words(ledger->job, id, &ledger->probes[id],
-                                               briefing->last_seen[id], briefing->now);
+        g_autofree char *line = probe_in_words(window->job, id, &window->probes[id],
+                                               context->last_seen[id], context->now);
         g_string_append_printf(details, "%s\n", line);
     }
 }
@@ -161,11 +161,11 @@ static char *reason_of(const Job *job, const Notice *notice)
 }
 
 /* What a host being down has in common across jobs: the error, without the path that it names. */
-static char *shared_failure(const Ledger *ledger)
+static char *shared_failure(const Window *window)
 {
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
-        const Probe *probe = ledger->job->probes[id];
-        const char *error = ledger->probes[id].error;
+        const Probe *probe = window->job->probes[id];
+        const char *error = window->probes[id].error;
         if (!probe || !error)
             continue;
         const char *label = probe->repository ? probe->repository->label : probe->label;
@@ -176,48 +176,48 @@ static char *shared_failure(const Ledger *ledger)
     return NULL;
 }
 
-static void describe_problem(GString *details, Wording *wording, const Briefing *briefing,
+static void describe_problem(GString *details, Wording *wording, const WordingContext *context,
                              const Notice *notice)
 {
-    const Ledger *ledger = briefing->ledger;
+    const Window *window = context->window;
     Kind kind = notice->incident->kind;
-    g_autofree char *reason = reason_of(ledger->job, notice);
+    g_autofree char *reason = reason_of(window->job, notice);
     if (reason)
         append_sentence(details, reason);
     if (kind == KIND_STOPPED)
         append_sentence(details, "while it stays on, no run is expected and no reminder is sent");
-    append_probes(details, briefing);
+    append_probes(details, context);
 
     g_autoptr(GPtrArray) causes =
-        notice->latest ? causes_of(ledger, notice->latest, briefing->now) : NULL;
+        notice->latest ? causes_of(window, notice->latest, context->now) : NULL;
     for (guint i = 0; causes && i < MIN(causes->len, MOST_CAUSES); i++)
         g_string_append_printf(details, "%s: %s\n", i ? "Also" : "Likely cause",
                                (char *)causes->pdata[i]);
 
-    wording->cause = kind == KIND_BLIND ? shared_failure(ledger) : NULL;
+    wording->cause = kind == KIND_BLIND ? shared_failure(window) : NULL;
     if (!wording->cause)
         wording->cause =
             g_strjoin("; ", reason, causes && causes->len ? causes->pdata[0] : NULL, NULL);
 
     Time slot = notice->latest ? notice->latest->time : notice->incident->slot;
-    append_command(details, "More", slot ? "explain" : "status", ledger->job, slot);
+    append_command(details, "More", slot ? "explain" : "status", window->job, slot);
     if (notice->event == EVENT_REMINDER || notice->escalates)
-        append_command(details, "To stop reminders", "ack", ledger->job, TIME_NONE);
+        append_command(details, "To stop reminders", "ack", window->job, TIME_NONE);
 }
 
 static const Observation *proof_of(const Runs *runs, const Slot *cure)
 {
-    for (guint i = runs->cases->len; i-- > 0;) {
-        const Case *row = runs->cases->pdata[i];
+    for (guint i = runs->rows->len; i-- > 0;) {
+        const Row *row = runs->rows->pdata[i];
         if (row->slot == cure && row->last_run)
             return run_decider(row->last_run) ? run_decider(row->last_run) : row->last_run->opener;
     }
     return NULL;
 }
 
-static void describe_cure(GString *details, const Briefing *briefing, const Notice *notice)
+static void describe_cure(GString *details, const WordingContext *context, const Notice *notice)
 {
-    const Job *job = briefing->ledger->job;
+    const Job *job = context->window->job;
     const Slot *cure = notice->cure;
     if (cure && cure->ordinal != ROW_SILENCE) {
         g_autofree char *reason = reason_for_state(job, cure);
@@ -228,25 +228,25 @@ static void describe_cure(GString *details, const Briefing *briefing, const Noti
                                state_names[cure->verdict.state], reason);
     }
 
-    const Observation *proof = cure ? proof_of(briefing->runs, cure) : NULL;
+    const Observation *proof = cure ? proof_of(context->runs, cure) : NULL;
     if (!proof) {
-        append_probes(details, briefing);
+        append_probes(details, context);
         return;
     }
     g_string_append_printf(details, "%s: %s ", probe_kinds[proof->probe]->name,
                            noun_for(proof->probe));
-    append_sighting(details, job, proof, briefing->now);
+    append_sighting(details, job, proof, context->now);
     g_string_append_c(details, '\n');
 }
 
-Wording wording_of(const Briefing *briefing, const Notice *notice)
+Wording wording_of(const WordingContext *context, const Notice *notice)
 {
-    Wording wording = {summary_of(briefing, notice)};
+    Wording wording = {summary_of(context, notice)};
     GString *details = g_string_new(NULL);
     if (notice->event == EVENT_RESOLVED)
-        describe_cure(details, briefing, notice);
+        describe_cure(details, context, notice);
     else
-        describe_problem(details, &wording, briefing, notice);
+        describe_problem(details, &wording, context, notice);
     wording.details = g_strchomp(g_string_free(details, FALSE));
     return wording;
 }

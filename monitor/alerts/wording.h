@@ -6,18 +6,18 @@
 
 /* What there is to go by. */
 typedef struct {
-    const Ledger *ledger;
+    const Window *window;
     const Runs *runs;
     Observation *last_seen[PROBE_COUNT];
     Time now;
-} Briefing;
+} WordingContext;
 
 typedef struct {
     char *summary, *details;
-    char *cause; /* see Letter */
+    char *cause; /* see OutboxEntry */
 } Wording;
 
-Wording wording_of(const Briefing *briefing, const Notice *notice);
+Wording wording_of(const WordingContext *context, const Notice *notice);
 void wording_clear(Wording *wording);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wording, wording_clear)
 

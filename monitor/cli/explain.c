@@ -1,10 +1,10 @@
 #include "monitor/alerts/causes.h"
 #include "monitor/cli/cli.h"
 #include "monitor/cli/moment.h"
+#include "monitor/history/assessment.h"
+#include "monitor/history/current.h"
 #include "monitor/judge/reason.h"
-#include "monitor/report/outlook.h"
-#include "monitor/report/story.h"
-#include "monitor/tick/review.h"
+#include "monitor/report/slot_events.h"
 
 /* Enough to get past the slots that are still pending, or the runs of one second. */
 #define CANDIDATES 200
@@ -12,7 +12,7 @@
 typedef struct {
     const Job *job;
     const Slot *slot;
-    GArray *story;
+    GArray *events;
     GPtrArray *coverage, *causes;
     char *reason;
 } Explanation;
@@ -34,22 +34,22 @@ static const Slot *choose(const GPtrArray *rows, Span when, bool was_asked)
     return chosen;
 }
 
-static const Slot *find_row(const Invocation *invocation, Ledger *ledger, GError **error)
+static const Slot *find_row(const Invocation *invocation, Window *window, GError **error)
 {
-    const Job *job = ledger->job;
+    const Job *job = window->job;
     const char *asked = invocation->arguments[1];
     Span when;
     if (!moment_parse("the slot", asked ? asked : "now", job->timezone, invocation->now, LOOK_BACK,
                       &when, error))
         return NULL;
 
-    g_autoptr(GPtrArray) rows = outlook_slots(
-        ledger, invocation->store, (Span){TIME_NONE, when.until + job->early}, CANDIDATES);
+    g_autoptr(GPtrArray) rows = current_slots(
+        window, invocation->store, (Span){TIME_NONE, when.until + job->early}, CANDIDATES);
     const Slot *chosen = choose(rows, when, asked);
     if (chosen) {
-        review_add_context(invocation->store, ledger, chosen->time);
-        for (guint i = 0; i < ledger->slots->len; i++) {
-            const Slot *slot = ledger->slots->pdata[i];
+        assessment_add_context(invocation->store, window, chosen->time);
+        for (guint i = 0; i < window->slots->len; i++) {
+            const Slot *slot = window->slots->pdata[i];
             if (slot->time == chosen->time && slot->ordinal == chosen->ordinal)
                 return slot;
         }
@@ -66,7 +66,7 @@ static const Column columns[] = {
 static void fill(Cell *cells, size_t row, Format format, const void *context)
 {
     const Explanation *explanation = context;
-    const StoryLine *line = &g_array_index(explanation->story, StoryLine, row);
+    const SlotEvent *line = &g_array_index(explanation->events, SlotEvent, row);
     GTimeZone *zone = explanation->job->timezone;
     if (line->date_only)
         *cells++ = cell_text(time_date(line->time, zone).text);
@@ -119,18 +119,18 @@ static bool run(Invocation *invocation, GError **error)
     if (!job)
         return false;
     Time now = invocation->now;
-    g_auto(Ledger) ledger = {0};
-    outlook_load(&ledger, invocation->store, job, now);
-    const Slot *slot = find_row(invocation, &ledger, error);
+    g_auto(Window) window = {0};
+    current_load(&window, invocation->store, job, now);
+    const Slot *slot = find_row(invocation, &window, error);
     if (!slot || !store_commit(invocation->store, error))
         return false;
 
-    g_autoptr(GArray) story = story_of(&ledger, slot, now);
-    g_autoptr(GPtrArray) coverage = story_coverage(&ledger, slot, now),
-                         causes = causes_of(&ledger, slot, now);
+    g_autoptr(GArray) events = slot_events(&window, slot, now);
+    g_autoptr(GPtrArray) coverage = slot_coverage(&window, slot, now),
+                         causes = causes_of(&window, slot, now);
     g_autofree char *reason = slot_reason(job, slot);
-    Explanation explanation = {job, slot, story, coverage, causes, reason};
-    Table table = {columns, story->len, fill, &explanation};
+    Explanation explanation = {job, slot, events, coverage, causes, reason};
+    Table table = {columns, events->len, fill, &explanation};
 
     if (invocation->format == FORMAT_JSON)
         print_json(&explanation, &table);

@@ -116,15 +116,15 @@ static bool write_new_file(const char *path, const char *text, GError **error)
 /* Returns the config's text, and gives the invocation the same config with its secrets. */
 static char *guess_config(Invocation *invocation, GError **error)
 {
-    g_auto(Wishes) wishes = {0};
+    g_auto(Overrides) overrides = {0};
     g_auto(Findings) findings = {0};
 
-    if (!wishes_parse(&wishes, assignments, error) ||
-        !findings_gather(&findings, invocation->arguments, &wishes, invocation->now, error))
+    if (!overrides_parse(&overrides, assignments, error) ||
+        !findings_gather(&findings, invocation->arguments, &overrides, invocation->now, error))
         return NULL;
-    g_autoptr(GPtrArray) drafts = propose(&findings, &wishes, invocation->now, error);
-    invocation->config = drafts ? drafts_load(drafts, wishes.top, error) : NULL;
-    return invocation->config ? drafts_text(drafts, wishes.top, invocation->now) : NULL;
+    g_autoptr(GPtrArray) drafts = propose(&findings, &overrides, invocation->now, error);
+    invocation->config = drafts ? drafts_load(drafts, overrides.top, error) : NULL;
+    return invocation->config ? drafts_text(drafts, overrides.top, invocation->now) : NULL;
 }
 
 static bool run(Invocation *invocation, GError **error)

@@ -1,7 +1,7 @@
 #include "base/spelling.h"
 #include "monitor/cli/cli.h"
 #include "monitor/cli/moment.h"
-#include "probes/survey.h"
+#include "probes/read_batch.h"
 
 static char **assignments, *since;
 
@@ -102,10 +102,10 @@ static bool run(Invocation *invocation, GError **error)
     g_auto(Reading) reading;
     reading_init(&reading);
     g_autoptr(TransferLoop) loop = transfer_loop_new();
-    g_autoptr(Survey) survey = survey_new(loop, invocation->now, !invocation->pretending);
-    survey_add(survey, probe, NULL, first.from, &reading);
+    g_autoptr(ReadBatch) batch = read_batch_new(loop, invocation->now, !invocation->pretending);
+    read_batch_add(batch, probe, NULL, first.from, &reading);
     Progress *progress = progress_start("reading");
-    survey_run(survey);
+    read_batch_run(batch);
     progress_stop(progress);
 
     if (reading.error)

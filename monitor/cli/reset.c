@@ -15,7 +15,7 @@ static bool reset_job(const Invocation *invocation, const Job *job, GString *rep
     Store *store = invocation->store;
     int64_t id = store_find_job(store, job->name).id;
     if (id) {
-        post_closing(&(PostOffice){store, invocation->config, invocation->now}, job->name, id,
+        post_closing(&(AlertContext){store, invocation->config, invocation->now}, job->name, id,
                      "its history was reset");
         store_reset_job(store, job->name);
     }

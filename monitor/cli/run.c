@@ -23,7 +23,7 @@ static bool rehearse(Invocation *invocation, GPtrArray *complaints, GError **err
 
     bool judged = tick.store && tick_judge(&tick, error);
     if (judged)
-        courier_rehearse(&(PostOffice){tick.store, config, tick.now});
+        sender_print(&(AlertContext){tick.store, config, tick.now});
     return judged;
 }
 

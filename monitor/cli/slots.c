@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "monitor/cli/cli.h"
 #include "monitor/cli/moment.h"
+#include "monitor/history/current.h"
 #include "monitor/report/listing.h"
-#include "monitor/report/outlook.h"
 #include "monitor/report/overview.h"
-#include "monitor/tick/lock.h"
+#include "monitor/store/lock.h"
 
 static char *since, *until, **states;
 
@@ -54,15 +54,15 @@ static bool collect(const Invocation *invocation, const Job *job, unsigned wante
                       error))
         return false;
 
-    g_auto(Ledger) ledger = {0};
-    outlook_load(&ledger, invocation->store, job, now);
-    doubts->last_tick = MAX(doubts->last_tick, ledger.record.judged);
+    g_auto(Window) window = {0};
+    current_load(&window, invocation->store, job, now);
+    doubts->last_tick = MAX(doubts->last_tick, window.record.judged);
     bool is_unreadable = false;
     for (ProbeId id = 0; id < PROBE_COUNT; id++)
-        is_unreadable |= job->probes[id] && ledger.probes[id].error;
+        is_unreadable |= job->probes[id] && window.probes[id].error;
     doubts->unreadable += is_unreadable;
     g_autoptr(GPtrArray) slots =
-        outlook_slots(&ledger, invocation->store, (Span){first.from, MIN(last.until, now)}, NEVER);
+        current_slots(&window, invocation->store, (Span){first.from, MIN(last.until, now)}, NEVER);
     listing_take(listing, job, slots, wanted);
     return true;
 }

@@ -1,10 +1,10 @@
-/* All that was read for `noshow init`. scout.c does the reading, the only I/O in this folder;
+/* All that was read for `noshow init`. gather.c does the reading, the only I/O in this folder;
  * propose.c draws the conclusions. */
 #pragma once
 
 #include "monitor/init/declared.h"
-#include "monitor/init/wishes.h"
-#include "probes/survey.h"
+#include "monitor/init/overrides.h"
+#include "probes/read_batch.h"
 
 /* A file that a probe can read. */
 typedef struct {
@@ -32,10 +32,10 @@ typedef struct {
 
 /* Reads the sources: at most one repository, and any files. Clear the findings even after an
  * error. */
-bool findings_gather(Findings *findings, char *const *sources, const Wishes *wishes, Time now,
+bool findings_gather(Findings *findings, char *const *sources, const Overrides *overrides, Time now,
                      GError **error);
 void findings_clear(Findings *findings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
 /* Returns a JobDraft for each job. */
-GPtrArray *propose(const Findings *findings, const Wishes *wishes, Time now, GError **error);
+GPtrArray *propose(const Findings *findings, const Overrides *overrides, Time now, GError **error);

@@ -3,7 +3,7 @@
  * are kept. Every window has a price, so the shortest cycle that fits wins. */
 #include "monitor/init/rhythm.h"
 
-#include "monitor/schedule/stretch.h"
+#include "monitor/schedule/zone_period.h"
 
 #define LEAST_GAIN 8.0      /* odds of 3,000 to 1 against chance */
 #define LEAST_FILLED 3      /* runs in a window */
@@ -267,7 +267,7 @@ double rhythm_fit(Rhythm *rhythm, Times runs, GTimeZone *zone)
 
     g_autoptr(GArray) walls = times_new();
     for (size_t i = 0; i < runs.count; i++)
-        times_add(walls, runs.at[i] + stretch_at(zone, runs.at[i]).offset);
+        times_add(walls, runs.at[i] + zone_period_at(zone, runs.at[i]).offset);
     times_sort(walls);
 
     double gain = 0;

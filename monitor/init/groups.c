@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "monitor/init/strands.h"
+#include "monitor/init/job_split.h"
 
 #define MOST_AUTHORS 12 /* the busiest, which are looked at */
 #define RETIREMENT (30 * DAY)
@@ -30,7 +30,7 @@ typedef struct {
     bool is_scheduled;
     Span life;
     guint commit_count, run_count;
-} Strand;
+} SplitJob;
 
 static bool matches(const char *pattern, const char *text)
 {
@@ -84,11 +84,11 @@ static GPtrArray *sort_by_author(const GArray *commits)
     return authors;
 }
 
-static Strand strand_of(const Author *author, int job)
+static SplitJob strand_of(const Author *author, int job)
 {
     g_autoptr(GArray) times = strand_times(author->topics, job), runs = runs_find(times_of(times));
     Span life = {times_first_from(times_of(times), 0), times_last(times_of(times))};
-    return (Strand){author, job, false, life, times->len, runs->len};
+    return (SplitJob){author, job, false, life, times->len, runs->len};
 }
 
 /* People have habits too, but are neither punctual nor tireless. */
@@ -99,89 +99,87 @@ static bool is_inhuman(const Regime *regime)
     return is_punctual ? tally.filled >= 6 : tally.filled >= 12 && tally.filled >= 0.9 * tally.due;
 }
 
-static bool is_scheduled(const Strand *strand, const Regime *regime)
+static bool is_scheduled(const SplitJob *part, const Regime *regime)
 {
     /* What is left over beside an author's main job has to show more. */
     Tally tally = regime->score.tally;
-    bool is_minor = 4 * strand->commit_count < strand->author->commits->len;
-    if (is_minor && (tally.filled < 0.7 * tally.due || tally.filled < 0.5 * strand->run_count))
+    bool is_minor = 4 * part->commit_count < part->author->commits->len;
+    if (is_minor && (tally.filled < 0.7 * tally.due || tally.filled < 0.5 * part->run_count))
         return false;
-    return strand->author->is_machine || is_inhuman(regime);
+    return part->author->is_machine || is_inhuman(regime);
 }
 
-static void add_strands(GArray *strands, Author *author, GTimeZone *zone)
+static void add_strands(GArray *parts, Author *author, GTimeZone *zone)
 {
     author->is_machine = matches(MACHINE_NAME, author->author);
     author->topics = topics_find(author->commits);
-    g_autoptr(GArray) regimes = strands_separate(author->topics, zone);
+    g_autoptr(GArray) regimes = job_split_separate(author->topics, zone);
     for (guint job = 0; job <= regimes->len; job++) {
-        Strand strand = strand_of(author, (int)job);
-        strand.is_scheduled =
-            job && is_scheduled(&strand, &g_array_index(regimes, Regime, job - 1));
-        if (strand.run_count)
-            g_array_append_val(strands, strand);
+        SplitJob part = strand_of(author, (int)job);
+        part.is_scheduled = job && is_scheduled(&part, &g_array_index(regimes, Regime, job - 1));
+        if (part.run_count)
+            g_array_append_val(parts, part);
     }
 }
 
 static int compare_strands(const void *a, const void *b)
 {
-    return (int)((const Strand *)b)->run_count - (int)((const Strand *)a)->run_count;
+    return (int)((const SplitJob *)b)->run_count - (int)((const SplitJob *)a)->run_count;
 }
 
-/* Whether `strand` ended long ago while `other` went on, or ended as `other` took its place. */
-static bool is_outlived(const Strand *strand, const Strand *other)
+/* Whether `part` ended long ago while `other` went on, or ended as `other` took its place. */
+static bool is_outlived(const SplitJob *part, const SplitJob *other)
 {
-    Seconds spacing = (strand->life.until - strand->life.from) / strand->run_count;
-    Seconds outlived = other->life.until - strand->life.until;
+    Seconds spacing = (part->life.until - part->life.from) / part->run_count;
+    Seconds outlived = other->life.until - part->life.until;
     return outlived > MAX(RETIREMENT, 3 * spacing) ||
-           (outlived > 3 * spacing &&
-            ABS(other->life.from - strand->life.until) < 2 * spacing + DAY);
+           (outlived > 3 * spacing && ABS(other->life.from - part->life.until) < 2 * spacing + DAY);
 }
 
-static bool is_job(const GArray *strands, const Strand *strand)
+static bool is_job(const GArray *parts, const SplitJob *part)
 {
     bool has_scheduled = false, is_busiest = true;
-    for (guint i = 0; i < strands->len; i++) {
-        const Strand *other = &g_array_index(strands, Strand, i);
-        if (other == strand || !other->is_scheduled)
+    for (guint i = 0; i < parts->len; i++) {
+        const SplitJob *other = &g_array_index(parts, SplitJob, i);
+        if (other == part || !other->is_scheduled)
             continue;
-        if (is_outlived(strand, other))
+        if (is_outlived(part, other))
             return false;
         has_scheduled = true;
-        is_busiest &= strand->run_count > other->run_count;
+        is_busiest &= part->run_count > other->run_count;
     }
-    return strand->is_scheduled || (has_scheduled && is_busiest && strand->author->is_machine &&
-                                    strand->run_count >= FEWEST_FREE_RUNS);
+    return part->is_scheduled || (has_scheduled && is_busiest && part->author->is_machine &&
+                                  part->run_count >= FEWEST_FREE_RUNS);
 }
 
 /* With no schedule to go by: the busiest author with a machine's name, else the busiest. */
-static const Strand *likeliest(const GArray *strands)
+static const SplitJob *likeliest(const GArray *parts)
 {
-    for (guint i = 0; i < strands->len; i++)
-        if (g_array_index(strands, Strand, i).author->is_machine)
-            return &g_array_index(strands, Strand, i);
-    return &g_array_index(strands, Strand, 0);
+    for (guint i = 0; i < parts->len; i++)
+        if (g_array_index(parts, SplitJob, i).author->is_machine)
+            return &g_array_index(parts, SplitJob, i);
+    return &g_array_index(parts, SplitJob, 0);
 }
 
 /* By name alone, since an address is more often changed; in full if the name is shared. */
-static void guess_author(GPtrArray *filters, const Strand *strand, const GPtrArray *authors)
+static void guess_author(GPtrArray *filters, const SplitJob *part, const GPtrArray *authors)
 {
-    const char *author = strand->author->author;
+    const char *author = part->author->author;
     g_autofree char *name = g_strndup(author, strcspn(author, "<") + 1);
     size_t size = strlen(name);
     for (guint i = 0; i < authors->len; i++) {
         const Author *other = authors->pdata[i];
-        if (other != strand->author && g_str_has_prefix(other->author, name))
+        if (other != part->author && g_str_has_prefix(other->author, name))
             size = strlen(author);
     }
     g_autoptr(GString) pattern = g_string_new("^");
     pattern_append_literal(pattern, author, size);
     guesses_add(filters, "author", pattern->str, "%s; %u commit%s in %u run%s.",
-                strand->is_scheduled         ? "This author commits like clockwork"
-                : strand->author->is_machine ? "The busiest author with a machine's name"
-                                             : "The busiest author, who may be a person",
-                strand->commit_count, plural(strand->commit_count), strand->run_count,
-                plural(strand->run_count));
+                part->is_scheduled         ? "This author commits like clockwork"
+                : part->author->is_machine ? "The busiest author with a machine's name"
+                                           : "The busiest author, who may be a person",
+                part->commit_count, plural(part->commit_count), part->run_count,
+                plural(part->run_count));
 }
 
 /* The words by which the safety net's commits were known. */
@@ -197,17 +195,17 @@ static void append_rescues(GString *pattern, const GArray *rescues)
     }
 }
 
-static void guess_subjects(GPtrArray *filters, const Strand *strand)
+static void guess_subjects(GPtrArray *filters, const SplitJob *part)
 {
-    const Author *author = strand->author;
-    guint others = author->commits->len - strand->commit_count;
-    g_autofree char *subject = others ? topics_subject_pattern(author->topics, strand->job) : NULL;
+    const Author *author = part->author;
+    guint others = author->commits->len - part->commit_count;
+    g_autofree char *subject = others ? topics_subject_pattern(author->topics, part->job) : NULL;
     if (subject)
         guesses_add(filters, "subject", subject,
                     "The same author made %u other commit%s, at other times.", others,
                     plural(others));
 
-    g_autofree char *topics = topics_ignore_pattern(author->topics, strand->job);
+    g_autofree char *topics = topics_ignore_pattern(author->topics, part->job);
     g_autoptr(GString) ignore = g_string_new(topics);
     append_rescues(ignore, author->rescues);
     if (ignore->len)
@@ -225,36 +223,36 @@ static void group_free(void *data)
     g_free(group);
 }
 
-static void add_group(GPtrArray *groups, const Strand *strand, const GPtrArray *authors)
+static void add_group(GPtrArray *groups, const SplitJob *part, const GPtrArray *authors)
 {
     Group group = {.filters = guesses_new()};
-    const GPtrArray *topics = strand->author->topics;
+    const GPtrArray *topics = part->author->topics;
     for (guint i = 0; i < topics->len && !group.title; i++) {
         const Topic *topic = topics->pdata[i];
-        if (topic->job == strand->job && *topic->opening)
+        if (topic->job == part->job && *topic->opening)
             group.title = g_strdup(topic->opening);
     }
     if (!group.title)
-        group.title = g_strndup(strand->author->author, strcspn(strand->author->author, "<"));
-    guess_author(group.filters, strand, authors);
-    guess_subjects(group.filters, strand);
+        group.title = g_strndup(part->author->author, strcspn(part->author->author, "<"));
+    guess_author(group.filters, part, authors);
+    guess_subjects(group.filters, part);
     g_ptr_array_add(groups, g_memdup2(&group, sizeof group));
 }
 
 GPtrArray *groups_find(const GArray *commits, GTimeZone *zone)
 {
     g_autoptr(GPtrArray) authors = sort_by_author(commits);
-    g_autoptr(GArray) strands = g_array_new(FALSE, FALSE, sizeof(Strand));
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(SplitJob));
     for (guint i = 0; i < MIN(authors->len, MOST_AUTHORS); i++)
         if (authors->len == 1 || !matches(UPKEEP_BOT, ((Author *)authors->pdata[i])->author))
-            add_strands(strands, authors->pdata[i], zone);
-    g_array_sort(strands, compare_strands);
+            add_strands(parts, authors->pdata[i], zone);
+    g_array_sort(parts, compare_strands);
 
     GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
-    for (guint i = 0; i < strands->len; i++)
-        if (is_job(strands, &g_array_index(strands, Strand, i)))
-            add_group(groups, &g_array_index(strands, Strand, i), authors);
-    if (!groups->len && strands->len)
-        add_group(groups, likeliest(strands), authors);
+    for (guint i = 0; i < parts->len; i++)
+        if (is_job(parts, &g_array_index(parts, SplitJob, i)))
+            add_group(groups, &g_array_index(parts, SplitJob, i), authors);
+    if (!groups->len && parts->len)
+        add_group(groups, likeliest(parts), authors);
     return groups;
 }

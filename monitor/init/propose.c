@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const Findings *findings;
-    const Wishes *wishes;
+    const Overrides *overrides;
     Time now;
     GPtrArray *drafts, *plans;
     GStringChunk *texts;
@@ -67,8 +67,8 @@ static bool filter_commits(Proposal *proposal, const GPtrArray *filters, Plan *p
     g_autoptr(GPtrArray) drafts = drafts_new();
     GPtrArray *git = draft_probe(drafts_add(drafts, "init"), PROBE_GIT);
     if (filters)
-        wishes_grant(filters, git);
-    wishes_grant(proposal->findings->repository, git);
+        overrides_apply(filters, git);
+    overrides_apply(proposal->findings->repository, git);
     g_autoptr(Config) config = drafts_load(drafts, NULL, error);
     if (!config)
         return false;
@@ -104,8 +104,8 @@ static int slots_filled(const Proposal *proposal, const Guess *lines, const Plan
 /* A user who gives a schedule or a subject has one job in mind. */
 static void keep_wished_job(Proposal *proposal)
 {
-    const Guess *lines = guesses_find(proposal->wishes->job, "schedule");
-    if (!lines && !guesses_find(proposal->wishes->probes[PROBE_GIT], "subject"))
+    const Guess *lines = guesses_find(proposal->overrides->job, "schedule");
+    if (!lines && !guesses_find(proposal->overrides->probes[PROBE_GIT], "subject"))
         return;
     while (proposal->plans->len > 1) {
         bool second_wins = lines && slots_filled(proposal, lines, proposal->plans->pdata[1]) >
@@ -126,7 +126,7 @@ static Plan *add_plan(Proposal *proposal, const char *title)
 static void add_git_probe(const Proposal *proposal, Plan *plan, GPtrArray *filters)
 {
     GPtrArray *git = draft_probe(plan->draft, PROBE_GIT);
-    wishes_grant(proposal->findings->repository, git);
+    overrides_apply(proposal->findings->repository, git);
     guesses_adopt(git, filters);
 }
 
@@ -144,7 +144,7 @@ static bool plan_from_commits(Proposal *proposal, GError **error)
 
     for (guint i = 0; i < groups->len; i++) {
         const Group *group = groups->pdata[i];
-        if (guesses_find(proposal->wishes->probes[PROBE_GIT], "subject"))
+        if (guesses_find(proposal->overrides->probes[PROBE_GIT], "subject"))
             g_ptr_array_set_size(group->filters, 1); /* the author */
         Plan *plan = add_plan(proposal, group->title);
         add_git_probe(proposal, plan, group->filters);
@@ -242,12 +242,12 @@ static const Declared *guess_timing(const Proposal *proposal, const Plan *plan)
     }
     times_sort(traces);
 
-    const Guess *lines = guesses_find(proposal->wishes->job, "schedule");
+    const Guess *lines = guesses_find(proposal->overrides->job, "schedule");
     Clues clues = {proposal->now,
                    proposal->findings->declared,
                    proposal->findings->zone,
                    lines ? lines->values : NULL,
-                   guesses_find(proposal->wishes->job, "max_silence") != NULL,
+                   guesses_find(proposal->overrides->job, "max_silence") != NULL,
                    .dates_only = 2 * dates > traces->len};
     return timing_guess(plan->draft->settings, traces, &clues);
 }
@@ -281,7 +281,7 @@ static void add_file_probe(const Proposal *proposal, const Plan *plan, const Cho
                     tracking.runs);
     else if (tracking.shown)
         guesses_add(probe, "", NULL, "It shows the last run.");
-    wishes_grant(choice->find->place, probe);
+    overrides_apply(choice->find->place, probe);
 
     if (!reads_alike(choice, job_zone) && !guesses_find(probe, "timezone"))
         guesses_add(probe, "timezone",
@@ -304,7 +304,7 @@ static char *choose_name(const Proposal *proposal, const Plan *plan, const Decla
     bool is_alone = proposal->plans->len == 1;
     g_autofree char *name = is_alone || !title ? name_from_source(label) : name_from_words(title);
 
-    const Guess *wish = guesses_find(proposal->wishes->job, "name");
+    const Guess *wish = guesses_find(proposal->overrides->job, "name");
     return wish ? g_strjoin("-", wish->values[0], is_alone ? NULL : name, NULL)
                 : g_steal_pointer(&name);
 }
@@ -330,7 +330,7 @@ static void finish_plan(const Proposal *proposal, const Plan *plan, GHashTable *
     if (plan->draft->probes[PROBE_GIT] && minds_switch(proposal->findings, declared))
         guesses_adopt(plan->draft->probes[PROBE_GIT], proposal->findings->stop_file);
     g_autofree char *stem = choose_name(proposal, plan, declared);
-    wishes_grant(proposal->wishes->job, settings);
+    overrides_apply(proposal->overrides->job, settings);
     char *name = g_strdup(stem);
     for (int number = 2; !g_hash_table_add(names, name); number++)
         name = g_strdup_printf("%s-%d", stem, number);
@@ -343,11 +343,11 @@ static void finish_plan(const Proposal *proposal, const Plan *plan, GHashTable *
                            zone ? zone_find(zone->values[0], NULL) : zone_utc());
 }
 
-GPtrArray *propose(const Findings *findings, const Wishes *wishes, Time now, GError **error)
+GPtrArray *propose(const Findings *findings, const Overrides *overrides, Time now, GError **error)
 {
     g_autoptr(GPtrArray) drafts = drafts_new(), plans = g_ptr_array_new_with_free_func(plan_free);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
-    Proposal proposal = {findings, wishes, now, drafts, plans, texts};
+    Proposal proposal = {findings, overrides, now, drafts, plans, texts};
     if (findings->repository && !plan_from_commits(&proposal, error))
         return NULL;
     for (guint i = 0; i < findings->finds->len; i++)

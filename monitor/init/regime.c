@@ -1,7 +1,7 @@
 #include "monitor/init/regime.h"
 
 #include "base/zone.h"
-#include "monitor/schedule/stretch.h"
+#include "monitor/schedule/zone_period.h"
 
 #define MOST_RUNS 3000 /* a week and more of the most frequent schedule */
 #define SHORTEST_REGIME (3 * DAY - 6 * HOUR)
@@ -31,7 +31,7 @@ static double fit_in_any_zone(Rhythm *rhythm, Times runs, GTimeZone *given)
     to_beat += gain;
     for (size_t i = 0; i < G_N_ELEMENTS(shifting_zones); i++) {
         GTimeZone *zone = zone_find(shifting_zones[i], NULL);
-        if (!zone || stretch_at(zone, runs.at[0]).until > times_last(runs))
+        if (!zone || zone_period_at(zone, runs.at[0]).until > times_last(runs))
             continue;
         Rhythm local;
         double local_gain = rhythm_fit(&local, runs, zone);

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "monitor/schedule/stretch.h"
+#include "monitor/schedule/zone_period.h"
 
 #define EPOCH_WEEKDAY 3 /* Thursday */
 
@@ -31,7 +31,7 @@ Seconds rhythm_widest(const Rhythm *rhythm)
 
 bool rhythm_holds(const Rhythm *rhythm, Time time)
 {
-    Time wall = time + stretch_at(rhythm->zone, time).offset;
+    Time wall = time + zone_period_at(rhythm->zone, time).offset;
     for (int i = 0; i < rhythm->count; i++) {
         const Window *window = &rhythm->windows[i];
         if ((wall - window->start) % rhythm->cycle < window->width &&
@@ -44,7 +44,7 @@ bool rhythm_holds(const Rhythm *rhythm, Time time)
 /* Right but for the hour in which the clocks change, which no statistic here depends on. */
 static Time instant_of(GTimeZone *zone, Time wall)
 {
-    return wall - stretch_at(zone, wall - stretch_at(zone, wall).offset).offset;
+    return wall - zone_period_at(zone, wall - zone_period_at(zone, wall).offset).offset;
 }
 
 GArray *rhythm_visits(const Rhythm *rhythm, Times runs)

@@ -3,7 +3,7 @@
 
 #include "monitor/judge/timeline.h"
 
-/* Points into the ledger. */
+/* Points into the window. */
 typedef struct {
     Event event;
     bool escalates; /* for the job's further notifiers */
@@ -14,9 +14,9 @@ typedef struct {
     const Slot *cure;   /* the row that resolved it, if one did */
 } Notice;
 
-/* Opens and resolves the ledger's incidents, and returns an array of Notice, in the order to tell
+/* Opens and resolves the window's incidents, and returns an array of Notice, in the order to tell
  * them. A problem that is already over goes untold if it arose at or before `quiet_until`. */
-GArray *incidents_update(Ledger *ledger, const Timeline *timeline, Time quiet_until, Time now);
+GArray *incidents_update(Window *window, const Timeline *timeline, Time quiet_until, Time now);
 
 /* Whether an incident that has been told is to be told again. */
 bool incident_reminder_due(const Incident *incident, Seconds interval, Time now);

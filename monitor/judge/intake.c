@@ -24,11 +24,11 @@ Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, T
            MAX(job->early, HOUR);
 }
 
-static Intake intake_begin(const Ledger *ledger, ProbeId id, Time now)
+static Intake intake_begin(const Window *window, ProbeId id, Time now)
 {
-    bool starts_over = intake_starts_over(ledger->job->probes[id], &ledger->probes[id]);
+    bool starts_over = intake_starts_over(window->job->probes[id], &window->probes[id]);
     return (Intake){.starts_over = starts_over,
-                    .horizon = intake_horizon(ledger->job, &ledger->record, starts_over, now)};
+                    .horizon = intake_horizon(window->job, &window->record, starts_over, now)};
 }
 
 /* On a first read, one sighting from before the horizon shows that the job had begun by then. */
@@ -54,12 +54,12 @@ static Time coverage_start(const Intake *intake, const ProbeRecord *record, cons
     return MIN(MAX(from, MIN(intake->horizon, limit)), reading->covers_until);
 }
 
-Time intake_reach(const Ledger *ledger, ProbeId id, const Reading *reading, Time now)
+Time intake_reach(const Window *window, ProbeId id, const Reading *reading, Time now)
 {
     if (reading->error)
         return NEVER;
-    const ProbeRecord *record = &ledger->probes[id];
-    Intake intake = intake_begin(ledger, id, now);
+    const ProbeRecord *record = &window->probes[id];
+    Intake intake = intake_begin(window, id, now);
 
     Time reach = coverage_start(&intake, record, reading);
     if (!intake.starts_over && reach >= record->covers_from)
@@ -73,72 +73,72 @@ Time intake_reach(const Ledger *ledger, ProbeId id, const Reading *reading, Time
     return intake.starts_over ? MIN(reach, intake.horizon) - LARGEST_SHIFT : reach;
 }
 
-static void add_stretch(Ledger *ledger, int kind, Time from, Time until)
+static void add_interval(Window *window, int kind, Time from, Time until)
 {
-    Stretch stretch = {kind, from, until, .changed = true};
-    g_ptr_array_add(ledger->stretches, g_memdup2(&stretch, sizeof stretch));
+    Interval interval = {kind, from, until, .changed = true};
+    g_ptr_array_add(window->intervals, g_memdup2(&interval, sizeof interval));
 }
 
 static bool runs_past(const void *item, const void *limit)
 {
-    const Stretch *stretch = item, *end = limit;
-    return stretch->kind == end->kind && stretch->until > end->until;
+    const Interval *interval = item, *end = limit;
+    return interval->kind == end->kind && interval->until > end->until;
 }
 
-static void cut_stretches(Ledger *ledger, int kind, Time end)
+static void cut_intervals(Window *window, int kind, Time end)
 {
-    guint first = ledger->dropped_stretches->len;
-    ledger_drop(ledger->stretches, ledger->dropped_stretches, runs_past,
-                &(Stretch){kind, .until = end});
-    for (guint i = first; i < ledger->dropped_stretches->len; i++) {
-        const Stretch *cut = ledger->dropped_stretches->pdata[i];
+    guint first = window->dropped_intervals->len;
+    window_drop(window->intervals, window->dropped_intervals, runs_past,
+                &(Interval){kind, .until = end});
+    for (guint i = first; i < window->dropped_intervals->len; i++) {
+        const Interval *cut = window->dropped_intervals->pdata[i];
         if (cut->from < end)
-            add_stretch(ledger, kind, cut->from, end);
+            add_interval(window, kind, cut->from, end);
     }
 }
 
-static void throw_switch(Ledger *ledger, int kind, Time time, bool on)
+static void throw_switch(Window *window, int kind, Time time, bool on)
 {
-    cut_stretches(ledger, kind, time);
+    cut_intervals(window, kind, time);
     if (on)
-        add_stretch(ledger, kind, time, NEVER);
+        add_interval(window, kind, time, NEVER);
 }
 
-void intake_forget_switches(Ledger *ledger, Time now)
+void intake_forget_switches(Window *window, Time now)
 {
-    if (!ledger->job->probes[PROBE_GIT])
-        cut_stretches(ledger, STRETCH_STOP, now);
-    if (!ledger->job->probes[PROBE_STATE])
-        cut_stretches(ledger, STRETCH_HALT, now);
+    if (!window->job->probes[PROBE_GIT])
+        cut_intervals(window, INTERVAL_STOP, now);
+    if (!window->job->probes[PROBE_STATE])
+        cut_intervals(window, INTERVAL_HALT, now);
 }
 
-static void take_switches(Ledger *ledger, const GArray *switches, Time now)
+static void take_switches(Window *window, const GArray *switches, Time now)
 {
     for (guint i = 0; switches && i < switches->len; i++) {
         SwitchChange change = g_array_index(switches, SwitchChange, i);
-        throw_switch(ledger, STRETCH_STOP, MIN(change.time, now), change.on);
+        throw_switch(window, INTERVAL_STOP, MIN(change.time, now), change.on);
     }
 }
 
 /* A state file that says "stopped" is a switch that stays on until the file says otherwise. */
-static void take_halts(Ledger *ledger, ProbeId id, const GArray *sightings, guint first, Time now)
+static void take_halts(Window *window, ProbeId id, const GArray *sightings, guint first, Time now)
 {
     for (guint i = first; i < sightings->len && id == PROBE_STATE; i++) {
         const Sighting *version = &g_array_index(sightings, Sighting, i);
         if (!version->file)
-            throw_switch(ledger, STRETCH_HALT, MIN(version->time, now),
+            throw_switch(window, INTERVAL_HALT, MIN(version->time, now),
                          version->outcome == OUTCOME_STOPPED);
     }
 }
 
-static void take_coverage(Ledger *ledger, ProbeId id, Time from, Time until)
+static void take_coverage(Window *window, ProbeId id, Time from, Time until)
 {
-    ProbeRecord *record = &ledger->probes[id];
+    ProbeRecord *record = &window->probes[id];
     if (until < record->covers_from) {
-        add_stretch(ledger, (int)id, from, until);
+        add_interval(window, (int)id, from, until);
     } else if (from > record->covers_until) {
         if (record->covers_until)
-            add_stretch(ledger, (int)id, record->covers_from, record->covers_until);
+            add_interval(window, (int)id, record->covers_from, record->covers_until);
         record->covers_from = from;
     } else {
         record->covers_from = MIN(record->covers_from, from);
@@ -146,9 +146,9 @@ static void take_coverage(Ledger *ledger, ProbeId id, Time from, Time until)
     record->covers_until = MAX(record->covers_until, until);
 }
 
-void intake(Ledger *ledger, ProbeId id, Reading *reading, Time now)
+void intake(Window *window, ProbeId id, Reading *reading, Time now)
 {
-    ProbeRecord *record = &ledger->probes[id];
+    ProbeRecord *record = &window->probes[id];
     record->changed = true;
     record->tried_at = now;
     g_clear_pointer(&record->error, g_free);
@@ -158,16 +158,16 @@ void intake(Ledger *ledger, ProbeId id, Reading *reading, Time now)
         return;
     }
 
-    Intake intake = intake_begin(ledger, id, now);
+    Intake intake = intake_begin(window, id, now);
     Time from = coverage_start(&intake, record, reading);
     guint first = first_wanted(&intake, reading);
-    take_halts(ledger, id, reading->sightings, first, now);
-    bool yielded = merge_sightings(ledger, id, reading->sightings, first,
+    take_halts(window, id, reading->sightings, first, now);
+    bool yielded = merge_sightings(window, id, reading->sightings, first,
                                    intake.starts_over ? from : NEVER, now);
     if (intake.starts_over && probe_kinds[id]->form == EVIDENCE_COMMITS)
-        cut_stretches(ledger, STRETCH_STOP, from);
-    take_switches(ledger, reading->switches, now);
-    take_coverage(ledger, id, from, reading->covers_until);
+        cut_intervals(window, INTERVAL_STOP, from);
+    take_switches(window, reading->switches, now);
+    take_coverage(window, id, from, reading->covers_until);
 
     if (reading->changed || intake.starts_over)
         record->idle_change = yielded || intake.starts_over ? TIME_NONE : now;
@@ -180,7 +180,7 @@ void intake(Ledger *ledger, ProbeId id, Reading *reading, Time now)
         g_clear_pointer(&record->cursor, g_bytes_unref);
         record->cursor = g_steal_pointer(&reading->cursor);
     }
-    record->fingerprint = ledger->job->probes[id]->fingerprint;
+    record->fingerprint = window->job->probes[id]->fingerprint;
     record->read_at = now;
     record->failing_since = TIME_NONE;
 }
@@ -192,23 +192,23 @@ static bool was_dated_by_old_clock(const void *item, const void *now)
            observation->seen > *(const Time *)now + CLOCK_TOLERANCE;
 }
 
-void intake_rewind(Ledger *ledger, Time now)
+void intake_rewind(Window *window, Time now)
 {
-    ledger_drop(ledger->observations, ledger->dropped_observations, was_dated_by_old_clock, &now);
+    window_drop(window->observations, window->dropped_observations, was_dated_by_old_clock, &now);
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
-        ProbeRecord *probe = &ledger->probes[id];
+        ProbeRecord *probe = &window->probes[id];
         Time *times[] = {&probe->covers_from, &probe->covers_until,  &probe->read_at,
                          &probe->tried_at,    &probe->failing_since, &probe->idle_change};
         for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
             *times[i] = MIN(*times[i], now);
         probe->changed = probe->tried_at != TIME_NONE;
-        cut_stretches(ledger, (int)id, now);
+        cut_intervals(window, (int)id, now);
     }
-    for (guint i = 0; i < ledger->incidents->len; i++) {
-        Incident *incident = ledger->incidents->pdata[i];
+    for (guint i = 0; i < window->incidents->len; i++) {
+        Incident *incident = window->incidents->pdata[i];
         incident->opened = MIN(incident->opened, now);
         incident->told_at = MIN(incident->told_at, now);
         incident->changed = true;
     }
-    plan_rewind(ledger, now);
+    plan_rewind(window, now);
 }

@@ -1,7 +1,7 @@
-/* Takes a probe's reading into the ledger. */
+/* Takes a probe's reading into the window. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 
 /* Whether the probe must be read from the start: it is new, or its settings have changed. */
 bool intake_starts_over(const Probe *probe, const ProbeRecord *record);
@@ -9,15 +9,15 @@ bool intake_starts_over(const Probe *probe, const ProbeRecord *record);
 /* How far back a read of this probe is to go. */
 Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, Time now);
 
-/* The earliest time that the reading says anything new about. The ledger must reach back to it
+/* The earliest time that the reading says anything new about. The window must reach back to it
  * before intake(). */
-Time intake_reach(const Ledger *ledger, ProbeId id, const Reading *reading, Time now);
+Time intake_reach(const Window *window, ProbeId id, const Reading *reading, Time now);
 
 /* Takes the reading's strings and cursor for itself. */
-void intake(Ledger *ledger, ProbeId id, Reading *reading, Time now);
+void intake(Window *window, ProbeId id, Reading *reading, Time now);
 
 /* Turns off the kill switches of probes that the job no longer has. */
-void intake_forget_switches(Ledger *ledger, Time now);
+void intake_forget_switches(Window *window, Time now);
 
 /* After the clock went back: forgets all that only the old clock put after `now`. */
-void intake_rewind(Ledger *ledger, Time now);
+void intake_rewind(Window *window, Time now);

@@ -1,9 +1,9 @@
-/* Gives every row of a ledger's window its verdict. */
+/* Gives every row of a window's window its verdict. */
 #pragma once
 
 #include "monitor/judge/runs.h"
 #include "monitor/judge/timeline.h"
 
-/* `runs` were built from this ledger. Adds and drops the rows that stand for runs and silences.
+/* `runs` were built from this window. Adds and drops the rows that stand for runs and silences.
  * Returns when a verdict must next be looked at: `now` while any row is waiting for evidence. */
-Time judge(Ledger *ledger, Runs *runs, const Timeline *timeline, Time now);
+Time judge(Window *window, Runs *runs, const Timeline *timeline, Time now);

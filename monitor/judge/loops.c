@@ -106,7 +106,7 @@ static void count_steps(const Runs *runs, ProbeId id, const Job *job)
 
     g_autoptr(GPtrArray) sightings = g_ptr_array_new(), starts = g_ptr_array_new();
     Counter counter = {sightings, starts};
-    const Case *home = NULL;
+    const Row *home = NULL;
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = steps->pdata[i];
         if (job->schedule && step->run->home != home) {

@@ -5,7 +5,7 @@
 #include "monitor/judge/plan.h"
 
 typedef struct {
-    Ledger *ledger;
+    Window *window;
     ProbeId id;
     Time now;
     bool starts_over;
@@ -69,7 +69,7 @@ static void fold_heartbeat(Merge *merge, Observation *next)
         last->what.outcome != beat->outcome || last->what.retries != beat->retries ||
         (beat->outcome != OUTCOME_RUNNING && beat->outcome != OUTCOME_NONE) ||
         beat->time < last->what.time ||
-        beat->time - last->what.time > merge->ledger->job->max_silence)
+        beat->time - last->what.time > merge->window->job->max_silence)
         return;
 
     next->beating_since = last->beating_since ? last->beating_since : last->what.time;
@@ -79,14 +79,14 @@ static void fold_heartbeat(Merge *merge, Observation *next)
 
 static void add(Merge *merge, Sighting *sighting)
 {
-    Ledger *ledger = merge->ledger;
+    Window *window = merge->window;
     Observation *observation = g_new(Observation, 1);
     *observation = (Observation){
         .what = *sighting,
         .probe = merge->id,
-        .serial = ++ledger->record.serial,
+        .serial = ++window->record.serial,
         .seen = merge->now,
-        .unseen_until = merge->starts_over ? TIME_NONE : ledger->probes[merge->id].covers_until,
+        .unseen_until = merge->starts_over ? TIME_NONE : window->probes[merge->id].covers_until,
         .changed = true,
     };
     sighting->text = sighting->file = NULL;
@@ -95,13 +95,13 @@ static void add(Merge *merge, Sighting *sighting)
 
     fold_heartbeat(merge, observation);
     index_observation(merge, observation);
-    g_ptr_array_add(ledger->observations, observation);
+    g_ptr_array_add(window->observations, observation);
     if (observation_counts(observation))
-        plan_take_in(ledger, &observation->what);
+        plan_take_in(window, &observation->what);
     if (sighting->time <= observation->unseen_until && merge->now < sighting->day_end)
         merge->newest_dated = observation;
     merge->yielded |=
-        sighting->time > ledger->probes[merge->id].read_at - HOUR || sighting->day_end;
+        sighting->time > window->probes[merge->id].read_at - HOUR || sighting->day_end;
 }
 
 static bool is_listed(const void *item, const void *table)
@@ -116,7 +116,7 @@ static void mark_superseded(Merge *merge, GArray *sightings, Time covers_from)
     for (guint i = 0; i < sightings->len; i++)
         g_hash_table_add(keys, &g_array_index(sightings, Sighting, i).key);
 
-    GPtrArray *observations = merge->ledger->observations;
+    GPtrArray *observations = merge->window->observations;
     for (guint i = 0; i < observations->len; i++) {
         Observation *old = observations->pdata[i];
         if (old->probe == merge->id &&
@@ -129,7 +129,7 @@ static void mark_superseded(Merge *merge, GArray *sightings, Time covers_from)
  * It was the second if a read after the first did not show it. */
 static void settle_repeated_hour(const Merge *merge, Sighting *sighting)
 {
-    GTimeZone *zone = merge->ledger->job->probes[merge->id]->timezone;
+    GTimeZone *zone = merge->window->job->probes[merge->id]->timezone;
     Time passes[2];
     if (zone == zone_utc() || probe_kinds[merge->id]->form == EVIDENCE_COMMITS ||
         zone_instants(zone, sighting->time + zone_offset(zone, sighting->time), passes) != 2)
@@ -141,7 +141,7 @@ static void settle_repeated_hour(const Merge *merge, Sighting *sighting)
     later.start += later.start > sighting->time - shift ? shift : 0;
     bool was_not_there =
         !merge->starts_over && !g_hash_table_contains(merge->known, sighting) &&
-        sighting->time + CLOCK_TOLERANCE < merge->ledger->probes[merge->id].covers_until &&
+        sighting->time + CLOCK_TOLERANCE < merge->window->probes[merge->id].covers_until &&
         later.time <= merge->now + CLOCK_TOLERANCE;
     if (was_not_there || g_hash_table_contains(merge->known, &later))
         *sighting = later;
@@ -162,7 +162,7 @@ static void merge_one(Merge *merge, Sighting *sighting)
         g_hash_table_remove(merge->unwanted, old);
 }
 
-bool merge_sightings(Ledger *ledger, ProbeId id, GArray *sightings, guint first, Time replaces_from,
+bool merge_sightings(Window *window, ProbeId id, GArray *sightings, guint first, Time replaces_from,
                      Time now)
 {
     bool starts_over = replaces_from != NEVER;
@@ -172,10 +172,10 @@ bool merge_sightings(Ledger *ledger, ProbeId id, GArray *sightings, guint first,
     g_autoptr(GHashTable) known = g_hash_table_new(hash_identity, same_identity);
     g_autoptr(GHashTable) beating = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) unwanted = g_hash_table_new(NULL, NULL);
-    Merge merge = {ledger, id, now, starts_over, known, beating, unwanted};
-    for (guint i = 0; i < ledger->observations->len; i++)
-        if (((Observation *)ledger->observations->pdata[i])->probe == id)
-            index_observation(&merge, ledger->observations->pdata[i]);
+    Merge merge = {window, id, now, starts_over, known, beating, unwanted};
+    for (guint i = 0; i < window->observations->len; i++)
+        if (((Observation *)window->observations->pdata[i])->probe == id)
+            index_observation(&merge, window->observations->pdata[i]);
     if (starts_over)
         mark_superseded(&merge, sightings, replaces_from);
 
@@ -185,7 +185,7 @@ bool merge_sightings(Ledger *ledger, ProbeId id, GArray *sightings, guint first,
     /* Two reads on its date bracket it. Of several, only the newest need be this recent. */
     if (merge.newest_dated)
         merge.newest_dated->what.time = now;
-    ledger_drop(ledger->observations, ledger->dropped_observations, is_listed, unwanted);
-    ledger_sort(ledger);
+    window_drop(window->observations, window->dropped_observations, is_listed, unwanted);
+    window_sort(window);
     return merge.yielded;
 }

@@ -32,12 +32,12 @@ static Time slot_of(const Job *job, const Sighting *sighting)
     return opening(job, previous, next) <= time ? next : previous;
 }
 
-void plan_take_in(Ledger *ledger, const Sighting *sighting)
+void plan_take_in(Window *window, const Sighting *sighting)
 {
-    const Job *job = ledger->job;
-    JobRecord *record = &ledger->record;
+    const Job *job = window->job;
+    JobRecord *record = &window->record;
     /* It has a slot already, which may be one of an earlier schedule. */
-    if (ledger->slots->len && ((Slot *)ledger->slots->pdata[0])->opens <=
+    if (window->slots->len && ((Slot *)window->slots->pdata[0])->opens <=
                                   (sighting->start ? sighting->start : sighting->time))
         return;
     Time first = job->schedule ? slot_of(job, sighting) : sighting->time;
@@ -50,15 +50,15 @@ static bool lies_ahead(const void *slot, const void *now)
     return ((const Slot *)slot)->time > *(const Time *)now;
 }
 
-void plan_drop_future(Ledger *ledger, Time now)
+void plan_drop_future(Window *window, Time now)
 {
-    ledger_drop(ledger->slots, ledger->dropped_slots, lies_ahead, &now);
+    window_drop(window->slots, window->dropped_slots, lies_ahead, &now);
 }
 
-void plan_rewind(Ledger *ledger, Time now)
+void plan_rewind(Window *window, Time now)
 {
-    JobRecord *record = &ledger->record;
-    plan_drop_future(ledger, now);
+    JobRecord *record = &window->record;
+    plan_drop_future(window, now);
     record->begin = MIN(record->begin, now);
     record->horizon = MIN(record->horizon, record->begin);
     record->era = MIN(record->era, now);
@@ -74,10 +74,10 @@ static Time fixed_deadline(const Job *job, Time slot, Time next)
 }
 
 /* Adds the slots in `span`, end excluded, that open by `until`. */
-static void add_slots(Ledger *ledger, const Schedule *schedule, Time previous, Span span,
+static void add_slots(Window *window, const Schedule *schedule, Time previous, Span span,
                       Time until)
 {
-    const Job *job = ledger->job;
+    const Job *job = window->job;
     Time time = schedule_next(schedule, span.from - 1);
     if (time >= span.until || time - job->early > until)
         return;
@@ -90,17 +90,17 @@ static void add_slots(Ledger *ledger, const Schedule *schedule, Time previous, S
                        .opens = opening(job, previous, time),
                        .deadline = fixed_deadline(job, time, next),
                        .changed = true};
-        g_ptr_array_add(ledger->slots, slot);
+        g_ptr_array_add(window->slots, slot);
         previous = time;
         time = next;
     }
 }
 
 /* A sighting from a clock that is a little ahead must find its own slot there. */
-static Time newest_time(const Ledger *ledger, Time now)
+static Time newest_time(const Window *window, Time now)
 {
-    for (guint i = ledger->observations->len; i-- > 0;) {
-        const Observation *observation = ledger->observations->pdata[i];
+    for (guint i = window->observations->len; i-- > 0;) {
+        const Observation *observation = window->observations->pdata[i];
         if (observation_counts(observation) && observation->what.time <= now + CLOCK_TOLERANCE)
             return MAX(now, observation->what.time);
     }
@@ -108,11 +108,11 @@ static Time newest_time(const Ledger *ledger, Time now)
 }
 
 /* The times of the first and last slot in the window; TIME_NONE if it has none. */
-static Span planned(const Ledger *ledger)
+static Span planned(const Window *window)
 {
     Span span = {TIME_NONE, TIME_NONE};
-    for (guint i = 0; i < ledger->slots->len; i++) {
-        const Slot *slot = ledger->slots->pdata[i];
+    for (guint i = 0; i < window->slots->len; i++) {
+        const Slot *slot = window->slots->pdata[i];
         if (slot->ordinal == ROW_SLOT)
             span = (Span){span.from ? span.from : slot->time, slot->time};
     }
@@ -120,50 +120,50 @@ static Span planned(const Ledger *ledger)
 }
 
 /* `reign` is the time for which the schedule holds. */
-static void add_next_slots(Ledger *ledger, const Schedule *schedule, Span reign, Time now)
+static void add_next_slots(Window *window, const Schedule *schedule, Span reign, Time now)
 {
-    Time last = planned(ledger).until;
-    Time from = last ? MAX(last + 1, reign.from) : ledger->record.begin;
+    Time last = planned(window).until;
+    Time from = last ? MAX(last + 1, reign.from) : window->record.begin;
     /* After a leap of the clock, slots that would be pruned at once are not made. */
-    from = MAX(from, now - ledger->job->keep);
-    add_slots(ledger, schedule, last, (Span){from, reign.until}, newest_time(ledger, now));
+    from = MAX(from, now - window->job->keep);
+    add_slots(window, schedule, last, (Span){from, reign.until}, newest_time(window, now));
 }
 
-void plan_catch_up(Ledger *ledger, const Schedule *old, Time since, Time now)
+void plan_catch_up(Window *window, const Schedule *old, Time since, Time now)
 {
-    add_next_slots(ledger, old, (Span){since, now}, now);
-    ledger_sort(ledger);
+    add_next_slots(window, old, (Span){since, now}, now);
+    window_sort(window);
     /* Else the new schedule would reach back to the job's beginning. */
-    if (ledger->judged_from <= ledger->record.begin)
-        ledger->record.begin = planned(ledger).from ? planned(ledger).from : now;
+    if (window->judged_from <= window->record.begin)
+        window->record.begin = planned(window).from ? planned(window).from : now;
 }
 
-void plan_slots(Ledger *ledger, Time now)
+void plan_slots(Window *window, Time now)
 {
-    JobRecord *record = &ledger->record;
-    const Schedule *schedule = ledger->job->schedule;
+    JobRecord *record = &window->record;
+    const Schedule *schedule = window->job->schedule;
     if (!schedule)
         return;
 
-    guint known = ledger->slots->len;
-    Time first = planned(ledger).from;
-    add_next_slots(ledger, schedule, (Span){record->schedule_since, NEVER}, now);
-    bool has_beginning = ledger->judged_from <= record->begin;
+    guint known = window->slots->len;
+    Time first = planned(window).from;
+    add_next_slots(window, schedule, (Span){record->schedule_since, NEVER}, now);
+    bool has_beginning = window->judged_from <= record->begin;
     if (first && has_beginning)
-        add_slots(ledger, schedule, TIME_NONE, (Span){record->begin, first}, NEVER);
-    if (ledger->slots->len == known)
+        add_slots(window, schedule, TIME_NONE, (Span){record->begin, first}, NEVER);
+    if (window->slots->len == known)
         return;
 
-    ledger_sort(ledger);
+    window_sort(window);
     /* So that a later schedule finds no room before the first slot. */
     if (has_beginning)
-        record->begin = planned(ledger).from;
+        record->begin = planned(window).from;
 }
 
-bool plan_needs_delays(const Ledger *ledger)
+bool plan_needs_delays(const Window *window)
 {
-    for (guint i = 0; i < ledger->slots->len; i++)
-        if (!((const Slot *)ledger->slots->pdata[i])->deadline)
+    for (guint i = 0; i < window->slots->len; i++)
+        if (!((const Slot *)window->slots->pdata[i])->deadline)
             return true;
     return false;
 }

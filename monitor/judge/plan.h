@@ -1,7 +1,7 @@
 /* Which slots a job is expected to fill, and by when. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 
 #define DELAYS_REMEMBERED 20
 
@@ -9,20 +9,20 @@
 void plan_adopt(const Job *job, JobRecord *record, Time now);
 
 /* Moves the beginning of expectations back to this sighting's slot, if it may. */
-void plan_take_in(Ledger *ledger, const Sighting *sighting);
+void plan_take_in(Window *window, const Sighting *sighting);
 
 /* Drops the rows after `now`, to be made again from the present schedule. */
-void plan_drop_future(Ledger *ledger, Time now);
-void plan_rewind(Ledger *ledger, Time now);
+void plan_drop_future(Window *window, Time now);
+void plan_rewind(Window *window, Time now);
 
 /* Adds the slots that a schedule, in force from `since`, had due before it was replaced. They are
- * unknown to the ledger if the watcher was down. */
-void plan_catch_up(Ledger *ledger, const Schedule *old, Time since, Time now);
+ * unknown to the window if the watcher was down. */
+void plan_catch_up(Window *window, const Schedule *old, Time since, Time now);
 
 /* Adds the slots that have opened. One whose grace must be learned gets no deadline yet, since
  * that depends on the runs before it. */
-void plan_slots(Ledger *ledger, Time now);
-bool plan_needs_delays(const Ledger *ledger);
+void plan_slots(Window *window, Time now);
+bool plan_needs_delays(const Window *window);
 
 /* `delays` are those of earlier slots, oldest first. */
 Time plan_learned_deadline(const Job *job, Time slot, const GArray *delays);

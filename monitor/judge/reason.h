@@ -1,7 +1,7 @@
 /* Why a row has its state, in words. Free the results. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 
 /* Of its state alone. */
 char *reason_for_state(const Job *job, const Slot *slot);

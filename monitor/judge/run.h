@@ -1,7 +1,7 @@
 /* One run of an agent, as its sightings show it. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 
 typedef struct Run Run;
 
@@ -11,26 +11,26 @@ typedef struct {
     Run *first_run, *last_run;
     const Observation *stop; /* the last `stopped` sighting in it */
     Time stop_at;
-} Case;
+} Row;
 
 /* What one probe saw of a run. */
 typedef struct {
     const Observation *newest;
     const Observation *word; /* the newest that states an outcome */
     Time start;
-    Time overwritten;       /* when a later version took the place of `newest` */
-    const Case *overwriter; /* NULL if that version was no run */
-} Testimony;
+    Time overwritten;      /* when a later version took the place of `newest` */
+    const Row *overwriter; /* NULL if that version was no run */
+} ProbeView;
 
 struct Run {
-    Case *home; /* NULL if it began before the window */
-    Run *next;  /* in its slot */
+    Row *home; /* NULL if it began before the window */
+    Run *next; /* in its slot */
     const Observation *opener;
     const char *file;
     Time first, start, newest, deadline;
     Time visible;     /* when noshow could first have seen it */
     Time alive_until; /* the latest time at which it is known to have been going */
-    Testimony by[PROBE_COUNT];
+    ProbeView by[PROBE_COUNT];
     const Observation *word; /* the newest stated outcome, or the plain entry that ended it */
     Time ended;
     int stated_retries, unnumbered_retries;

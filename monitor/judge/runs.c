@@ -3,7 +3,7 @@
 #include "monitor/judge/steps.h"
 
 typedef struct {
-    const Ledger *ledger;
+    const Window *window;
     const Job *job;
     const Timeline *timeline;
     Runs *out;
@@ -16,17 +16,17 @@ typedef struct {
     GHashTable *in_file[PROBE_COUNT]; /* the same by file, where there are many */
 } Builder;
 
-static Case *case_at(const Builder *builder, Time time)
+static Row *row_at(const Builder *builder, Time time)
 {
-    guint opened = cases_opened_by(builder->out->cases, time);
-    return opened ? builder->out->cases->pdata[opened - 1] : NULL;
+    guint opened = rows_opened_by(builder->out->rows, time);
+    return opened ? builder->out->rows->pdata[opened - 1] : NULL;
 }
 
-static Case *add_case(Runs *runs, Slot *slot)
+static Row *add_row(Runs *runs, Slot *slot)
 {
-    Case *added = g_new0(Case, 1);
+    Row *added = g_new0(Row, 1);
     added->slot = slot;
-    g_ptr_array_add(runs->cases, added);
+    g_ptr_array_add(runs->rows, added);
     return added;
 }
 
@@ -34,7 +34,7 @@ static Run *open_run(Builder *builder, const Step *step)
 {
     Run *run = g_new(Run, 1);
     *run = (Run){.opener = step->observation, .first = step->at, .visible = NEVER};
-    run->home = builder->job->schedule ? case_at(builder, step->at) : add_case(builder->out, NULL);
+    run->home = builder->job->schedule ? row_at(builder, step->at) : add_row(builder->out, NULL);
     g_ptr_array_add(builder->out->runs, run);
     return run;
 }
@@ -48,7 +48,7 @@ static Run *latest_run(const Builder *builder, const Step *step)
         count--;
     Run *run = count ? runs->pdata[count - 1] : NULL;
     if (!run || builder->job->schedule)
-        return run && run->home == case_at(builder, step->at) ? run : NULL;
+        return run && run->home == row_at(builder, step->at) ? run : NULL;
 
     bool is_new_witness = !run->by[step->observation->probe].newest;
     return step->at <= (is_new_witness ? run_reach(run, builder->job)
@@ -98,7 +98,7 @@ static Run *take_start(Builder *builder, Step *step)
     builder->begun_at = step->at;
     for (guint i = 0; i < builder->begun->len; i++) {
         Run *run = builder->begun->pdata[i];
-        const Testimony *known = &run->by[observation->probe];
+        const ProbeView *known = &run->by[observation->probe];
         if (known->start == step->at && !run->cancelled &&
             !g_strcmp0(known->newest->what.file, observation->what.file))
             return run;
@@ -133,15 +133,15 @@ static Run *latest_open_start(Builder *builder)
 /* The start that a closing entry belongs to may lie before what is judged, or even loaded. */
 static Run *run_closed_by(Builder *builder, const Step *step)
 {
-    const Ledger *ledger = builder->ledger;
+    const Window *window = builder->window;
     Run *run = latest_open_start(builder);
     if (step->observation->changed || !run) {
         bool is_judged =
             run && run->home &&
-            (run->home->slot ? run->home->slot->time : run->first) >= ledger->judged_from;
-        if (!is_judged && ledger->before.open_start &&
-            step->at >= ledger->judged_from - builder->job->early)
-            builder->out->needs_from = ledger->before.open_start;
+            (run->home->slot ? run->home->slot->time : run->first) >= window->judged_from;
+        if (!is_judged && window->before.open_start &&
+            step->at >= window->judged_from - builder->job->early)
+            builder->out->needs_from = window->before.open_start;
     }
     return run;
 }
@@ -161,7 +161,7 @@ static bool begins_anew(const Builder *builder, const Run *going, const Step *st
     const Observation *version = step->observation;
     return builder->job->schedule && observation_form(version) == EVIDENCE_VERSIONS &&
            version->what.outcome == OUTCOME_RUNNING && going == file_holder(builder, version) &&
-           going->home != case_at(builder, step->at) &&
+           going->home != row_at(builder, step->at) &&
            step->at - going->newest > builder->job->heartbeat_timeout;
 }
 
@@ -297,7 +297,7 @@ static Run *run_cut_short_by(Builder *builder, const Step *step)
         return excuse->file || excuse->start == run->by[step->observation->probe].start ? run
                                                                                         : NULL;
     bool is_under_way = step->at <= run_going_until(run, builder->job) &&
-                        (!builder->job->schedule || run->home == case_at(builder, step->at));
+                        (!builder->job->schedule || run->home == row_at(builder, step->at));
     return excuse->outcome == OUTCOME_STOPPED && is_under_way ? run : NULL;
 }
 
@@ -309,7 +309,7 @@ static void take_excuse(Builder *builder, Step *step)
     cancel_fresh_start(builder, step);
 
     Run *run = run_cut_short_by(builder, step);
-    Case *home = run ? run->home : NULL;
+    Row *home = run ? run->home : NULL;
     if (run) {
         run->word = run->by[excuse->probe].word = NULL;
         run->ended = run->newest = step->at;
@@ -318,7 +318,7 @@ static void take_excuse(Builder *builder, Step *step)
     if (observation_form(excuse) == EVIDENCE_VERSIONS)
         overwrite(builder, step, NULL);
     if (is_stop && !home)
-        home = builder->job->schedule ? case_at(builder, step->at) : add_case(builder->out, NULL);
+        home = builder->job->schedule ? row_at(builder, step->at) : add_row(builder->out, NULL);
     if (is_stop && home) {
         home->stop = excuse;
         home->stop_at = step->at;
@@ -342,20 +342,20 @@ static void run_free(Run *run)
     g_free(run);
 }
 
-void runs_build(Runs *runs, const Ledger *ledger, const Timeline *timeline, Time now)
+void runs_build(Runs *runs, const Window *window, const Timeline *timeline, Time now)
 {
     *runs = (Runs){.runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free),
-                   .cases = g_ptr_array_new_with_free_func(g_free),
+                   .rows = g_ptr_array_new_with_free_func(g_free),
                    .needs_from = NEVER};
-    for (guint i = 0; i < ledger->slots->len && ledger->job->schedule; i++)
-        if (((Slot *)ledger->slots->pdata[i])->ordinal == ROW_SLOT)
-            add_case(runs, ledger->slots->pdata[i]);
-    runs->steps = steps_of(ledger, runs->cases, now);
+    for (guint i = 0; i < window->slots->len && window->job->schedule; i++)
+        if (((Slot *)window->slots->pdata[i])->ordinal == ROW_SLOT)
+            add_row(runs, window->slots->pdata[i]);
+    runs->steps = steps_of(window, runs->rows, now);
 
-    g_autofree Run **run_of = g_new0(Run *, ledger->observations->len);
+    g_autofree Run **run_of = g_new0(Run *, window->observations->len);
     g_autoptr(GPtrArray) going = g_ptr_array_new(), open = g_ptr_array_new(),
                          begun = g_ptr_array_new();
-    Builder builder = {ledger, ledger->job, timeline, runs, run_of, going, open, begun};
+    Builder builder = {window, window->job, timeline, runs, run_of, going, open, begun};
 
     for (guint i = 0; i < runs->steps->len; i++) {
         Step *step = &g_array_index(runs->steps, Step, i);
@@ -373,5 +373,5 @@ void runs_clear(Runs *runs)
 {
     g_clear_pointer(&runs->steps, g_array_unref);
     g_clear_pointer(&runs->runs, g_ptr_array_unref);
-    g_clear_pointer(&runs->cases, g_ptr_array_unref);
+    g_clear_pointer(&runs->rows, g_ptr_array_unref);
 }

@@ -15,14 +15,14 @@ typedef struct {
 } Step;
 
 typedef struct {
-    GArray *steps;    /* in order of time */
-    GPtrArray *runs;  /* in order of beginning */
-    GPtrArray *cases; /* in order of time */
+    GArray *steps;   /* in order of time */
+    GPtrArray *runs; /* in order of beginning */
+    GPtrArray *rows; /* in order of time */
     /* If the log closes a start that the window does not judge, the time of its row; else NEVER. */
     Time needs_from;
 } Runs;
 
-/* The result points into the ledger. */
-void runs_build(Runs *runs, const Ledger *ledger, const Timeline *timeline, Time now);
+/* The result points into the window. */
+void runs_build(Runs *runs, const Window *window, const Timeline *timeline, Time now);
 void runs_clear(Runs *runs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runs, runs_clear)

@@ -1,8 +1,9 @@
 #include "monitor/judge/silence.h"
 
-static void add(const Court *court, GArray *silences, SlotState state, Span span, Time ended)
+static void add(const JudgeContext *context, GArray *silences, SlotState state, Span span,
+                Time ended)
 {
-    const Job *job = court->job;
+    const Job *job = context->job;
     TimeText length = duration_text(job->max_silence), since = time_local(span.from, job->timezone);
     char *reason = NULL;
     if (state == SLOT_MISSING)
@@ -24,63 +25,64 @@ static void add(const Court *court, GArray *silences, SlotState state, Span span
 }
 
 /* The pause or stop that lasts longest, of those that touch the span. */
-static const Stretch *excuse_within(const Court *court, Span span)
+static const Interval *excuse_within(const JudgeContext *context, Span span)
 {
-    const Stretch *pause = timeline_latest(court->timeline, STRETCH_PAUSE, span.until);
-    const Stretch *stop = timeline_latest(court->timeline, STRETCH_STOP, span.until);
-    const Stretch *excuse =
+    const Interval *pause = timeline_latest(context->timeline, INTERVAL_PAUSE, span.until);
+    const Interval *stop = timeline_latest(context->timeline, INTERVAL_STOP, span.until);
+    const Interval *excuse =
         pause && (!stop || pause->until > MIN(stop->until, span.until)) ? pause : stop;
     return excuse && excuse->until > span.from ? excuse : NULL;
 }
 
 /* Judges the time between two signs of life. Returns when it will run out, if that is still ahead.
  */
-static Time judge_gap(const Court *court, GArray *silences, Time from, Time ended)
+static Time judge_gap(const JudgeContext *context, GArray *silences, Time from, Time ended)
 {
     /* Windows that recur could otherwise put off the alarm for ever. */
     bool maintenance_counts = true;
     for (;;) {
-        Span span = {from, from + court->job->max_silence};
+        Span span = {from, from + context->job->max_silence};
         if (span.until >= ended)
             return NEVER;
-        if (span.until > court->now)
+        if (span.until > context->now)
             return span.until;
 
-        const Stretch *excuse = excuse_within(court, span);
-        Time maintenance_end =
-            maintenance_counts ? timeline_maintenance_end(court->timeline, span.until) : TIME_NONE;
+        const Interval *excuse = excuse_within(context, span);
+        Time maintenance_end = maintenance_counts
+                                   ? timeline_maintenance_end(context->timeline, span.until)
+                                   : TIME_NONE;
         if (excuse) {
             if (excuse->until > span.until)
-                add(court, silences, excuse->kind == STRETCH_PAUSE ? SLOT_PAUSED : SLOT_STOPPED,
+                add(context, silences, excuse->kind == INTERVAL_PAUSE ? SLOT_PAUSED : SLOT_STOPPED,
                     span, ended);
             from = excuse->until;
         } else if (maintenance_end) {
-            add(court, silences, SLOT_PAUSED, span, ended);
+            add(context, silences, SLOT_PAUSED, span, ended);
             maintenance_counts = false;
             from = maintenance_end;
         } else {
-            bool proven = timeline_proves(court->timeline, span.from, span.until);
-            add(court, silences, proven ? SLOT_MISSING : SLOT_UNKNOWN, span, ended);
+            bool proven = timeline_proves(context->timeline, span.from, span.until);
+            add(context, silences, proven ? SLOT_MISSING : SLOT_UNKNOWN, span, ended);
             return NEVER;
         }
     }
 }
 
-Time silences_find(const Court *court, const Runs *runs, GArray *silences)
+Time silences_find(const JudgeContext *context, const Runs *runs, GArray *silences)
 {
-    const Ledger *ledger = court->ledger;
-    if (court->job->max_silence == NEVER)
+    const Window *window = context->window;
+    if (context->job->max_silence == NEVER)
         return NEVER;
 
-    Time last = MAX(ledger->last_sign, MIN(ledger->record.begin, court->now));
+    Time last = MAX(window->last_sign, MIN(window->record.begin, context->now));
     for (guint i = 0; i < runs->steps->len; i++) {
         const Step *step = &g_array_index(runs->steps, Step, i);
         const Observation *sign = step->observation;
         if (sign->what.outcome == OUTCOME_SKIPPED || (step->run && step->run->cancelled))
             continue;
-        judge_gap(court, silences, last,
+        judge_gap(context, silences, last,
                   step->is_start || !sign->beating_since ? step->at : sign->beating_since);
         last = MAX(last, step->at);
     }
-    return judge_gap(court, silences, last, NEVER);
+    return judge_gap(context, silences, last, NEVER);
 }

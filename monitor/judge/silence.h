@@ -5,9 +5,9 @@
 
 typedef struct {
     Time time; /* when it ran out */
-    Ruling ruling;
+    Judgment judgment;
 } Silence;
 
 /* Appends those that ran out in the window to `silences`, and returns when the present one will,
  * or NEVER. */
-Time silences_find(const Court *court, const Runs *runs, GArray *silences);
+Time silences_find(const JudgeContext *context, const Runs *runs, GArray *silences);

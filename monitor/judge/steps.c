@@ -5,17 +5,17 @@ bool step_floats(const Observation *observation)
     return observation->what.day_end && observation->what.time != observation->seen;
 }
 
-static const Slot *slot_of(const GPtrArray *cases, guint index)
+static const Slot *slot_of(const GPtrArray *rows, guint index)
 {
-    return ((const Case *)cases->pdata[index])->slot;
+    return ((const Row *)rows->pdata[index])->slot;
 }
 
-guint cases_opened_by(const GPtrArray *cases, Time time)
+guint rows_opened_by(const GPtrArray *rows, Time time)
 {
-    guint low = 0, high = cases->len;
+    guint low = 0, high = rows->len;
     while (low < high) {
         guint middle = (low + high) / 2;
-        if (slot_of(cases, middle)->opens <= time)
+        if (slot_of(rows, middle)->opens <= time)
             low = middle + 1;
         else
             high = middle;
@@ -26,15 +26,15 @@ guint cases_opened_by(const GPtrArray *cases, Time time)
 /* Picks among the slots of its date that had begun when it was seen: the earliest in which only
  * other probes saw a run, else the earliest empty one, else the last. `shown` has, for each case,
  * a bit for each probe that saw something in it. */
-static Time place_on_its_date(const Step *step, const GPtrArray *cases, unsigned *shown)
+static Time place_on_its_date(const Step *step, const GPtrArray *rows, unsigned *shown)
 {
     const Observation *entry = step->observation;
     unsigned own = 1U << entry->probe;
-    guint first = MAX(cases_opened_by(cases, MAX(entry->what.time, entry->unseen_until)), 1) - 1;
+    guint first = MAX(rows_opened_by(rows, MAX(entry->what.time, entry->unseen_until)), 1) - 1;
     gint best = -1, best_rank = 0;
 
-    for (guint i = first; i < cases->len; i++) {
-        const Slot *slot = slot_of(cases, i);
+    for (guint i = first; i < rows->len; i++) {
+        const Slot *slot = slot_of(rows, i);
         if (slot->time >= entry->what.day_end || slot->opens > entry->seen)
             break;
         int rank = shown[i] & own ? 0 : shown[i] ? 2 : 1;
@@ -46,15 +46,15 @@ static Time place_on_its_date(const Step *step, const GPtrArray *cases, unsigned
     if (best < 0)
         return entry->what.time;
     shown[best] |= own;
-    return MIN(slot_of(cases, best)->time, entry->seen);
+    return MIN(slot_of(rows, best)->time, entry->seen);
 }
 
-static void place_dated_entries(GArray *steps, const Ledger *ledger, const GPtrArray *cases)
+static void place_dated_entries(GArray *steps, const Window *window, const GPtrArray *rows)
 {
-    g_autofree unsigned *shown = g_new0(unsigned, cases->len + 1);
+    g_autofree unsigned *shown = g_new0(unsigned, rows->len + 1);
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
-        guint opened = cases_opened_by(cases, step->at);
+        guint opened = rows_opened_by(rows, step->at);
         if (opened && !step_floats(step->observation))
             shown[opened - 1] |= 1U << step->observation->probe;
     }
@@ -63,7 +63,7 @@ static void place_dated_entries(GArray *steps, const Ledger *ledger, const GPtrA
         const Observation *entry = step->observation;
         /* With no slots to fill, it counts as late as it can, so that no silence is overstated. */
         if (step_floats(entry))
-            step->at = ledger->job->schedule ? place_on_its_date(step, cases, shown)
+            step->at = window->job->schedule ? place_on_its_date(step, rows, shown)
                                              : MIN(entry->what.day_end - 1, entry->seen);
     }
 }
@@ -78,12 +78,12 @@ static int compare_steps(const void *left, const void *right)
     return COMPARE(a->observation->serial, b->observation->serial);
 }
 
-GArray *steps_of(const Ledger *ledger, const GPtrArray *cases, Time now)
+GArray *steps_of(const Window *window, const GPtrArray *rows, Time now)
 {
-    GArray *steps = g_array_sized_new(FALSE, FALSE, sizeof(Step), 2 * ledger->observations->len);
+    GArray *steps = g_array_sized_new(FALSE, FALSE, sizeof(Step), 2 * window->observations->len);
     bool any_floats = false;
-    for (guint i = 0; i < ledger->observations->len; i++) {
-        const Observation *observation = ledger->observations->pdata[i];
+    for (guint i = 0; i < window->observations->len; i++) {
+        const Observation *observation = window->observations->pdata[i];
         const Sighting *sighting = &observation->what;
         if (!observation_counts(observation) || sighting->time > now + CLOCK_TOLERANCE)
             continue;
@@ -99,7 +99,7 @@ GArray *steps_of(const Ledger *ledger, const GPtrArray *cases, Time now)
         }
     }
     if (any_floats)
-        place_dated_entries(steps, ledger, cases);
+        place_dated_entries(steps, window, rows);
     g_array_sort(steps, compare_steps);
     return steps;
 }

@@ -1,7 +1,7 @@
 /* Figures over a job's rows. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 
 typedef struct {
     guint in_state[SLOT_STATE_COUNT];

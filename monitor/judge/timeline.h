@@ -1,19 +1,19 @@
 /* When each probe was looking, when the kill switch was on, and when the job was paused. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 
 typedef struct {
     const Job *job;
-    GArray *stretches; /* by kind and time, with those that touch joined */
+    GArray *intervals; /* by kind and time, with those that touch joined */
 } Timeline;
 
-void timeline_init(Timeline *timeline, const Ledger *ledger);
+void timeline_init(Timeline *timeline, const Window *window);
 void timeline_clear(Timeline *timeline);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Timeline, timeline_clear)
 
-/* The last stretch of a kind that begins at or before `time`, or NULL. */
-const Stretch *timeline_latest(const Timeline *timeline, int kind, Time time);
+/* The last interval of a kind that begins at or before `time`, or NULL. */
+const Interval *timeline_latest(const Timeline *timeline, int kind, Time time);
 
 /* How far the probe's unbroken coverage runs on from `time`; TIME_NONE if it does not cover that.
  */

@@ -10,9 +10,9 @@ typedef struct {
     char *reason;
 } Finding;
 
-static TimeText local(const Court *court, Time time)
+static TimeText local(const JudgeContext *context, Time time)
 {
-    return time_local(time, court->job->timezone);
+    return time_local(time, context->job->timezone);
 }
 
 static char *quoting(const char *lead, const Observation *observation)
@@ -22,58 +22,58 @@ static char *quoting(const char *lead, const Observation *observation)
 }
 
 /* How far this probe proves that its word, "running", still stood. */
-static Time seen_running_until(const Court *court, const Testimony *testimony)
+static Time seen_running_until(const JudgeContext *context, const ProbeView *view)
 {
-    const Observation *word = testimony->word;
-    Time said = observation_form(word) == EVIDENCE_VERSIONS ? testimony->newest->what.time
-                                                            : word->what.time;
-    Time until = MAX(said, timeline_covered_until(court->timeline, word->probe, said));
-    return MIN(MIN(until, court->now), testimony->overwritten ? testimony->overwritten : NEVER);
+    const Observation *word = view->word;
+    Time said =
+        observation_form(word) == EVIDENCE_VERSIONS ? view->newest->what.time : word->what.time;
+    Time until = MAX(said, timeline_covered_until(context->timeline, word->probe, said));
+    return MIN(MIN(until, context->now), view->overwritten ? view->overwritten : NEVER);
 }
 
-static Finding stuck_by(const Court *court, const Run *run, const Testimony *testimony)
+static Finding stuck_by(const JudgeContext *context, const Run *run, const ProbeView *view)
 {
-    const Job *job = court->job;
-    Time until = seen_running_until(court, testimony), limit = run_limit(run, job);
-    Time beat = testimony->newest->what.time, silent_at = run->newest + job->heartbeat_timeout;
+    const Job *job = context->job;
+    Time until = seen_running_until(context, view), limit = run_limit(run, job);
+    Time beat = view->newest->what.time, silent_at = run->newest + job->heartbeat_timeout;
     bool has_heartbeat =
-        observation_form(testimony->word) == EVIDENCE_VERSIONS && beat > run_began(run) + MINUTE;
+        observation_form(view->word) == EVIDENCE_VERSIONS && beat > run_began(run) + MINUTE;
 
     if (has_heartbeat && until > silent_at && silent_at < limit)
         return (Finding){
             SLOT_STUCK, silent_at,
             g_strdup_printf("its last heartbeat was at %s, and nothing followed for %s",
-                            local(court, beat).text, duration_text(job->heartbeat_timeout).text)};
+                            local(context, beat).text, duration_text(job->heartbeat_timeout).text)};
     if (until > limit && run->deadline)
         return (Finding){SLOT_STUCK, limit,
                          g_strdup_printf("it was still running at its own deadline, %s",
-                                         local(court, limit).text)};
+                                         local(context, limit).text)};
     if (until > limit)
         return (Finding){SLOT_STUCK, limit,
                          g_strdup_printf("it began at %s and had not ended after %s (max_runtime)",
-                                         local(court, run_began(run)).text,
+                                         local(context, run_began(run)).text,
                                          duration_text(job->max_runtime).text)};
 
     /* A job with no schedule and no limit is a daemon, which may be restarted. */
     bool is_daemon = !job->schedule && limit >= NEVER;
-    if (testimony->overwriter && testimony->overwriter != run->home && !is_daemon &&
-        testimony->overwritten && until >= testimony->overwritten - OVERWRITE_MARGIN)
+    if (view->overwriter && view->overwriter != run->home && !is_daemon && view->overwritten &&
+        until >= view->overwritten - OVERWRITE_MARGIN)
         return (Finding){
-            SLOT_STUCK, testimony->overwritten,
+            SLOT_STUCK, view->overwritten,
             g_strdup_printf("it began at %s and had not ended when the next run took its place",
-                            local(court, run_began(run)).text)};
+                            local(context, run_began(run)).text)};
     return (Finding){SLOT_RUNNING};
 }
 
-static bool is_out_of_sight(const Court *court, const Run *run, const Testimony *testimony)
+static bool is_out_of_sight(const JudgeContext *context, const Run *run, const ProbeView *view)
 {
-    Time covers_from = court->ledger->probes[testimony->word->probe].covers_from;
-    return testimony->overwritten || (covers_from > seen_running_until(court, testimony) &&
-                                      court->now > run_limit(run, court->job));
+    Time covers_from = context->window->probes[view->word->probe].covers_from;
+    return view->overwritten || (covers_from > seen_running_until(context, view) &&
+                                 context->now > run_limit(run, context->job));
 }
 
 /* For a run that has not ended: stuck, running or unknown. */
-static Finding examine_unfinished(const Court *court, const Run *run)
+static Finding examine_unfinished(const JudgeContext *context, const Run *run)
 {
     if (run_outcome(run) == OUTCOME_BLOCKED)
         return (Finding){SLOT_STUCK, run->word->what.time,
@@ -81,13 +81,13 @@ static Finding examine_unfinished(const Court *court, const Run *run)
 
     bool in_sight = false;
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
-        const Testimony *testimony = &run->by[id];
-        if (!testimony->word || testimony->word->what.outcome != OUTCOME_RUNNING)
+        const ProbeView *view = &run->by[id];
+        if (!view->word || view->word->what.outcome != OUTCOME_RUNNING)
             continue;
-        Finding finding = stuck_by(court, run, testimony);
+        Finding finding = stuck_by(context, run, view);
         if (finding.state == SLOT_STUCK)
             return finding;
-        in_sight |= court->job->probes[id] && !is_out_of_sight(court, run, testimony);
+        in_sight |= context->job->probes[id] && !is_out_of_sight(context, run, view);
     }
     if (in_sight)
         return (Finding){SLOT_RUNNING, run->first};
@@ -97,13 +97,13 @@ static Finding examine_unfinished(const Court *court, const Run *run)
 }
 
 /* Any state that this run alone could give its slot; SLOT_OK if there is none. */
-static Finding examine(const Court *court, const Run *run)
+static Finding examine(const JudgeContext *context, const Run *run)
 {
     Outcome outcome = run_outcome(run);
     if (run->loop)
         return (Finding){SLOT_LOOPING, run->loop_at, g_strdup(run->loop)};
     if (outcome == OUTCOME_RUNNING || outcome == OUTCOME_BLOCKED)
-        return examine_unfinished(court, run);
+        return examine_unfinished(context, run);
     if (outcome != OUTCOME_FAILED)
         return (Finding){SLOT_OK, run->newest};
 
@@ -130,13 +130,13 @@ static int rank(SlotState state, bool is_last)
     }
 }
 
-static Finding examine_runs(const Court *court, const Case *row)
+static Finding examine_runs(const JudgeContext *context, const Row *row)
 {
     Finding best = {SLOT_OK};
     const char *file = NULL;
     int best_rank = -1;
     for (const Run *run = row->first_run; run; run = run->next) {
-        Finding finding = examine(court, run);
+        Finding finding = examine(context, run);
         if (rank(finding.state, !run->next) <= best_rank) {
             g_free(finding.reason);
             continue;
@@ -153,7 +153,7 @@ static Finding examine_runs(const Court *court, const Case *row)
     return best;
 }
 
-static bool shown_by(const Case *row, ProbeId id)
+static bool shown_by(const Row *row, ProbeId id)
 {
     for (const Run *run = row->first_run; run; run = run->next)
         if (run->by[id].newest)
@@ -166,14 +166,14 @@ static bool is_required(const Job *job, ProbeId id)
     return job->probes[id] && !job->probes[id]->optional;
 }
 
-static bool was_stopped(const Court *court, const Case *row)
+static bool was_stopped(const JudgeContext *context, const Row *row)
 {
     const Slot *slot = row->slot;
     return (row->stop && row->stop_at <= slot->deadline) ||
-           timeline_stopped_between(court->timeline, slot->time, slot->deadline);
+           timeline_stopped_between(context->timeline, slot->time, slot->deadline);
 }
 
-static Finding stopped(const Case *row, Time since)
+static Finding stopped(const Row *row, Time since)
 {
     const char *lead = "its kill switch was on";
     return (Finding){SLOT_STOPPED, since, row->stop ? quoting(lead, row->stop) : g_strdup(lead)};
@@ -189,26 +189,27 @@ static bool speaks_for_itself(const Run *run)
 }
 
 /* A run came, and nothing is wrong with it. Has every probe that should see it done so? */
-static Finding corroborate(const Court *court, const Case *row, Time newest, Ruling *ruling)
+static Finding corroborate(const JudgeContext *context, const Row *row, Time newest,
+                           Judgment *judgment)
 {
     const Slot *slot = row->slot;
     Time due = newest + slot->deadline - slot->time;
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
-        if (!is_required(court->job, id) || shown_by(row, id))
+        if (!is_required(context->job, id) || shown_by(row, id))
             continue;
         if (slot->ordinal != ROW_SLOT) {
-            ruling->verdict.settled &= speaks_for_itself(row->last_run);
+            judgment->verdict.settled &= speaks_for_itself(row->last_run);
             continue;
         }
-        ruling->reach = MAX(ruling->reach, due);
-        if (timeline_covered_until(court->timeline, id, slot->opens) >= due)
+        judgment->reach = MAX(judgment->reach, due);
+        if (timeline_covered_until(context->timeline, id, slot->opens) >= due)
             return (Finding){
                 SLOT_PARTIAL, due,
                 g_strdup_printf("%s showed a run at %s, but %s had nothing of it %s later",
                                 probe_kinds[row->first_run->opener->probe]->name,
-                                local(court, row->first_run->first).text, probe_kinds[id]->name,
+                                local(context, row->first_run->first).text, probe_kinds[id]->name,
                                 duration_text(due - row->first_run->first).text)};
-        ruling->verdict.settled &= court->ledger->probes[id].covers_until >= due;
+        judgment->verdict.settled &= context->window->probes[id].covers_until >= due;
     }
     return (Finding){row->first_run->first > slot->deadline ? SLOT_LATE : SLOT_OK, newest};
 }
@@ -221,60 +222,60 @@ static char *remark_on(const Run *run)
     return g_strdup(run->file);
 }
 
-static Finding judge_runs(const Court *court, const Case *row, Ruling *ruling)
+static Finding judge_runs(const JudgeContext *context, const Row *row, Judgment *judgment)
 {
     Time newest = TIME_NONE, visible = NEVER;
     for (const Run *run = row->first_run; run; run = run->next) {
         newest = MAX(newest, run->newest);
         visible = MIN(visible, run->visible);
-        ruling->reach = MAX(ruling->reach, run_reach(run, court->job));
-        ruling->open_start |= run->open_starts > 0;
+        judgment->reach = MAX(judgment->reach, run_reach(run, context->job));
+        judgment->open_start |= run->open_starts > 0;
     }
-    ruling->verdict.first_seen = row->first_run->first;
-    ruling->verdict.last_start = run_began(row->last_run);
-    ruling->verdict.delay = MAX(visible - row->slot->time, 0);
+    judgment->verdict.first_seen = row->first_run->first;
+    judgment->verdict.last_start = run_began(row->last_run);
+    judgment->verdict.delay = MAX(visible - row->slot->time, 0);
 
-    Finding finding = examine_runs(court, row);
+    Finding finding = examine_runs(context, row);
     if (finding.state == SLOT_OK && row->stop && run_outcome(row->last_run) == OUTCOME_NONE)
         return stopped(row, row->stop_at);
     if (finding.state == SLOT_OK)
-        finding = corroborate(court, row, newest, ruling);
+        finding = corroborate(context, row, newest, judgment);
     if (!finding.reason)
         finding.reason = remark_on(row->last_run);
     return finding;
 }
 
-static Finding judge_absence(const Court *court, const Case *row, Ruling *ruling)
+static Finding judge_absence(const JudgeContext *context, const Row *row, Judgment *judgment)
 {
     const Slot *slot = row->slot;
     if (slot->ordinal != ROW_SLOT)
         return stopped(row, slot->time);
 
-    ruling->reach = slot->deadline;
+    judgment->reach = slot->deadline;
     for (ProbeId id = 0; id < PROBE_COUNT; id++)
-        if (is_required(court->job, id))
-            ruling->verdict.settled &= court->ledger->probes[id].covers_until >= slot->deadline;
+        if (is_required(context->job, id))
+            judgment->verdict.settled &= context->window->probes[id].covers_until >= slot->deadline;
 
-    if (court->now < slot->deadline)
+    if (context->now < slot->deadline)
         return (Finding){SLOT_PENDING, slot->time};
-    bool proven = timeline_proves(court->timeline, slot->opens, slot->deadline);
+    bool proven = timeline_proves(context->timeline, slot->opens, slot->deadline);
     return (Finding){proven ? SLOT_MISSING : SLOT_UNKNOWN, slot->deadline};
 }
 
-static Finding excuse(const Court *court, const Case *row, Finding finding)
+static Finding excuse(const JudgeContext *context, const Row *row, Finding finding)
 {
     bool accuses = finding.state == SLOT_MISSING || finding.state == SLOT_PARTIAL;
     bool paused = (accuses || finding.state == SLOT_UNKNOWN) &&
-                  timeline_pause_end(court->timeline, row->slot->time);
+                  timeline_pause_end(context->timeline, row->slot->time);
     /* The agent's own word that it was stopped needs no coverage. */
     bool is_excusable = accuses || (finding.state == SLOT_UNKNOWN && row->stop && !row->first_run);
-    if (!paused && !(is_excusable && was_stopped(court, row)))
+    if (!paused && !(is_excusable && was_stopped(context, row)))
         return finding;
     g_free(finding.reason);
     return paused ? (Finding){SLOT_PAUSED, finding.since} : stopped(row, finding.since);
 }
 
-static void count_retries(const Job *job, const Case *row, Verdict *verdict, int *streak)
+static void count_retries(const Job *job, const Row *row, Verdict *verdict, int *streak)
 {
     for (const Run *run = row->first_run; run; run = run->next) {
         int retries = run_retries(run);
@@ -288,15 +289,15 @@ static void count_retries(const Job *job, const Case *row, Verdict *verdict, int
     }
 }
 
-Ruling verdict_for(const Court *court, const Case *row, int *retry_streak)
+Judgment verdict_for(const JudgeContext *context, const Row *row, int *retry_streak)
 {
-    Ruling ruling = {.verdict = {.delay = DELAY_NONE, .settled = true}};
-    Finding finding =
-        row->first_run ? judge_runs(court, row, &ruling) : judge_absence(court, row, &ruling);
-    finding = excuse(court, row, finding);
-    ruling.verdict.state = finding.state;
-    ruling.verdict.since = finding.since;
-    ruling.reason = finding.reason;
-    count_retries(court->job, row, &ruling.verdict, retry_streak);
-    return ruling;
+    Judgment judgment = {.verdict = {.delay = DELAY_NONE, .settled = true}};
+    Finding finding = row->first_run ? judge_runs(context, row, &judgment)
+                                     : judge_absence(context, row, &judgment);
+    finding = excuse(context, row, finding);
+    judgment.verdict.state = finding.state;
+    judgment.verdict.since = finding.since;
+    judgment.reason = finding.reason;
+    count_retries(context->job, row, &judgment.verdict, retry_streak);
+    return judgment;
 }

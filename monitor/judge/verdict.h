@@ -5,11 +5,11 @@
 #include "monitor/judge/timeline.h"
 
 typedef struct {
-    const Ledger *ledger;
+    const Window *window;
     const Job *job;
     const Timeline *timeline;
     Time now;
-} Court;
+} JudgeContext;
 
 /* A verdict, before it is written into its row. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     char *reason;
     Time reach; /* evidence about any later time cannot change it */
     bool open_start;
-} Ruling;
+} Judgment;
 
 /* `retry_streak` counts the runs in a row that retried, and is carried from row to row. */
-Ruling verdict_for(const Court *court, const Case *row, int *retry_streak);
+Judgment verdict_for(const JudgeContext *context, const Row *row, int *retry_streak);

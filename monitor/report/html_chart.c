@@ -134,7 +134,7 @@ static void append_calendar(GString *page, const Sheet *sheet, const Calendar *c
     g_string_append(page, "</table>\n");
 }
 
-/* The drawing stretches to the calendar's width, so its labels stand outside it. */
+/* The drawing intervals to the calendar's width, so its labels stand outside it. */
 static void open_plot(GString *page, const char *name, const char *caption, const char *top)
 {
     html_append(page,

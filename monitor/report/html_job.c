@@ -1,8 +1,8 @@
 #include "base/text.h"
+#include "monitor/history/current.h"
 #include "monitor/judge/reason.h"
 #include "monitor/judge/tally.h"
 #include "monitor/report/html_parts.h"
-#include "monitor/report/outlook.h"
 
 #define MOST_LISTED 150 /* a month of five runs a day */
 
@@ -107,10 +107,10 @@ void html_job(GString *page, const JobView *view, guint number, Store *store, in
               Time now)
 {
     const Job *job = view->job;
-    g_auto(Ledger) ledger = {0};
-    outlook_load(&ledger, store, job, now);
+    g_auto(Window) window = {0};
+    current_load(&window, store, job, now);
     Span month = {html_calendar_start(job->timezone, now), now};
-    g_autoptr(GPtrArray) slots = outlook_slots(&ledger, store, month, most_slots);
+    g_autoptr(GPtrArray) slots = current_slots(&window, store, month, most_slots);
     g_autofree bool *is_listed = choose_listed(slots);
     Sheet sheet = {job, number, now, slots, is_listed};
 

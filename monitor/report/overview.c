@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "monitor/history/current.h"
 #include "monitor/judge/timeline.h"
-#include "monitor/report/outlook.h"
 #include "monitor/store/history.h"
 #include "monitor/store/incidents.h"
+#include "monitor/store/lock.h"
 #include "monitor/store/outbox.h"
-#include "monitor/tick/lock.h"
 
 static void view_free(JobView *view)
 {
@@ -21,7 +21,7 @@ static void view_free(JobView *view)
 static void find_pause(JobView *view, Store *store, int64_t id, Time now)
 {
     g_autoptr(GPtrArray) pauses = store_pauses(store, id, now);
-    const Stretch *pause = pauses->len ? pauses->pdata[0] : NULL;
+    const Interval *pause = pauses->len ? pauses->pdata[0] : NULL;
     Time maintenance_end = timeline_maintenance_end(&(Timeline){view->job}, now);
     if (maintenance_end && !(pause && pause->from <= now))
         view->pause = (Span){now, maintenance_end};
@@ -33,13 +33,13 @@ static void find_pause(JobView *view, Store *store, int64_t id, Time now)
 static JobView *view_of(Overview *overview, Store *store, const Job *job, Time since, int64_t limit)
 {
     Time now = overview->now;
-    g_auto(Ledger) ledger = {0};
-    outlook_load(&ledger, store, job, now);
-    overview->last_tick = MAX(overview->last_tick, ledger.record.judged);
+    g_auto(Window) window = {0};
+    current_load(&window, store, job, now);
+    overview->last_tick = MAX(overview->last_tick, window.record.judged);
 
     JobView *view = g_new(JobView, 1);
-    *view = (JobView){job, outlook_slots(&ledger, store, (Span){since, now}, limit),
-                      .incidents = g_steal_pointer(&ledger.incidents),
+    *view = (JobView){job, current_slots(&window, store, (Span){since, now}, limit),
+                      .incidents = g_steal_pointer(&window.incidents),
                       .next_slot = job->schedule ? schedule_next(job->schedule, now) : NEVER};
     for (guint i = 0; i < view->slots->len; i++) {
         const Slot *slot = view->slots->pdata[i];
@@ -47,11 +47,11 @@ static JobView *view_of(Overview *overview, Store *store, const Job *job, Time s
         if (!view->newest || (slot->verdict.state != SLOT_PENDING && !is_ended_silence))
             view->newest = slot;
     }
-    memcpy(view->probes, ledger.probes, sizeof view->probes);
-    memset(ledger.probes, 0, sizeof ledger.probes);
-    if (ledger.record.id != WATCHER_ID)
-        store_load_incidents(store, ledger.record.id, view->incidents);
-    find_pause(view, store, ledger.record.id, now);
+    memcpy(view->probes, window.probes, sizeof view->probes);
+    memset(window.probes, 0, sizeof window.probes);
+    if (window.record.id != WATCHER_ID)
+        store_load_incidents(store, window.record.id, view->incidents);
+    find_pause(view, store, window.record.id, now);
     return view;
 }
 
@@ -84,7 +84,7 @@ void overview_load(Overview *overview, Store *store, const Config *config, const
     store_load_incidents(store, WATCHER_ID, overview->incidents);
     g_autoptr(GPtrArray) outbox = store_outbox(store);
     overview->waiting = outbox->len;
-    overview->waiting_since = outbox->len ? ((Letter *)outbox->pdata[0])->time : TIME_NONE;
+    overview->waiting_since = outbox->len ? ((OutboxEntry *)outbox->pdata[0])->time : TIME_NONE;
 }
 
 void overview_clear(Overview *overview)

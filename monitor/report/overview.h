@@ -1,7 +1,7 @@
 /* How everything stands: what `status` and the reports show. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 #include "monitor/store/store.h"
 
 /* A last tick older than this means that the timer has stopped. */
@@ -25,7 +25,7 @@ typedef struct {
     bool is_stale;
     GPtrArray *jobs;      /* of JobView, worst first */
     GPtrArray *incidents; /* noshow's own, open */
-    guint waiting;        /* letters in the outbox */
+    guint waiting;        /* entries in the outbox */
     Time waiting_since;
 } Overview;
 

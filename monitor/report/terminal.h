@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 
 typedef enum {
     COLOUR_NONE,

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "monitor/schedule/calendar.h"
-#include "monitor/schedule/stretch.h"
+#include "monitor/schedule/zone_period.h"
 
 #define LONGEST_EXPRESSION 2000
 #define MOST_WORDS 8 /* more than either syntax takes */
@@ -85,40 +85,40 @@ bool schedule_add(Schedule *schedule, const char *expression, GError **error)
     return true;
 }
 
-static ShiftRule shift_rule(const Calendar *calendar, const Stretch *stretch)
+static ShiftRule shift_rule(const Calendar *calendar, const ZonePeriod *period)
 {
-    if (calendar->shift_rule == SHIFT_EXACTLY_ONCE && ABS(stretch->shift) >= CRON_CORRECTION)
+    if (calendar->shift_rule == SHIFT_EXACTLY_ONCE && ABS(period->shift) >= CRON_CORRECTION)
         return SHIFT_FOLLOW_CLOCK;
     return calendar->shift_rule;
 }
 
 /* When the clock starts to count again: after any readings that have had their pass. */
-static Time counts_from(const Calendar *calendar, const Stretch *stretch)
+static Time counts_from(const Calendar *calendar, const ZonePeriod *period)
 {
-    bool skips = stretch->shift < 0 && shift_rule(calendar, stretch) != SHIFT_FOLLOW_CLOCK;
-    return skips ? stretch->from - stretch->shift : stretch->from;
+    bool skips = period->shift < 0 && shift_rule(calendar, period) != SHIFT_FOLLOW_CLOCK;
+    return skips ? period->from - period->shift : period->from;
 }
 
-/* Whether the stretch opens with a slot that makes up for a skipped reading. */
-static bool catches_up(const Calendar *calendar, const Stretch *stretch)
+/* Whether the period opens with a slot that makes up for a skipped reading. */
+static bool catches_up(const Calendar *calendar, const ZonePeriod *period)
 {
-    Time gap_end = stretch->from + stretch->offset, wall = gap_end - stretch->shift;
-    return stretch->shift > 0 && shift_rule(calendar, stretch) == SHIFT_EXACTLY_ONCE &&
+    Time gap_end = period->from + period->offset, wall = gap_end - period->shift;
+    return period->shift > 0 && shift_rule(calendar, period) == SHIFT_EXACTLY_ONCE &&
            calendar_seek(calendar, &wall, FORWARD) && wall < gap_end;
 }
 
 static Time first_from(const Calendar *calendar, GTimeZone *zone, Time time)
 {
     while (time < NEVER) {
-        Stretch stretch = stretch_at(zone, time);
-        if (time == stretch.from && catches_up(calendar, &stretch))
+        ZonePeriod period = zone_period_at(zone, time);
+        if (time == period.from && catches_up(calendar, &period))
             return time;
-        Time wall = MAX(time, counts_from(calendar, &stretch)) + stretch.offset;
+        Time wall = MAX(time, counts_from(calendar, &period)) + period.offset;
         if (!calendar_seek(calendar, &wall, FORWARD))
             break;
-        if (wall - stretch.offset < stretch.until)
-            return wall - stretch.offset;
-        time = stretch.until;
+        if (wall - period.offset < period.until)
+            return wall - period.offset;
+        time = period.until;
     }
     return NEVER;
 }
@@ -126,17 +126,17 @@ static Time first_from(const Calendar *calendar, GTimeZone *zone, Time time)
 static Time last_until(const Calendar *calendar, GTimeZone *zone, Time time)
 {
     while (time > TIME_NONE) {
-        Stretch stretch = stretch_at(zone, time);
-        Time wall = time + stretch.offset;
+        ZonePeriod period = zone_period_at(zone, time);
+        Time wall = time + period.offset;
         bool found = calendar_seek(calendar, &wall, BACKWARD);
-        if (found && wall - stretch.offset >= counts_from(calendar, &stretch))
-            return wall - stretch.offset;
-        if (catches_up(calendar, &stretch))
-            return stretch.from;
+        if (found && wall - period.offset >= counts_from(calendar, &period))
+            return wall - period.offset;
+        if (catches_up(calendar, &period))
+            return period.from;
         /* Where the clocks have just gone back, later readings lie behind us. */
-        if (!found && time >= stretch.from - stretch.shift)
+        if (!found && time >= period.from - period.shift)
             break;
-        time = stretch.from - 1;
+        time = period.from - 1;
     }
     return TIME_NONE;
 }

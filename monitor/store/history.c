@@ -4,18 +4,18 @@
 #include "monitor/judge/plan.h"
 #include "monitor/store/rows.h"
 
-void store_load_delays(Store *store, Ledger *ledger)
+void store_load_delays(Store *store, Window *window)
 {
     Query *delays =
-        of_job(store, ledger->record.id,
+        of_job(store, window->record.id,
                "SELECT delay FROM slot WHERE recent IN (0, 1) AND job = ? AND time < ?"
                " AND ordinal = 0 AND delay >= 0 ORDER BY recent DESC, time DESC LIMIT ?",
                NULL);
-    with_int(with_int(delays, ledger->judged_from), DELAYS_REMEMBERED);
-    ledger->delays = g_array_new(FALSE, FALSE, sizeof(Seconds));
+    with_int(with_int(delays, window->judged_from), DELAYS_REMEMBERED);
+    window->delays = g_array_new(FALSE, FALSE, sizeof(Seconds));
     while (query_row(delays, NULL)) {
         Seconds delay = query_int(delays, 0);
-        g_array_prepend_val(ledger->delays, delay);
+        g_array_prepend_val(window->delays, delay);
     }
 }
 
@@ -58,7 +58,7 @@ GPtrArray *store_pauses(Store *store, int64_t job, Time time)
     Query *list = of_job(store, job,
                          "SELECT * FROM stretch WHERE recent IN (0, 1) AND job = ?"
                          " AND ends > ? AND kind = ? ORDER BY begins",
-                         stretch_fields);
-    query_collect(with_int(with_int(list, time), STRETCH_PAUSE), sizeof(Stretch), pauses);
+                         interval_fields);
+    query_collect(with_int(with_int(list, time), INTERVAL_PAUSE), sizeof(Interval), pauses);
     return pauses;
 }

@@ -1,7 +1,7 @@
 /* Slots, sightings and coverage. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 #include "monitor/store/store.h"
 
 /* How much evidence is kept from before the oldest row. */
@@ -9,10 +9,10 @@
 
 /* Widens the window so that it judges every row that evidence about `from` or later can change,
  * and holds the context for that. Its cost depends on the window, not on what lies before it. */
-void store_widen(Store *store, Ledger *ledger, Time from);
+void store_widen(Store *store, Window *window, Time from);
 
 /* Loads the delays of the slots before those that the window judges. */
-void store_load_delays(Store *store, Ledger *ledger);
+void store_load_delays(Store *store, Window *window);
 
 /* The time of the newest sighting before `time` that ends a silence, or TIME_NONE. */
 Time store_last_sign(Store *store, const JobRecord *job, Time time);
@@ -20,11 +20,11 @@ Time store_last_sign(Store *store, const JobRecord *job, Time time);
 /* A probe's newest sighting that counts, up to `time`; or NULL. The caller frees it. */
 Observation *store_last_observation(Store *store, int64_t job, ProbeId probe, Time time);
 
-/* Writes the slots, sightings and stretches that changed. */
-void store_save_history(Store *store, const Ledger *ledger);
+/* Writes the slots, sightings and intervals that changed. */
+void store_save_history(Store *store, const Window *window);
 
 /* Moves what lies before a time out of the way of ticks. It changes no answer, only their cost. */
-void store_shelve(Store *store, JobRecord *job, Time before);
+void store_archive(Store *store, JobRecord *job, Time before);
 
 /* Rows before `era` will not be judged again, so those still waiting become unknown. */
 void store_close_era(Store *store, int64_t job, Time era);

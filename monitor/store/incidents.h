@@ -1,6 +1,6 @@
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 #include "monitor/store/store.h"
 
 /* The job id of noshow's own incidents. */

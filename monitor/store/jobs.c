@@ -11,7 +11,7 @@ static const Field job_fields[] = {
     FIELD_AS(JobRecord, begin, "begins"),
     FIELD(JobRecord, era),
     FIELD(JobRecord, schedule_since),
-    FIELD(JobRecord, shelved),
+    FIELD_AS(JobRecord, archived, "shelved"),
     FIELD(JobRecord, judged),
     FIELD(JobRecord, wake),
     FIELD(JobRecord, unknown_since),
@@ -77,23 +77,23 @@ char *store_replace_schedule(Store *store, int64_t job, const char *text)
     return old;
 }
 
-void store_load_probes(Store *store, Ledger *ledger)
+void store_load_probes(Store *store, Window *window)
 {
     Query *all = with_int(query(store, "SELECT * FROM probe WHERE job = ?", probe_fields),
-                          ledger->record.id);
+                          window->record.id);
     for (ProbeRecord record = {0}; query_row(all, &record);) {
         uint64_t id = query_int(all, 1);
         if (id < PROBE_COUNT)
-            ledger->probes[id] = record;
+            window->probes[id] = record;
         else
             probe_record_clear(&record);
     }
 }
 
-void store_save_probes(Store *store, const Ledger *ledger)
+void store_save_probes(Store *store, const Window *window)
 {
     for (ProbeId id = 0; id < PROBE_COUNT; id++) {
-        if (!ledger->probes[id].changed)
+        if (!window->probes[id].changed)
             continue;
         Query *save = query(
             store,
@@ -105,7 +105,7 @@ void store_save_probes(Store *store, const Ledger *ledger)
             " warning = :warning, cursor = :cursor",
             probe_fields);
         query_run(
-            with_fields(with_int(with_int(save, ledger->record.id), id), &ledger->probes[id]));
+            with_fields(with_int(with_int(save, window->record.id), id), &window->probes[id]));
     }
 }
 
@@ -121,22 +121,22 @@ static JobRecord judge_again_from(Store *store, const char *name, Time time)
 void store_add_pause(Store *store, const char *name, Span pause)
 {
     JobRecord job = judge_again_from(store, name, pause.from);
-    store_save_stretch(store, &job, &(Stretch){STRETCH_PAUSE, pause.from, pause.until});
+    store_save_interval(store, &job, &(Interval){INTERVAL_PAUSE, pause.from, pause.until});
 }
 
 Time store_end_pause(Store *store, const char *name, Time now)
 {
     JobRecord job = judge_again_from(store, name, now);
     g_autoptr(GPtrArray) pauses = store_pauses(store, job.id, now);
-    Time first = pauses->len ? ((Stretch *)pauses->pdata[0])->from : NEVER;
+    Time first = pauses->len ? ((Interval *)pauses->pdata[0])->from : NEVER;
     for (guint i = 0; i < pauses->len; i++) {
-        Stretch *pause = pauses->pdata[i];
+        Interval *pause = pauses->pdata[i];
         if (first <= now && pause->from > now)
             break;
-        store_delete_stretch(store, &job, pause);
+        store_delete_interval(store, &job, pause);
         pause->until = now;
         if (pause->from < now)
-            store_save_stretch(store, &job, pause);
+            store_save_interval(store, &job, pause);
     }
     return first;
 }

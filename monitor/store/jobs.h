@@ -1,7 +1,7 @@
 /* Jobs and their probes, as the database knows them. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 #include "monitor/store/store.h"
 
 /* The JobRecord of every job that has one, by name. */
@@ -16,8 +16,8 @@ void store_save_job(Store *store, const char *name, JobRecord *record);
 /* Returns the `schedule_text` that was kept before, or NULL. */
 char *store_replace_schedule(Store *store, int64_t job, const char *text);
 
-void store_load_probes(Store *store, Ledger *ledger);
-void store_save_probes(Store *store, const Ledger *ledger);
+void store_load_probes(Store *store, Window *window);
+void store_save_probes(Store *store, const Window *window);
 
 /* Both make the job due. The second ends the pause in force or, if there is none, cancels those
  * booked ahead; it returns the beginning of the first that it found, or NEVER. */

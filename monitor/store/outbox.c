@@ -2,19 +2,19 @@
 
 #include "monitor/store/query.h"
 
-static const Field letter_fields[] = {
-    FIELD(Letter, id),
-    REQUIRED_FIELD(Letter, notifier),
-    FIELD(Letter, time),
-    FIELD(Letter, incident),
-    FIELD(Letter, job),
-    ENUM_FIELD(Letter, kind, "kind", KIND_COUNT),
-    ENUM_FIELD(Letter, event, "event", EVENT_RESOLVED + 1),
-    FIELD(Letter, slot),
-    FIELD(Letter, opened),
-    REQUIRED_FIELD(Letter, summary),
-    REQUIRED_FIELD(Letter, details),
-    FIELD(Letter, cause),
+static const Field entry_fields[] = {
+    FIELD(OutboxEntry, id),
+    REQUIRED_FIELD(OutboxEntry, notifier),
+    FIELD(OutboxEntry, time),
+    FIELD(OutboxEntry, incident),
+    FIELD(OutboxEntry, job),
+    ENUM_FIELD(OutboxEntry, kind, "kind", KIND_COUNT),
+    ENUM_FIELD(OutboxEntry, event, "event", EVENT_RESOLVED + 1),
+    FIELD(OutboxEntry, slot),
+    FIELD(OutboxEntry, opened),
+    REQUIRED_FIELD(OutboxEntry, summary),
+    REQUIRED_FIELD(OutboxEntry, details),
+    FIELD(OutboxEntry, cause),
     {0},
 };
 
@@ -24,36 +24,36 @@ static const Field channel_fields[] = {
     FIELD(ChannelRecord, error),         {0},
 };
 
-void store_post(Store *store, const Letter *letter)
+void store_post(Store *store, const OutboxEntry *entry)
 {
     Query *post = query(
         store,
         "INSERT INTO outbox VALUES (NULL, :notifier, :time, :incident, :job, :kind, :event, :slot,"
         " :opened, :summary, :details, :cause)",
-        letter_fields);
-    query_run(with_fields(post, letter));
+        entry_fields);
+    query_run(with_fields(post, entry));
 }
 
-static void letter_free(Letter *letter)
+static void entry_free(OutboxEntry *entry)
 {
-    g_free(letter->notifier);
-    g_free(letter->incident);
-    g_free(letter->job);
-    g_free(letter->summary);
-    g_free(letter->details);
-    g_free(letter->cause);
-    g_free(letter);
+    g_free(entry->notifier);
+    g_free(entry->incident);
+    g_free(entry->job);
+    g_free(entry->summary);
+    g_free(entry->details);
+    g_free(entry->cause);
+    g_free(entry);
 }
 
 GPtrArray *store_outbox(Store *store)
 {
-    GPtrArray *letters = g_ptr_array_new_with_free_func((GDestroyNotify)letter_free);
-    query_collect(query(store, "SELECT * FROM outbox ORDER BY id", letter_fields), sizeof(Letter),
-                  letters);
-    return letters;
+    GPtrArray *entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
+    query_collect(query(store, "SELECT * FROM outbox ORDER BY id", entry_fields),
+                  sizeof(OutboxEntry), entries);
+    return entries;
 }
 
-void store_remove_letter(Store *store, int64_t id)
+void store_remove_entry(Store *store, int64_t id)
 {
     query_run(with_int(query(store, "DELETE FROM outbox WHERE id = ?", NULL), id));
 }

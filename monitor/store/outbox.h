@@ -17,7 +17,7 @@ typedef struct {
     Time slot, opened;
     char *summary, *details;
     char *cause; /* the same for jobs that share one; or NULL */
-} Letter;
+} OutboxEntry;
 
 typedef struct {
     char *notifier;
@@ -25,11 +25,11 @@ typedef struct {
     char *error;
 } ChannelRecord;
 
-void store_post(Store *store, const Letter *letter);
+void store_post(Store *store, const OutboxEntry *entry);
 
-/* Every Letter, oldest first. */
+/* Every OutboxEntry, oldest first. */
 GPtrArray *store_outbox(Store *store);
-void store_remove_letter(Store *store, int64_t id);
+void store_remove_entry(Store *store, int64_t id);
 void store_remove_digests(Store *store);
 
 /* A notifier that has never been tried has a zeroed record, but for its name. */

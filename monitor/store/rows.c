@@ -48,10 +48,10 @@ const Field sighting_fields[] = {
     {0},
 };
 
-const Field stretch_fields[] = {
-    FIELD(Stretch, kind),
-    FIELD_AS(Stretch, from, "begins"),
-    FIELD_AS(Stretch, until, "ends"),
+const Field interval_fields[] = {
+    FIELD(Interval, kind),
+    FIELD_AS(Interval, from, "begins"),
+    FIELD_AS(Interval, until, "ends"),
     {0},
 };
 
@@ -60,29 +60,29 @@ Query *of_job(Store *store, int64_t job, const char *sql, const Field *fields)
     return with_int(query(store, sql, fields), job);
 }
 
-/* Runs a statement about one row, whose two `?` are the job's `shelved` and its id. */
+/* Runs a statement about one row, whose two `?` are the job's `archived` and its id. */
 static void on_row(Store *store, const JobRecord *job, const char *sql, const Field *fields,
                    const void *row)
 {
     query_run(
-        with_fields(with_int(with_int(query(store, sql, fields), job->shelved), job->id), row));
+        with_fields(with_int(with_int(query(store, sql, fields), job->archived), job->id), row));
 }
 
-void store_save_stretch(Store *store, const JobRecord *job, const Stretch *stretch)
+void store_save_interval(Store *store, const JobRecord *job, const Interval *interval)
 {
     on_row(store, job, "REPLACE INTO stretch VALUES (:ends >= ?, ?, :ends, :kind, :begins)",
-           stretch_fields, stretch);
+           interval_fields, interval);
 }
 
-void store_delete_stretch(Store *store, const JobRecord *job, const Stretch *stretch)
+void store_delete_interval(Store *store, const JobRecord *job, const Interval *interval)
 {
     on_row(store, job,
            "DELETE FROM stretch WHERE recent = (:ends >= ?) AND job = ? AND ends = :ends"
            " AND kind = :kind AND begins = :begins",
-           stretch_fields, stretch);
+           interval_fields, interval);
 }
 
-static void delete_dropped(Store *store, const Ledger *ledger)
+static void delete_dropped(Store *store, const Window *window)
 {
     static const char delete_slot[] = "DELETE FROM slot WHERE recent = (:time >= ?) AND job = ?"
                                       " AND time = :time AND ordinal = :ordinal";
@@ -90,17 +90,17 @@ static void delete_dropped(Store *store, const Ledger *ledger)
         "DELETE FROM sighting WHERE recent = (:time >= ?) AND job = ?"
         " AND time = :time AND serial = :serial";
 
-    const JobRecord *job = &ledger->record;
-    for (guint i = 0; i < ledger->dropped_slots->len; i++)
-        on_row(store, job, delete_slot, slot_fields, ledger->dropped_slots->pdata[i]);
-    for (guint i = 0; i < ledger->dropped_observations->len; i++)
+    const JobRecord *job = &window->record;
+    for (guint i = 0; i < window->dropped_slots->len; i++)
+        on_row(store, job, delete_slot, slot_fields, window->dropped_slots->pdata[i]);
+    for (guint i = 0; i < window->dropped_observations->len; i++)
         on_row(store, job, delete_sighting, sighting_fields,
-               ledger->dropped_observations->pdata[i]);
-    for (guint i = 0; i < ledger->dropped_stretches->len; i++)
-        store_delete_stretch(store, job, ledger->dropped_stretches->pdata[i]);
+               window->dropped_observations->pdata[i]);
+    for (guint i = 0; i < window->dropped_intervals->len; i++)
+        store_delete_interval(store, job, window->dropped_intervals->pdata[i]);
 }
 
-void store_save_history(Store *store, const Ledger *ledger)
+void store_save_history(Store *store, const Window *window)
 {
     static const char save_slot[] =
         "REPLACE INTO slot VALUES (:time >= ?, ?, :time, :ordinal, :opens, :deadline, :state,"
@@ -111,29 +111,29 @@ void store_save_history(Store *store, const Ledger *ledger)
         " :deadline, :day_end, :progress_since, :outcome, :flags, :retries, :gist, :tree, :seen,"
         " :unseen_until, :beating_since, :file, :text)";
 
-    const JobRecord *job = &ledger->record;
-    delete_dropped(store, ledger);
-    for (guint i = 0; i < ledger->slots->len; i++)
-        if (((Slot *)ledger->slots->pdata[i])->changed)
-            on_row(store, job, save_slot, slot_fields, ledger->slots->pdata[i]);
-    for (guint i = 0; i < ledger->observations->len; i++)
-        if (((Observation *)ledger->observations->pdata[i])->changed)
-            on_row(store, job, save_sighting, sighting_fields, ledger->observations->pdata[i]);
-    for (guint i = 0; i < ledger->stretches->len; i++)
-        if (((Stretch *)ledger->stretches->pdata[i])->changed)
-            store_save_stretch(store, job, ledger->stretches->pdata[i]);
+    const JobRecord *job = &window->record;
+    delete_dropped(store, window);
+    for (guint i = 0; i < window->slots->len; i++)
+        if (((Slot *)window->slots->pdata[i])->changed)
+            on_row(store, job, save_slot, slot_fields, window->slots->pdata[i]);
+    for (guint i = 0; i < window->observations->len; i++)
+        if (((Observation *)window->observations->pdata[i])->changed)
+            on_row(store, job, save_sighting, sighting_fields, window->observations->pdata[i]);
+    for (guint i = 0; i < window->intervals->len; i++)
+        if (((Interval *)window->intervals->pdata[i])->changed)
+            store_save_interval(store, job, window->intervals->pdata[i]);
 }
 
-void store_shelve(Store *store, JobRecord *job, Time before)
+void store_archive(Store *store, JobRecord *job, Time before)
 {
     static const char *const moves[] = {
         "UPDATE slot SET recent = 0 WHERE recent = 1 AND job = ? AND time < ?",
         "UPDATE sighting SET recent = 0 WHERE recent = 1 AND job = ? AND time < ?",
         "UPDATE stretch SET recent = 0 WHERE recent = 1 AND job = ? AND ends < ?",
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(moves) && before > job->shelved; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(moves) && before > job->archived; i++)
         query_run(with_int(of_job(store, job->id, moves[i], NULL), before));
-    job->shelved = MAX(job->shelved, before);
+    job->archived = MAX(job->archived, before);
 }
 
 void store_close_era(Store *store, int64_t job, Time era)
@@ -157,9 +157,10 @@ void store_delete_history(Store *store, int64_t job, Time rows_before, Time evid
         of_job(store, job, "DELETE FROM sighting WHERE recent IN (0, 1) AND job = ? AND time < ?",
                NULL),
         evidence_before));
-    Query *stretches = of_job(store, job,
+    Query *intervals = of_job(store, job,
                               "DELETE FROM stretch WHERE recent IN (0, 1) AND job = ? AND ends < ?"
                               " AND NOT (? AND kind = ?)",
                               NULL);
-    query_run(with_int(with_int(with_int(stretches, evidence_before), keep_pauses), STRETCH_PAUSE));
+    query_run(
+        with_int(with_int(with_int(intervals, evidence_before), keep_pauses), INTERVAL_PAUSE));
 }

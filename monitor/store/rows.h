@@ -1,15 +1,15 @@
 /* Private to this folder: the rows of the history tables. */
 #pragma once
 
-#include "monitor/judge/ledger.h"
+#include "monitor/judge/window.h"
 #include "monitor/store/query.h"
 
-extern const Field slot_fields[], sighting_fields[], stretch_fields[];
+extern const Field slot_fields[], sighting_fields[], interval_fields[];
 
 /* A query whose first `?` is the job. */
 Query *of_job(Store *store, int64_t job, const char *sql, const Field *fields);
 
-void store_save_stretch(Store *store, const JobRecord *job, const Stretch *stretch);
-void store_delete_stretch(Store *store, const JobRecord *job, const Stretch *stretch);
+void store_save_interval(Store *store, const JobRecord *job, const Interval *interval);
+void store_delete_interval(Store *store, const JobRecord *job, const Interval *interval);
 void store_delete_history(Store *store, int64_t job, Time rows_before, Time evidence_before,
                           bool keep_pauses);

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-/* Times are seconds since the epoch, with 0 for none. The structs in monitor/judge/ledger.h and
+/* Times are seconds since the epoch, with 0 for none. The structs in monitor/judge/window.h and
  * monitor/store/outbox.h explain the columns. */
 const char *const schema_steps[] = {
     "CREATE TABLE fact (name TEXT PRIMARY KEY, value INT) WITHOUT ROWID;"

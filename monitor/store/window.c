@@ -1,4 +1,4 @@
-/* Loading a ledger's window. This is the hot path, so each shelf is asked by itself, and the old
+/* Loading a window's window. This is the hot path, so each part is asked by itself, and the old
  * one only if the window reaches it. */
 #include "monitor/store/history.h"
 #include "monitor/store/rows.h"
@@ -17,27 +17,27 @@ static bool part_ends_before(const Walk *walk, const Slot *row)
     return walk->anchored && row->time < walk->time && row->carry.reach < walk->threshold;
 }
 
-/* A query whose first two `?` are the job and the shelf. */
-static Query *on_shelf(Store *store, const JobRecord *job, int recent, const char *sql,
-                       const Field *fields)
+/* A query whose first two `?` are the job and the part. */
+static Query *in_part(Store *store, const JobRecord *job, int recent, const char *sql,
+                      const Field *fields)
 {
     return with_int(of_job(store, job->id, sql, fields), recent);
 }
 
 /* Returns whether the walk has ended. */
-static bool walk_shelf(Store *store, Ledger *ledger, int recent, Walk *walk)
+static bool walk_part(Store *store, Window *window, int recent, Walk *walk)
 {
-    g_autoptr(Query) rows = on_shelf(store, &ledger->record, recent,
-                                     "SELECT * FROM slot WHERE job = ? AND recent = ? AND time >= ?"
-                                     " ORDER BY time DESC, ordinal DESC",
-                                     slot_fields);
-    with_int(rows, ledger->record.era);
+    g_autoptr(Query) rows = in_part(store, &window->record, recent,
+                                    "SELECT * FROM slot WHERE job = ? AND recent = ? AND time >= ?"
+                                    " ORDER BY time DESC, ordinal DESC",
+                                    slot_fields);
+    with_int(rows, window->record.era);
 
     for (Slot row = {0}; query_row(rows, &row);) {
         g_autofree char *reason = row.reason;
         if (!walk->in_context && part_ends_before(walk, &row)) {
-            ledger->judged_from = walk->time;
-            ledger->before = row.carry;
+            window->judged_from = walk->time;
+            window->before = row.carry;
             walk->threshold = walk->opens;
             walk->in_context = true;
         }
@@ -46,8 +46,8 @@ static bool walk_shelf(Store *store, Ledger *ledger, int recent, Walk *walk)
         walk->time = row.time;
         walk->opens = row.opens;
         walk->anchored = row.ordinal != ROW_SILENCE && row.opens <= walk->threshold;
-        if (row.time < ledger->loaded_from) {
-            g_ptr_array_add(ledger->slots, g_memdup2(&row, sizeof row));
+        if (row.time < window->loaded_from) {
+            g_ptr_array_add(window->slots, g_memdup2(&row, sizeof row));
             reason = NULL;
         }
     }
@@ -55,68 +55,68 @@ static bool walk_shelf(Store *store, Ledger *ledger, int recent, Walk *walk)
 }
 
 /* Returns the time from which evidence is needed. */
-static Time widen_slots(Store *store, Ledger *ledger, Time from)
+static Time widen_slots(Store *store, Window *window, Time from)
 {
     Walk walk = {.threshold = from};
-    if (walk_shelf(store, ledger, 1, &walk) ||
-        (ledger->record.shelved && walk_shelf(store, ledger, 0, &walk)))
+    if (walk_part(store, window, 1, &walk) ||
+        (window->record.archived && walk_part(store, window, 0, &walk)))
         return walk.opens;
     if (!walk.in_context) {
-        ledger->judged_from = ledger->record.era;
-        ledger->before = (Carry){0};
+        window->judged_from = window->record.era;
+        window->before = (Carry){0};
     }
-    return ledger->record.era - HISTORY_MARGIN;
+    return window->record.era - HISTORY_MARGIN;
 }
 
-/* `sql` takes the job, the shelf and the two ends of the span. */
+/* `sql` takes the job, the part and the two ends of the span. */
 static void collect(Store *store, const JobRecord *job, Span span, const char *sql,
                     const Field *fields, size_t size, GPtrArray *rows)
 {
-    for (int recent = job->shelved && span.from < job->shelved ? 0 : 1; recent <= 1; recent++)
+    for (int recent = job->archived && span.from < job->archived ? 0 : 1; recent <= 1; recent++)
         query_collect(
-            with_int(with_int(on_shelf(store, job, recent, sql, fields), span.from), span.until),
+            with_int(with_int(in_part(store, job, recent, sql, fields), span.from), span.until),
             size, rows);
 }
 
 /* Coverage must go back to the beginning of a silence that runs into the window. */
-static Time stretches_needed_from(const Ledger *ledger)
+static Time intervals_needed_from(const Window *window)
 {
-    if (ledger->job->max_silence == NEVER || ledger->loaded_from == NEVER)
-        return ledger->loaded_from;
-    return MIN(ledger->loaded_from, ledger->last_sign);
+    if (window->job->max_silence == NEVER || window->loaded_from == NEVER)
+        return window->loaded_from;
+    return MIN(window->loaded_from, window->last_sign);
 }
 
-void store_widen(Store *store, Ledger *ledger, Time from)
+void store_widen(Store *store, Window *window, Time from)
 {
-    const JobRecord *job = &ledger->record;
-    Time old_edge = ledger->loaded_from, old_stretch_edge = stretches_needed_from(ledger);
-    Time edge = widen_slots(store, ledger, from);
+    const JobRecord *job = &window->record;
+    Time old_edge = window->loaded_from, old_interval_edge = intervals_needed_from(window);
+    Time edge = widen_slots(store, window, from);
     if (edge < old_edge) {
-        ledger->loaded_from = edge;
+        window->loaded_from = edge;
         collect(store, job, (Span){edge, old_edge},
                 "SELECT * FROM sighting WHERE job = ? AND recent = ? AND time >= ? AND time < ?",
-                sighting_fields, sizeof(Observation), ledger->observations);
+                sighting_fields, sizeof(Observation), window->observations);
 
-        if (ledger->job->max_silence != NEVER)
-            ledger->last_sign = store_last_sign(store, job, edge);
+        if (window->job->max_silence != NEVER)
+            window->last_sign = store_last_sign(store, job, edge);
         /* One that has not ended lasts until NEVER itself. */
         collect(
             store, job,
-            (Span){stretches_needed_from(ledger), old_stretch_edge + (old_stretch_edge == NEVER)},
+            (Span){intervals_needed_from(window), old_interval_edge + (old_interval_edge == NEVER)},
             "SELECT * FROM stretch WHERE job = ? AND recent = ? AND ends >= ? AND ends < ?",
-            stretch_fields, sizeof(Stretch), ledger->stretches);
+            interval_fields, sizeof(Interval), window->intervals);
     }
-    ledger_sort(ledger);
+    window_sort(window);
 }
 
 Time store_last_sign(Store *store, const JobRecord *job, Time time)
 {
     Time sign = TIME_NONE;
     for (int recent = 1; recent >= 0 && !sign; recent--) {
-        Query *find = on_shelf(store, job, recent,
-                               "SELECT time FROM sighting WHERE job = ? AND recent = ? AND time < ?"
-                               " AND NOT flags & ? AND outcome != ? ORDER BY time DESC LIMIT 1",
-                               NULL);
+        Query *find = in_part(store, job, recent,
+                              "SELECT time FROM sighting WHERE job = ? AND recent = ? AND time < ?"
+                              " AND NOT flags & ? AND outcome != ? ORDER BY time DESC LIMIT 1",
+                              NULL);
         sign = query_run(with_int(with_int(with_int(find, time), SIGHTING_HINTS), OUTCOME_SKIPPED));
     }
     return sign;

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "monitor/alerts/alarm.h"
-#include "monitor/tick/lock.h"
-#include "monitor/tick/signs.h"
+#include "monitor/store/lock.h"
+#include "monitor/tick/liveness.h"
 
-#define AFTERMATH                                                                                  \
+#define WHAT_IS_LOST                                                                               \
     "The jobs' recent past has been judged afresh. Pauses and acknowledgements are lost."
 
 static bool attempt(Tick *tick, const TickLock *lock, GError **error)
@@ -18,7 +18,7 @@ static bool attempt(Tick *tick, const TickLock *lock, GError **error)
     /* Whether the file is new tells nothing: a command or a crashed tick may have made it. */
     bool has_served = store_fact(store, "has_served");
     bool is_untold = lock->last_tick && !has_served;
-    g_autofree char *loss = g_strdup_printf("%s was gone or empty.\n" AFTERMATH, path);
+    g_autofree char *loss = g_strdup_printf("%s was gone or empty.\n" WHAT_IS_LOST, path);
     const char *known_loss = tick->database_loss;
     tick->database_loss = known_loss ? known_loss : is_untold ? loss : NULL;
 
@@ -27,7 +27,7 @@ static bool attempt(Tick *tick, const TickLock *lock, GError **error)
     if (judged && !has_served)
         store_set_fact(store, "has_served", true);
     return judged && tick_deliver(tick, error) && lock_record_tick(lock, tick->now, error) &&
-           signs_give(tick, !tick->overdue, error);
+           liveness_report(tick, !tick->overdue, error);
 }
 
 static bool attempt_afresh(Tick *tick, const TickLock *lock, const GError *damage, GError **error)
@@ -36,7 +36,7 @@ static bool attempt_afresh(Tick *tick, const TickLock *lock, const GError *damag
     if (!aside)
         return false;
     g_autofree char *loss =
-        g_strdup_printf("%s. It is kept as %s.\n" AFTERMATH, damage->message, aside);
+        g_strdup_printf("%s. It is kept as %s.\n" WHAT_IS_LOST, damage->message, aside);
     g_ptr_array_add(tick->complaints,
                     g_strdup_printf("%s; it is kept as %s", damage->message, aside));
     tick->database_loss = loss;

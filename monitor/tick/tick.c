@@ -5,25 +5,27 @@
 #include "monitor/report/terminal.h"
 #include "monitor/store/history.h"
 #include "monitor/store/jobs.h"
-#include "probes/survey.h"
+#include "probes/read_batch.h"
 
 /* How long the loss of a database stays on show as an open incident. */
-#define MOURNING DAY
+#define LOSS_SHOWN_FOR DAY
 #define MOST_COMPLAINTS 5
 
 static void read_sources(const Tick *tick, const ReadOrder *orders, size_t count)
 {
-    g_autoptr(Survey) survey = survey_new(tick->loop, tick->now, !tick->pretending);
+    g_autoptr(ReadBatch) batch = read_batch_new(tick->loop, tick->now, !tick->pretending);
     for (size_t i = 0; i < count; i++)
-        survey_add(survey, orders[i].probe, orders[i].cursor, orders[i].horizon, orders[i].reading);
+        read_batch_add(batch, orders[i].probe, orders[i].cursor, orders[i].horizon,
+                       orders[i].reading);
     Progress *progress = progress_start("reading");
-    survey_run(survey);
+    read_batch_run(batch);
     progress_stop(progress);
 }
 
 static int longest_waiting_first(const void *left, const void *right)
 {
-    return COMPARE((*(Visit *const *)left)->waiting_since, (*(Visit *const *)right)->waiting_since);
+    return COMPARE((*(JobTick *const *)left)->waiting_since,
+                   (*(JobTick *const *)right)->waiting_since);
 }
 
 /* If the time has gone back to before a job was first watched, and the agent's own evidence is
@@ -36,20 +38,20 @@ static bool is_ahead_of_clock(const Tick *tick, const JobRecord *record)
 }
 
 /* Takes the config's jobs out of `records`, which leaves those that have been removed. */
-static GPtrArray *due_visits(const Tick *tick, GHashTable *records, bool *clock_is_behind)
+static GPtrArray *due_jobs(const Tick *tick, GHashTable *records, bool *clock_is_behind)
 {
-    GPtrArray *visits = g_ptr_array_new_with_free_func((GDestroyNotify)visit_free);
+    GPtrArray *due = g_ptr_array_new_with_free_func((GDestroyNotify)job_tick_free);
     for (size_t i = 0; i < tick->config->job_count; i++) {
         const Job *job = &tick->config->jobs[i];
         const JobRecord *found = g_hash_table_lookup(records, job->name);
         JobRecord record = found ? *found : (JobRecord){0};
         if (is_ahead_of_clock(tick, &record))
             *clock_is_behind = true;
-        else if (tick->all || visit_is_due(job, &record, tick->now))
-            g_ptr_array_add(visits, visit_new(tick->store, job, &record, tick->now));
+        else if (tick->all || job_tick_is_due(job, &record, tick->now))
+            g_ptr_array_add(due, job_tick_new(tick->store, job, &record, tick->now));
         g_hash_table_remove(records, job->name);
     }
-    return visits;
+    return due;
 }
 
 /* An incident takes `blind_after` to open, and whoever runs a tick by hand should not have to wait.
@@ -67,35 +69,35 @@ static void complain_of_reads(const Tick *tick, const GArray *orders)
                         g_strdup_printf("%u reads failed in all; see noshow status", failed));
 }
 
-static void read_all(const Tick *tick, GPtrArray *visits)
+static void read_all(const Tick *tick, GPtrArray *due)
 {
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    g_ptr_array_extend(queue, visits, NULL, NULL);
+    g_ptr_array_extend(queue, due, NULL, NULL);
     g_ptr_array_sort(queue, longest_waiting_first);
     g_autoptr(GArray) orders = g_array_new(FALSE, FALSE, sizeof(ReadOrder));
     for (guint i = 0; i < queue->len; i++)
-        visit_order_reads(queue->pdata[i], tick->all, tick->now, orders);
+        job_tick_order_reads(queue->pdata[i], tick->all, tick->now, orders);
     if (orders->len)
         (tick->read ? tick->read : read_sources)(tick, (ReadOrder *)orders->data, orders->len);
     if (tick->complaints)
         complain_of_reads(tick, orders);
 }
 
-static void settle_all(const Tick *tick, const PostOffice *office, GPtrArray *visits,
+static void finish_all(const Tick *tick, const AlertContext *alerting, GPtrArray *due,
                        int64_t version)
 {
     store_begin(tick->store);
     bool was_disturbed = store_version(tick->store) != version;
-    for (guint i = 0; i < visits->len; i++) {
-        Visit *visit = g_steal_pointer(&visits->pdata[i]);
-        if (!was_disturbed || visit_refresh(visit, tick->store))
-            visit_settle(visit, office);
-        visit_free(visit);
+    for (guint i = 0; i < due->len; i++) {
+        JobTick *work = g_steal_pointer(&due->pdata[i]);
+        if (!was_disturbed || job_tick_refresh(work, tick->store))
+            job_tick_finish(work, alerting);
+        job_tick_free(work);
     }
-    alarm_stand_down(office);
+    alarm_resolve(alerting);
 }
 
-static void retire_jobs(const PostOffice *office, GHashTable *records)
+static void retire_jobs(const AlertContext *alerting, GHashTable *records)
 {
     GHashTableIter each;
     void *name, *value;
@@ -103,10 +105,10 @@ static void retire_jobs(const PostOffice *office, GHashTable *records)
         JobRecord *record = value;
         if (!record->fingerprint)
             continue;
-        store_begin(office->store);
-        post_closing(office, name, record->id, "it was removed from the config");
+        store_begin(alerting->store);
+        post_closing(alerting, name, record->id, "it was removed from the config");
         record->fingerprint = 0;
-        store_save_job(office->store, name, record);
+        store_save_job(alerting->store, name, record);
     }
 }
 
@@ -119,10 +121,10 @@ static const char *missing_secret(const Config *config)
     return config->ping_trouble;
 }
 
-static void report_own_trouble(const Tick *tick, const PostOffice *office, bool clock_is_behind)
+static void report_own_trouble(const Tick *tick, const AlertContext *alerting, bool clock_is_behind)
 {
     g_auto(Watcher) watcher = {0};
-    watcher_init(&watcher, office);
+    watcher_init(&watcher, alerting);
 
     if (tick->config_breakage) {
         g_autofree char *details =
@@ -151,7 +153,7 @@ static void report_own_trouble(const Tick *tick, const PostOffice *office, bool 
     if (tick->database_loss)
         watcher_report(&watcher, "database", "it has lost its database, and has begun a new one",
                        tick->database_loss);
-    else if (loss && tick->now >= loss->opened + MOURNING)
+    else if (loss && tick->now >= loss->opened + LOSS_SHOWN_FOR)
         watcher_resolve(&watcher, "database", "its new database has worked for a day");
 }
 
@@ -161,28 +163,28 @@ bool tick_judge(Tick *tick, GError **error)
     store_begin_reading(store);
     g_autoptr(GHashTable) records = store_all_jobs(store);
     bool clock_is_behind = false;
-    g_autoptr(GPtrArray) visits = due_visits(tick, records, &clock_is_behind);
+    g_autoptr(GPtrArray) due = due_jobs(tick, records, &clock_is_behind);
     int64_t version = store_version(store);
     if (!store_commit(store, error))
         return false;
 
-    const PostOffice office = {store, tick->config, tick->now};
-    if (visits->len) {
-        read_all(tick, visits);
-        settle_all(tick, &office, visits, version);
+    const AlertContext alerting = {store, tick->config, tick->now};
+    if (due->len) {
+        read_all(tick, due);
+        finish_all(tick, &alerting, due, version);
     }
-    retire_jobs(&office, records);
-    report_own_trouble(tick, &office, clock_is_behind);
-    digest_post_if_due(&office);
+    retire_jobs(&alerting, records);
+    report_own_trouble(tick, &alerting, clock_is_behind);
+    digest_post_if_due(&alerting);
     return store_commit(store, error);
 }
 
 bool tick_deliver(Tick *tick, GError **error)
 {
-    const PostOffice office = {tick->store, tick->config, tick->now};
+    const AlertContext alerting = {tick->store, tick->config, tick->now};
     g_auto(Watcher) watcher = {0};
-    watcher_init(&watcher, &office);
+    watcher_init(&watcher, &alerting);
     g_autoptr(GPtrArray) unheard = tick->complaints ? NULL : g_ptr_array_new_with_free_func(g_free);
-    return courier_run(&watcher, tick->loop, tick->carrier ? tick->carrier : deliver,
-                       unheard ? unheard : tick->complaints, &tick->overdue, error);
+    return sender_run(&watcher, tick->loop, tick->send ? tick->send : deliver,
+                      unheard ? unheard : tick->complaints, &tick->overdue, error);
 }

@@ -1,8 +1,8 @@
 /* One tick: config → due jobs → sources → store → judge → incidents → outbox → notifiers. */
 #pragma once
 
-#include "monitor/alerts/courier.h"
-#include "monitor/tick/visit.h"
+#include "monitor/alerts/sender.h"
+#include "monitor/tick/job_tick.h"
 
 typedef struct Tick Tick;
 
@@ -19,7 +19,7 @@ struct Tick {
 
     /* The outside world. NULL means the real one; the simulation has its own. */
     void (*read)(const Tick *tick, const ReadOrder *orders, size_t count);
-    Carrier carrier;
+    SendFunction send;
 
     GPtrArray *complaints; /* gets a line, which it owns, for each thing that went wrong; or NULL */
     bool overdue;          /* set if an alert has waited too long */

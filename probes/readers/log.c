@@ -189,10 +189,10 @@ static void relate_entries(Pass *pass)
 }
 
 /* Whether the entries beyond the settled part are as they would be in a read of the whole. */
-static bool stands_alone(const Pass *pass, Stretch stretch)
+static bool stands_alone(const Pass *pass, ByteRange range)
 {
     guint count = pass->log.entries->len;
-    if (pass->log.error || !count || (stretch.from && entry_at(pass, 0)->from != stretch.from))
+    if (pass->log.error || !count || (range.from && entry_at(pass, 0)->from != range.from))
         return false;
     for (guint i = 0; i < count; i++)
         if (entry_at(pass, i)->time <= pass->old.newest)
@@ -206,16 +206,16 @@ static bool read_entries(Pass *pass, bool is_partial)
     const Memo *old = &pass->old;
     Memo *memo = &pass->memo;
     uint32_t size = (uint32_t)slice_size(pass->log.text), settled = (uint32_t)old->size;
-    Stretch stretch = {0, size};
+    ByteRange range = {0, size};
     if (is_partial)
-        stretch = old->newest_first ? (Stretch){0, size - settled}
-                                    : (Stretch){settled, size, (uint32_t)old->header};
+        range = old->newest_first ? (ByteRange){0, size - settled}
+                                  : (ByteRange){settled, size, (uint32_t)old->header};
 
     g_clear_error(&pass->log.error);
     pass->is_partial = is_partial;
     pass->context.previous = is_partial ? old->newest : TIME_NONE;
-    scan_log(&pass->log, stretch, pass->document->name, &pass->context);
-    if (is_partial && !stands_alone(pass, stretch))
+    scan_log(&pass->log, range, pass->document->name, &pass->context);
+    if (is_partial && !stands_alone(pass, range))
         return false;
 
     *memo = is_partial ? *old

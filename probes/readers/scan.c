@@ -306,20 +306,20 @@ static void name_line(const Log *log, const char *at, GError **error)
     g_prefix_error(error, "line %d: ", number);
 }
 
-static void scan_once(Scanner *scanner, Stretch stretch)
+static void scan_once(Scanner *scanner, ByteRange range)
 {
     Log *log = scanner->log;
     Outline *outline = &scanner->outline;
     g_array_set_size(log->entries, 0);
     g_string_truncate(log->summaries, 0);
-    if (stretch.header) {
-        Slice header = {log->text.at + stretch.header - 1, log->text.end};
+    if (range.header) {
+        Slice header = {log->text.at + range.header - 1, log->text.end};
         if (table_read_header(&scanner->table,
                               slice_visible(slice_take_line(&header), log->scratch)))
-            outline->header = stretch.header;
+            outline->header = range.header;
     }
 
-    scanner->rest = (Slice){log->text.at + stretch.from, log->text.at + stretch.until};
+    scanner->rest = (Slice){log->text.at + range.from, log->text.at + range.until};
     while (!slice_is_empty(scanner->rest) && !log->error) {
         const char *at = scanner->rest.at;
         bool lacked_order = outline->lacking_order;
@@ -327,17 +327,17 @@ static void scan_once(Scanner *scanner, Stretch stretch)
         if (log->error || (outline->lacking_order && !lacked_order))
             name_line(log, at, log->error ? &log->error : &outline->lacking_order);
     }
-    outline_close(outline, stretch.until);
+    outline_close(outline, range.until);
 }
 
-void scan_log(Log *log, Stretch stretch, const char *name, TimeContext *context)
+void scan_log(Log *log, ByteRange range, const char *name, TimeContext *context)
 {
     Stamp day = {0};
     stamp_find_in_name(name, &day);
     day.zone = (ZoneMention){0};
     for (;;) {
         Scanner scanner = {.log = log, .outline = {log, *context, day}};
-        scan_once(&scanner, stretch);
+        scan_once(&scanner, range);
 
         g_autoptr(GError) lacking_order = scanner.outline.lacking_order;
         const bool *shown = scanner.outline.orders_shown;

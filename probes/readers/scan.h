@@ -8,8 +8,8 @@
 typedef struct {
     uint32_t from, until;
     uint32_t header; /* as in the entry at `from` */
-} Stretch;
+} ByteRange;
 
 /* Replaces the log's entries, or sets its error. If the context has no date order, it gets the one
  * that the text gives away. */
-void scan_log(Log *log, Stretch stretch, const char *name, TimeContext *context);
+void scan_log(Log *log, ByteRange range, const char *name, TimeContext *context);

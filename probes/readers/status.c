@@ -8,7 +8,7 @@
 typedef struct {
     Word earlier, previous, word, next, later;
     Slice rest;
-} Window;
+} WordContext;
 
 typedef struct {
     Status status;
@@ -18,23 +18,23 @@ typedef struct {
     bool switch_named, switch_on, denied;
 } Findings;
 
-static Window window_over(Slice text)
+static WordContext context_over(Slice text)
 {
-    Window window = {.word.number = -1, .previous.number = -1, .rest = text};
-    window.next = word_take(&window.rest);
-    window.later = word_take(&window.rest);
-    window.next.opens_field = true;
-    return window;
+    WordContext context = {.word.number = -1, .previous.number = -1, .rest = text};
+    context.next = word_take(&context.rest);
+    context.later = word_take(&context.rest);
+    context.next.opens_field = true;
+    return context;
 }
 
-static bool window_advance(Window *window)
+static bool context_advance(WordContext *context)
 {
-    window->earlier = window->previous;
-    window->previous = window->word;
-    window->word = window->next;
-    window->next = window->later;
-    window->later = word_take(&window->rest);
-    return word_exists(&window->word);
+    context->earlier = context->previous;
+    context->previous = context->word;
+    context->word = context->next;
+    context->next = context->later;
+    context->later = word_take(&context->rest);
+    return word_exists(&context->word);
 }
 
 static bool is_shouted(const Word *word)
@@ -54,7 +54,7 @@ static bool ends_with(const Word *word, const char *ending)
 }
 
 /* "0 failed", "no errors", "failed=0" and "error: none", but not "run 12 failed". */
-static bool is_counted_or_denied(const Window *at)
+static bool is_counted_or_denied(const WordContext *at)
 {
     const Word *previous = &at->previous, *next = &at->next;
     if (follows_closely(&at->word)) {
@@ -73,7 +73,7 @@ static bool is_counted_or_denied(const Window *at)
 
 /* "fixed failed tests", "error handling improved", "step 2 done". With `may_be_cry`, the word
  * comes first, where "error disk full" is no phrase. */
-static bool is_prose(const Window *at, bool may_be_cry)
+static bool is_prose(const WordContext *at, bool may_be_cry)
 {
     const Word *word = &at->word, *previous = &at->previous, *next = &at->next;
     bool leads_on = follows_closely(next) && next->number < 0 && !next->meaning.outcome &&
@@ -97,7 +97,7 @@ static bool is_prose(const Window *at, bool may_be_cry)
            (ends_with(previous, "ed") || word_is(previous, WORD_TAKES_OBJECT));
 }
 
-static bool stands_alone(const Window *at)
+static bool stands_alone(const WordContext *at)
 {
     bool after_symbol = word_is(&at->previous, WORD_SYMBOL) && at->previous.opens_field;
     bool before_status = word_is(&at->word, WORD_SYMBOL) && at->next.meaning.outcome;
@@ -110,7 +110,7 @@ static bool stands_alone(const Window *at)
            (is_shouted(&at->word) && at->next.sign != '=') || word_is(&at->next, WORD_SYMBOL);
 }
 
-static void consider_word(Findings *found, const Window *at, int position)
+static void consider_word(Findings *found, const WordContext *at, int position)
 {
     const Word *word = &at->word;
     Outcome outcome = word->meaning.outcome, so_far = found->status.outcome;
@@ -132,15 +132,15 @@ static void consider_word(Findings *found, const Window *at, int position)
 }
 
 /* The number after a label, as in "exit 1", "rc=0" and "exited with code 2"; else -1. */
-static int labelled_number(const Window *at)
+static int labelled_number(const WordContext *at)
 {
-    Window ahead = *at;
+    WordContext ahead = *at;
     for (int i = 0; i < 2 && word_is(&ahead.next, WORD_FILLER); i++)
-        window_advance(&ahead);
+        context_advance(&ahead);
     return ahead.next.opens_field && !ahead.next.sign ? -1 : ahead.next.number;
 }
 
-static void consider_field(Findings *found, const Window *at)
+static void consider_field(Findings *found, const WordContext *at)
 {
     const Word *label = &at->word;
     Outcome outcome = OUTCOME_NONE;
@@ -167,7 +167,7 @@ static void consider_field(Findings *found, const Window *at)
     }
 }
 
-static void consider_retries(Findings *found, const Window *at, int position)
+static void consider_retries(Findings *found, const WordContext *at, int position)
 {
     const Word *word = &at->word;
     Status *status = &found->status;
@@ -210,7 +210,7 @@ static void study(Findings *found, Slice text)
     int position = 0;
     const WordTraits retry_words =
         WORD_RETRY | WORD_RETRYING | WORD_RETRIES | WORD_ATTEMPT | WORD_ATTEMPTS;
-    for (Window at = window_over(text); window_advance(&at);) {
+    for (WordContext at = context_over(text); context_advance(&at);) {
         if (at.word.meaning.outcome || at.word.meaning.traits) {
             consider_field(found, &at);
             consider_word(found, &at, position);
@@ -265,11 +265,11 @@ static Meaning closing_meaning(Slice value)
     for (size_t i = 0; i < size; i++)
         spaced[i] = (char)(value.at[i] == '_' ? ' ' : value.at[i]);
 
-    Window at = window_over((Slice){spaced, spaced + size});
-    if (!window_advance(&at) || at.word.number >= 0 ||
+    WordContext at = context_over((Slice){spaced, spaced + size});
+    if (!context_advance(&at) || at.word.number >= 0 ||
         word_is(&at.word, WORD_NEGATION | WORD_TAKES_OBJECT | WORD_OTHER_TIME))
         return (Meaning){0};
-    for (int i = 1; i < NEAR_WORDS && window_advance(&at) && follows_closely(&at.word); i++) {
+    for (int i = 1; i < NEAR_WORDS && context_advance(&at) && follows_closely(&at.word); i++) {
         bool closes = !follows_closely(&at.next) || word_is(&at.next, WORD_LINK);
         bool is_object = i > 1 && word_is(&at.word, WORD_NOUN);
         if (closes && !is_object && !word_is(&at.word, WORD_VALUE) && !is_counted_or_denied(&at) &&
@@ -316,8 +316,8 @@ Status status_of_line(Slice before, Slice after)
 
 bool status_is_conclusion(Slice line)
 {
-    Window at = window_over(line);
-    while (window_advance(&at) && !word_is(&at.word, WORD_STEP | WORD_NEGATION)) {
+    WordContext at = context_over(line);
+    while (context_advance(&at) && !word_is(&at.word, WORD_STEP | WORD_NEGATION)) {
         if (!word_is(&at.word, WORD_YIELDS) || word_is(&at.word, WORD_NOUN))
             continue;
         if (slice_begins(at.next.text, "successfully") && !word_exists(&at.later))

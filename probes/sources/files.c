@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "probes/sources/roster.h"
+#include "probes/sources/file_index.h"
 
 typedef enum {
     ONE_FILE,
@@ -17,8 +17,8 @@ struct Files {
     Task *task;
     Shape shape;
     char *folder;
-    Roster *roster;
-    RosterSummary last;
+    FileIndex *index;
+    IndexSummary last;
 
     bool any_readable, progressed;
     Time covers_from; /* the earliest of any file */
@@ -35,8 +35,8 @@ Files *files_new(Task *task, const char *folder)
         .task = task,
         .shape = folder ? many : ONE_FILE,
         .folder = g_strdup(folder ? folder : ""),
-        .roster = roster_decode(task->memory),
-        .last = roster_summary(task->memory),
+        .index = file_index_decode(task->memory),
+        .last = file_index_summary(task->memory),
         .covers_from = NEVER,
     };
     files->last.first_pass |= task->first;
@@ -47,7 +47,7 @@ void files_free(Files *files)
 {
     if (!files)
         return;
-    roster_free(files->roster);
+    file_index_free(files->index);
     g_free(files->folder);
     g_free(files->trouble);
     g_free(files->deferral);
@@ -63,7 +63,7 @@ static uint32_t shorten(uint64_t hash)
 static FileRecord recall(Files *files, const char *name)
 {
     FileRecord record = {.name = files->shape == ONE_FILE ? 0 : hash_text(0, name)};
-    roster_recall(files->roster, record.name, &record);
+    file_index_recall(files->index, record.name, &record);
     return record;
 }
 
@@ -120,7 +120,7 @@ void files_add_absent(Files *files, const char *name, uint64_t stamp)
     if (files->shape == ONE_FILE)
         files_add_unreadable(files, name, "no such file");
     else if (stamp)
-        roster_write(files->roster, (FileRecord){recall(files, name).name, shorten(stamp)});
+        file_index_write(files->index, (FileRecord){recall(files, name).name, shorten(stamp)});
     files->progressed |= stamp != 0;
 }
 
@@ -216,7 +216,7 @@ void files_add(Files *files, const char *name, uint64_t stamp, const char *data,
     }
     count_in(files, &record);
     if (record.content != old.content || record.stamp != old.stamp)
-        roster_write(files->roster, record);
+        file_index_write(files->index, record);
 }
 
 static void warn(Reading *reading, char *warning)
@@ -248,7 +248,7 @@ void files_finish(Files *files, GBytes *note, Time covers_until)
         return;
     }
 
-    RosterSummary summary = {
+    IndexSummary summary = {
         .since = files->shape == ONE_FILE ? TIME_NONE : beginning(files),
         .unreadable = files->unreadable,
         .behind = files->deferral != NULL,
@@ -271,13 +271,13 @@ void files_finish(Files *files, GBytes *note, Time covers_until)
                                       : files->shape == LOG_PARTS && reading->changed) {
         reading->covers_from = MIN(MAX(summary.since, task->horizon), covers_until);
     }
-    g_autoptr(GBytes) memory = roster_encode(files->roster, summary);
+    g_autoptr(GBytes) memory = file_index_encode(files->index, summary);
     task_finish(task, note, memory);
 }
 
 bool files_are_behind(const Task *task)
 {
-    return task->first || roster_summary(task->memory).behind;
+    return task->first || file_index_summary(task->memory).behind;
 }
 
 void files_finish_unchanged(Task *task, GBytes *note, Time covers_until)

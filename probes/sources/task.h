@@ -1,7 +1,7 @@
 /* One probe's read, from the cursor that it starts with to the reading that it fills. */
 #pragma once
 
-#include "probes/survey.h"
+#include "probes/read_batch.h"
 
 typedef struct {
     const Probe *probe;

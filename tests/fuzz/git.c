@@ -1,8 +1,8 @@
 /* A git server's replies, and the cursors of sources. Every parser gets every input. */
 #include "fuzz.h"
+#include "probes/sources/file_index.h"
 #include "probes/sources/git/pack.h"
 #include "probes/sources/git/wire.h"
-#include "probes/sources/roster.h"
 
 #define LARGEST_OBJECT 4096
 
@@ -32,17 +32,17 @@ static void read_replies(const char *reply, size_t size)
 }
 
 /* Whatever the old cursor held, a record written to it is found again. */
-static void rewrite_roster(const uint8_t *data, size_t size)
+static void rewrite_index(const uint8_t *data, size_t size)
 {
     g_autoptr(GBytes) memory = g_bytes_new_static(data, size);
-    g_autoptr(Roster) roster = roster_decode(memory);
+    g_autoptr(FileIndex) index = file_index_decode(memory);
     FileRecord record;
-    roster_recall(roster, GUINT64_FROM_LE(0x3030303030303030), &record);
-    roster_write(roster, (FileRecord){.name = 7, .content = 9, .open = true, .cursor = memory});
+    file_index_recall(index, GUINT64_FROM_LE(0x3030303030303030), &record);
+    file_index_write(index, (FileRecord){.name = 7, .content = 9, .open = true, .cursor = memory});
 
-    g_autoptr(GBytes) encoded = roster_encode(roster, roster_summary(memory));
-    g_autoptr(Roster) again = roster_decode(encoded);
-    g_assert_true(roster_recall(again, 7, &record));
+    g_autoptr(GBytes) encoded = file_index_encode(index, file_index_summary(memory));
+    g_autoptr(FileIndex) again = file_index_decode(encoded);
+    g_assert_true(file_index_recall(again, 7, &record));
     g_assert_cmpuint(record.content, ==, 9);
 }
 
@@ -50,6 +50,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     read_replies((const char *)data, size);
     measure(data, size);
-    rewrite_roster(data, size);
+    rewrite_index(data, size);
     return 0;
 }

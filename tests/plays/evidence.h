@@ -1,7 +1,7 @@
 /* What a play's probes show. */
 #pragma once
 
-#include "monitor/tick/visit.h"
+#include "monitor/tick/job_tick.h"
 
 typedef struct {
     GArray *sightings, *switches;

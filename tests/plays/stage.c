@@ -11,7 +11,7 @@
 #define USUAL_TOP                                                                                  \
     "notifiers = ({ name = \"chat\"; type = \"webhook\"; url = \"http://127.0.0.1/\"; });"
 
-/* Carriers have no context of their own. */
+/* Send functions have no context of their own. */
 static Stage *current;
 
 static ProbeId probe_named(const char *name)
@@ -68,7 +68,7 @@ void stage_init(Stage *stage)
     *stage = (Stage){{.store = store_open(NULL, STORE_WRITE, true, NULL),
                       .pretending = true,
                       .read = read_sources,
-                      .carrier = carry},
+                      .send = carry},
                      .top = g_strdup(USUAL_TOP)};
     for (ProbeId id = 0; id < PROBE_COUNT; id++)
         source_init(&stage->sources[id]);
@@ -162,7 +162,8 @@ static bool direct_at(Stage *stage, Time time, char **words, const char *rest, G
     } else if (g_str_equal(words[0], "rotate")) {
         stage->sources[PROBE_LOG].begins = time;
     } else if (g_str_equal(words[0], "reset")) {
-        post_closing(&(PostOffice){store, stage->config, time}, JOB, job_id(stage), "it was reset");
+        post_closing(&(AlertContext){store, stage->config, time}, JOB, job_id(stage),
+                     "it was reset");
         store_reset_job(store, JOB);
     } else {
         return fail(error, "no such direction");

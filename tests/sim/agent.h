@@ -1,7 +1,7 @@
 /* A made-up agent: what it really did in each slot, and the evidence that this left. */
 #pragma once
 
-#include "monitor/tick/visit.h"
+#include "monitor/tick/job_tick.h"
 
 typedef enum {
     ACT_WELL,

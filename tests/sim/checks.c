@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/history/assessment.h"
 #include "monitor/judge/reason.h"
 #include "monitor/store/history.h"
 #include "monitor/store/jobs.h"
-#include "monitor/tick/review.h"
 
 static void expect(const Scenario *scenario, bool holds, int number, Time time, const char *promise)
 {
@@ -162,17 +162,17 @@ static void check_rejudging(Scenario *scenario, int number)
     Store *store = scenario->tick.store;
     const Job *job = &scenario->config->jobs[number];
     JobRecord record = store_find_job(store, job->name);
-    g_auto(Ledger) ledger = {0};
-    g_auto(Review) review = {0};
-    ledger_init(&ledger, job, &record);
-    store_load_probes(store, &ledger);
-    store_widen(store, &ledger, TIME_NONE);
-    review_ledger(&review, store, &ledger, scenario->now);
+    g_auto(Window) window = {0};
+    g_auto(Assessment) assessment = {0};
+    window_init(&window, job, &record);
+    store_load_probes(store, &window);
+    store_widen(store, &window, TIME_NONE);
+    assessment_judge(&assessment, store, &window, scenario->now);
 
     g_autoptr(GPtrArray) stored = store_slots(store, record.id, (Span){TIME_NONE, NEVER}, NEVER);
-    for (guint i = 0; i < MAX(stored->len, ledger.slots->len); i++) {
+    for (guint i = 0; i < MAX(stored->len, window.slots->len); i++) {
         const Slot *a = i < stored->len ? stored->pdata[i] : NULL,
-                   *b = i < ledger.slots->len ? ledger.slots->pdata[i] : NULL;
+                   *b = i < window.slots->len ? window.slots->pdata[i] : NULL;
         bool agree = a && b && a->time == b->time && a->verdict.state == b->verdict.state &&
                      a->verdict.retry_trouble == b->verdict.retry_trouble &&
                      a->verdict.first_seen == b->verdict.first_seen;

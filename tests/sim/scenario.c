@@ -7,7 +7,7 @@
 #define BEGINNING ((Time)1790812800)
 #define TICKS 1000
 
-/* Carriers have no context of their own. */
+/* Send functions have no context of their own. */
 static Scenario *playing;
 
 static void read_agents(const Tick *tick, const ReadOrder *orders, size_t count)
@@ -169,7 +169,7 @@ void scenario_play(guint32 seed, Totals *totals)
     Seconds interval = intervals[g_rand_int_range(dice, 0, G_N_ELEMENTS(intervals))];
     Time start = BEGINNING + g_rand_int_range(dice, 0, DAY);
     Scenario scenario = {
-        .tick = {.store = store, .pretending = true, .read = read_agents, .carrier = carry},
+        .tick = {.store = store, .pretending = true, .read = read_agents, .send = carry},
         .seed = seed,
         .dice = dice,
         .totals = totals,

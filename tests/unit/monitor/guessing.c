@@ -58,7 +58,7 @@ static const Case cases[] = {
     {"quarter-hourly",
      {{BOT, "Poll #", "*/15 * * * *", .latest = 2, .lost = 1, .from_day = 10, .job = 1}},
      {"schedule=*/15 * * * *"}},
-    {"office-hours",
+    {"alerting-hours",
      {{BOT, "Triage #", "*/30 9-17 * * 1-5", .latest = 4, .lost = 1, .from_day = 18, .job = 1}},
      {"schedule=*/30 9-17 * * 1-5"}},
     {"weekdays-past-midnight",

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "base/zone.h"
-#include "monitor/schedule/stretch.h"
+#include "monitor/schedule/zone_period.h"
 
 #define SEED 20261001
 #define SYSTEMD_SLOTS 6
@@ -215,7 +215,7 @@ static char *ask_noshow(const char *expression, Time after)
  * other runs of that day too. noshow expects those runs. */
 static bool trips_systemd(const char *calendar, GTimeZone *zone, Time after)
 {
-    Stretch next = stretch_at(zone, stretch_at(zone, after).until);
+    ZonePeriod next = zone_period_at(zone, zone_period_at(zone, after).until);
     Time gap_end = next.from + next.offset;
     int before = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, after);
     bool is_plain = next.shift == HOUR && gap_end % HOUR == 0 && !g_time_zone_is_dst(zone, before);
@@ -244,8 +244,8 @@ static void test_oncalendar(void)
         if (trips_systemd(calendar, zone, after))
             continue;
         /* Asked during a second pass, systemd stays in it; a running timer never gets there. */
-        Stretch stretch = stretch_at(zone, after);
-        after = MAX(after, stretch.from - stretch.shift);
+        ZonePeriod period = zone_period_at(zone, after);
+        after = MAX(after, period.from - period.shift);
 
         g_autofree char *theirs = ask_systemd(expression, after);
         if (!theirs)

@@ -51,8 +51,8 @@ static void assert_fits(const Service *service, const Message *message)
 {
     g_autoptr(Notifier) notifier = notifier_new(service->type);
     Delivery delivery = {.notifier = notifier, .message = message};
-    g_autoptr(Errand) errand = errand_new(&delivery);
-    const Attempt *attempt = errand_next(errand);
+    g_autoptr(DeliveryPlan) plan = delivery_plan_new(&delivery);
+    const Attempt *attempt = delivery_plan_next(plan);
     if (notifier->kind->channel->compose) {
         g_autofree char *body = request_body(attempt);
         assert_within(body, service->request);
@@ -113,8 +113,8 @@ static void test_inert(const void *data)
         g_autoptr(Message) message = message_new(count, headline, hostile);
         message->title = headline;
         Delivery delivery = {.notifier = notifier, .message = message};
-        g_autoptr(Errand) errand = errand_new(&delivery);
-        g_autofree char *shown = shown_by(errand_next(errand));
+        g_autoptr(DeliveryPlan) plan = delivery_plan_new(&delivery);
+        g_autofree char *shown = shown_by(delivery_plan_next(plan));
         g_assert_nonnull(strstr(shown, "quota"));
         for (const char *const *live = service->live; *live; live++)
             if (strstr(shown, *live))
@@ -126,9 +126,9 @@ static void test_inert(const void *data)
 static int answer_all(Delivery *delivery, Reply reply)
 {
     int tries = 0;
-    g_autoptr(Errand) errand = errand_new(delivery);
-    for (; errand_next(errand); tries++)
-        errand_record(errand, reply_judge(delivery->notifier->kind->channel, &reply));
+    g_autoptr(DeliveryPlan) plan = delivery_plan_new(delivery);
+    for (; delivery_plan_next(plan); tries++)
+        delivery_plan_record(plan, reply_judge(delivery->notifier->kind->channel, &reply));
     return tries;
 }
 
@@ -257,9 +257,9 @@ static void test_urls(void)
         g_autoptr(Notifier) notifier = notifier_new(cases[i][0]);
         set_option(notifier, "url", cases[i][1]);
         Delivery delivery = {.notifier = notifier, .message = message};
-        g_autoptr(Errand) errand = errand_new(&delivery);
+        g_autoptr(DeliveryPlan) plan = delivery_plan_new(&delivery);
         Post post = {0};
-        notifier->kind->channel->compose(errand_next(errand), &post);
+        notifier->kind->channel->compose(delivery_plan_next(plan), &post);
         g_assert_cmpstr(post.request.url, ==, cases[i][2]);
         g_assert_false(post.request.follow_redirects);
         post_clear(&post);
@@ -287,9 +287,9 @@ static void test_mail_needs_tls_beyond_loopback(void)
         set_option(notifier, "url", cases[i].url);
         set_option(notifier, "tls", cases[i].tls);
         Delivery delivery = {.notifier = notifier, .message = message};
-        g_autoptr(Errand) errand = errand_new(&delivery);
+        g_autoptr(DeliveryPlan) plan = delivery_plan_new(&delivery);
         Post post = {0};
-        notifier->kind->channel->compose(errand_next(errand), &post);
+        notifier->kind->channel->compose(delivery_plan_next(plan), &post);
         g_assert_cmpint(post.request.require_tls, ==, cases[i].required);
         post_clear(&post);
     }

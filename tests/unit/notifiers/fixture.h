@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/redact.h"
-#include "notifiers/errand.h"
+#include "notifiers/delivery_plan.h"
 #include "notifiers/reply.h"
 
 #define NOW ((Time)1790852880) /* 2026-10-01T11:08:00Z */

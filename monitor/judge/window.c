@@ -1,0 +1,141 @@
+#include "monitor/judge/window.h"
+
+#include "base/hash.h"
+
+void slot_free(Slot *slot)
+{
+    if (slot)
+        g_free(slot->reason);
+    g_free(slot);
+}
+
+void observation_free(Observation *observation)
+{
+    if (observation)
+        sighting_clear(&observation->what);
+    g_free(observation);
+}
+
+void incident_free(Incident *incident)
+{
+    if (!incident)
+        return;
+    g_free(incident->uid);
+    g_free(incident->reason);
+    g_free(incident->summary);
+    g_free(incident->details);
+    g_free(incident->audience);
+    g_free(incident);
+}
+
+void probe_record_clear(ProbeRecord *record)
+{
+    g_clear_pointer(&record->cursor, g_bytes_unref);
+    g_clear_pointer(&record->error, g_free);
+    g_clear_pointer(&record->warning, g_free);
+}
+
+void window_init(Window *window, const Job *job, const JobRecord *record)
+{
+    *window = (Window){
+        .job = job,
+        .record = *record,
+        .loaded_from = NEVER,
+        .judged_from = NEVER,
+        .slots = g_ptr_array_new_with_free_func((GDestroyNotify)slot_free),
+        .observations = g_ptr_array_new_with_free_func((GDestroyNotify)observation_free),
+        .intervals = g_ptr_array_new_with_free_func(g_free),
+        .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free),
+        .dropped_slots = g_ptr_array_new_with_free_func((GDestroyNotify)slot_free),
+        .dropped_observations = g_ptr_array_new_with_free_func((GDestroyNotify)observation_free),
+        .dropped_intervals = g_ptr_array_new_with_free_func(g_free),
+    };
+}
+
+void window_clear(Window *window)
+{
+    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        probe_record_clear(&window->probes[id]);
+    g_clear_pointer(&window->slots, g_ptr_array_unref);
+    g_clear_pointer(&window->observations, g_ptr_array_unref);
+    g_clear_pointer(&window->intervals, g_ptr_array_unref);
+    g_clear_pointer(&window->incidents, g_ptr_array_unref);
+    g_clear_pointer(&window->dropped_slots, g_ptr_array_unref);
+    g_clear_pointer(&window->dropped_observations, g_ptr_array_unref);
+    g_clear_pointer(&window->dropped_intervals, g_ptr_array_unref);
+    g_clear_pointer(&window->delays, g_array_unref);
+}
+
+static int compare_slots(const void *left, const void *right)
+{
+    const Slot *a = *(Slot *const *)left, *b = *(Slot *const *)right;
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->ordinal, b->ordinal);
+}
+
+static int compare_observations(const void *left, const void *right)
+{
+    const Observation *a = *(Observation *const *)left, *b = *(Observation *const *)right;
+    return a->what.time != b->what.time ? COMPARE(a->what.time, b->what.time)
+                                        : COMPARE(a->serial, b->serial);
+}
+
+void window_sort(Window *window)
+{
+    g_ptr_array_sort(window->slots, compare_slots);
+    g_ptr_array_sort(window->observations, compare_observations);
+}
+
+Incident *window_open_incident(const Window *window, Kind kind)
+{
+    for (guint i = 0; i < window->incidents->len; i++) {
+        Incident *incident = window->incidents->pdata[i];
+        if (incident->kind == kind && !incident->resolved)
+            return incident;
+    }
+    return NULL;
+}
+
+void window_drop(GPtrArray *items, GPtrArray *dropped, Unwanted unwanted, const void *context)
+{
+    guint kept = 0;
+    for (guint i = 0; i < items->len; i++) {
+        void *item = g_steal_pointer(&items->pdata[i]);
+        if (unwanted(item, context))
+            g_ptr_array_add(dropped, item);
+        else
+            items->pdata[kept++] = item;
+    }
+    g_ptr_array_set_size(items, (gint)kept);
+}
+
+bool observation_counts(const Observation *observation)
+{
+    return !(observation->what.flags & SIGHTING_HINTS);
+}
+
+bool observation_shows_run(const Observation *observation)
+{
+    Outcome outcome = observation->what.outcome;
+    return observation_counts(observation) && outcome != OUTCOME_SKIPPED &&
+           outcome != OUTCOME_STOPPED;
+}
+
+EvidenceForm observation_form(const Observation *observation)
+{
+    return probe_kinds[observation->probe]->form;
+}
+
+/* A version's key changes with each heartbeat, so its run is known by its file. */
+int64_t row_ordinal(const Observation *opener)
+{
+    uint64_t identity = observation_form(opener) == EVIDENCE_VERSIONS
+                            ? hash_text(opener->probe, opener->what.file)
+                            : opener->what.key;
+    return ROW_RUN + (int64_t)(hash_number(0, identity) >> 33);
+}
+
+bool slot_has_problem(const Slot *slot, Kind kind)
+{
+    return kind == KIND_RETRIES ? slot->verdict.retry_trouble != RETRIES_FINE
+                                : state_kind(slot->verdict.state) == kind;
+}
