@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/url.h"
-#include "probes/sources/glob.h"
-#include "probes/sources/source.h"
+#include "probes/sources/source_kinds.h"
 
 /* Local reads block, so they come first and leave at least half of the time to the network. */
 #define LOCAL_BUDGET (READ_BUDGET / 2)
@@ -22,6 +20,7 @@ struct ReadBatch {
 static void source_free(Source *source)
 {
     g_ptr_array_unref(source->tasks);
+    g_free(source->path);
     g_free(source);
 }
 
@@ -60,7 +59,7 @@ static uint64_t identity_of(const Probe *probe)
     const Access *access = &probe->access;
     const char *parts[] = {probe->url,      access->user,     access->password,   access->token,
                            access->ca_file, access->key_file, access->known_hosts};
-    uint64_t hash = hash_number(probe->kind == &git_probe, access->timeout);
+    uint64_t hash = hash_number(probe->kind->place, access->timeout);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         hash = hash_text(hash, parts[i]);
     for (const char *const *header = access->headers; header && *header; header++)
@@ -83,7 +82,7 @@ static Source *find_source(ReadBatch *batch, const Probe *place)
         .real_clock = batch->real_clock,
         .url = place->url,
         .access = place->access,
-        .is_repository = place->kind == &git_probe,
+        .place = place->kind->place,
         .tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free),
     };
     g_hash_table_insert(batch->by_origin, &source->identity, source);
@@ -116,36 +115,18 @@ void read_batch_add_sample(ReadBatch *batch, const Probe *probe, Time horizon, S
     add_task(batch, task_new_sample(probe, batch->now, horizon, sample));
 }
 
-static void read_locally(Source *source, int64_t deadline)
+static void start_locally(Source *source, const SourceKind *kind, int64_t deadline)
 {
-    g_autofree char *path =
+    source->path =
         *source->url == '/' ? g_strdup(source->url) : g_filename_from_uri(source->url, NULL, NULL);
     int64_t now = g_get_monotonic_time();
     source->deadline = MIN(deadline, now + LOCAL_SOURCE_BUDGET * G_USEC_PER_SEC);
-    if (!path)
+    if (!source->path)
         source_fail(source, "a file URL reads file:///absolute/path");
     else if (now >= deadline)
         source_fail(source, "not tried: other local files used up the time");
-    else if (source->is_repository)
-        git_local_read(source, path);
     else
-        local_read(source, path);
-}
-
-static void start(Source *source, const char *scheme)
-{
-    bool http = strcmp(scheme, "https") == 0 || strcmp(scheme, "http") == 0;
-    bool sftp = strcmp(scheme, "sftp") == 0;
-    if (source->is_repository && http)
-        git_remote_start(source);
-    else if (source->is_repository)
-        source_fail(source, "a repository is read over https or http, or from a local folder");
-    else if (sftp && glob_is_pattern(url_parts(source->url).path))
-        sftp_glob_start(source);
-    else if (sftp || http)
-        url_start(source);
-    else
-        source_fail(source, "a file is read over https, http or sftp, or from a local path");
+        kind->start(source);
 }
 
 void read_batch_run(ReadBatch *batch)
@@ -153,12 +134,14 @@ void read_batch_run(ReadBatch *batch)
     int64_t began = g_get_monotonic_time();
     for (guint i = 0; i < batch->sources->len; i++) {
         Source *source = batch->sources->pdata[i];
-        g_autofree char *scheme = g_uri_parse_scheme(source->url);
+        const SourceKind *kind = source_kind_for(source->place, source->url);
         source->deadline = began + READ_BUDGET * G_USEC_PER_SEC;
-        if (scheme && strcmp(scheme, "file") != 0)
-            start(source, scheme);
+        if (!kind)
+            source_fail(source, "no such place can be read");
+        else if (g_str_equal(kind->scheme, "file"))
+            start_locally(source, kind, began + LOCAL_BUDGET * G_USEC_PER_SEC);
         else
-            read_locally(source, began + LOCAL_BUDGET * G_USEC_PER_SEC);
+            kind->start(source);
     }
     Seconds spent = (g_get_monotonic_time() - began) / G_USEC_PER_SEC;
     transfer_loop_run(batch->loop, READ_BUDGET - spent);

@@ -13,6 +13,8 @@ void sighting_clear(Sighting *sighting)
 {
     g_clear_pointer(&sighting->file, g_free);
     g_clear_pointer(&sighting->text, g_free);
+    g_clear_pointer(&sighting->link, g_free);
+    g_clear_pointer(&sighting->member, g_free);
 }
 
 static int by_time(const void *left, const void *right)
@@ -25,6 +27,13 @@ void sightings_sort(GArray *sightings)
     g_array_sort(sightings, by_time);
 }
 
+void reading_add_gap(Reading *reading, Span gap)
+{
+    if (!reading->gaps)
+        reading->gaps = g_array_new(FALSE, FALSE, sizeof(Span));
+    g_array_append_val(reading->gaps, gap);
+}
+
 void reading_init(Reading *reading)
 {
     *reading = (Reading){.sightings = g_array_new(FALSE, FALSE, sizeof(Sighting))};
@@ -35,6 +44,8 @@ void reading_clear(Reading *reading)
 {
     g_clear_error(&reading->error);
     g_clear_pointer(&reading->warning, g_free);
+    g_clear_pointer(&reading->cause, g_free);
+    g_clear_pointer(&reading->gaps, g_array_unref);
     g_clear_pointer(&reading->sightings, g_array_unref);
     g_clear_pointer(&reading->switches, g_array_unref);
     g_clear_pointer(&reading->cursor, g_bytes_unref);

@@ -19,13 +19,39 @@ typedef enum {
 
 typedef enum {
     SIGHTING_RETRY = 1 << 0,      /* announces a retry, numbered or not */
-    SIGHTING_ENDS_RUN = 1 << 1,   /* with no outcome: "idle", or in a log that never says ok */
+    SIGHTING_ENDS_RUN = 1 << 1,   /* with no outcome, as "idle" does */
     SIGHTING_MERGE = 1 << 2,      /* a merge commit, which no loop rule counts */
     SIGHTING_CIRCLING = 1 << 3,   /* the reader found a loop, which the text describes */
-    SIGHTING_NOTEWORTHY = 1 << 4, /* the text belongs in the slot's reason even if all went well */
+    SIGHTING_NOTEWORTHY = 1 << 4, /* the text belongs in the slot's reason, whatever its state */
     SIGHTING_ELSEWHERE = 1 << 5,  /* on another branch, which `file` names: a hint, not a run */
     SIGHTING_FUTURE = 1 << 6,     /* set by the monitor: too far ahead when first seen */
+    SIGHTING_IGNORED = 1 << 7,    /* a commit that `ignore` leaves out: a hint, not a run */
+    SIGHTING_NO_WORK = 1 << 8,    /* the run says that it had nothing to do */
+    SIGHTING_UNKNOWN_STATUS = 1 << 9, /* a status field has a value that states no outcome */
+    /* The outcome comes from the user's pattern, or an agent program's fatal message. Such a start
+     * is always a start, and such a failure holds until a retry or a new start. */
+    SIGHTING_FIRM = 1 << 10,
+    /* The word says only that something ended. As `ok` ("finished", a step's "done") it undoes no
+     * failure of its run. As `stopped` it is the end of an open start, if there is one. */
+    SIGHTING_BARE = 1 << 11,
+    SIGHTING_UNDATED = 1 << 12,   /* the evidence has no time, so `time` is when it was read */
+    SIGHTING_NO_EVENTS = 1 << 13, /* a run's own file holds only other text, which is quoted */
 } SightingFlags;
+
+/* Sightings with these flags may explain a verdict, but never decide one. */
+#define SIGHTING_HINTS (SIGHTING_FUTURE | SIGHTING_ELSEWHERE | SIGHTING_IGNORED)
+
+/* Millionths of a dollar. */
+typedef int64_t Cost;
+#define DOLLAR ((Cost)1000000)
+
+/* What a run has used so far. Each is 0 unless the evidence states it. */
+typedef struct {
+    Seconds duration; /* at least 1 if it is stated */
+    Cost cost;
+    int64_t tokens;
+    int64_t denials; /* permissions that were refused */
+} Usage;
 
 #define RETRIES_UNSTATED (-1)
 
@@ -41,10 +67,15 @@ typedef struct {
     /* The same whenever the same commit, entry or version is read, whatever the probe's settings
      * and whatever was appended to the entry since; different for any other. */
     uint64_t key;
-    uint64_t gist; /* of a subject or entry with its times removed; 0 if there is none */
-    uint64_t tree; /* of a commit's tree */
-    char *file;    /* which file, where a `*` matches several, each of them a run */
-    char *text;    /* from text_excerpt(): the subject, entry, status, question or error */
+    uint64_t run_id; /* a hash of a session, a forge's run or a `run_id` key; 0 if there is none */
+    uint64_t gist;   /* of a subject or entry with its times removed; 0 if there is none */
+    uint64_t tree;   /* of a commit's tree */
+    uint64_t branch; /* a hash of its name, where a probe watches several; else 0 */
+    Usage usage;
+    char *file;   /* which file, where a `*` matches several, each of them a run */
+    char *text;   /* from text_excerpt(): the subject, entry, status, question or error */
+    char *link;   /* to the run or commit, on the probe's own host; never from the agent's text */
+    char *member; /* of a fleet: from probe_member() */
 } Sighting;
 
 /* The agent's kill switch (`stop_file`) being thrown. */
@@ -57,6 +88,12 @@ typedef struct {
 typedef struct {
     GError *error; /* names the source and the cause. If set, nothing below counts */
     char *warning; /* trouble that spoils only a part, as one unreadable file among many */
+    bool is_blind; /* that part is the newest, so the probe counts as failing */
+    char *cause;   /* why no run can come, as the source states it: a disabled workflow */
+
+    /* These two count even beside an error. */
+    Time not_before;    /* when the source may be asked again, if it has said so */
+    Time token_expires; /* if the source has said so */
 
     GArray *sightings; /* of Sighting, oldest first; may repeat those of earlier reads */
     GArray *switches;  /* of SwitchChange, oldest first; NULL if there are none */
@@ -65,6 +102,11 @@ typedef struct {
     /* Nothing else happened from `covers_from` to `covers_until`. TIME_NONE for the former means
      * "since the previous good read", or since this one if it is the first. */
     Time covers_from, covers_until;
+    GArray *gaps; /* of Span: the parts of that time that were not read after all; or NULL */
+
+    bool ok_is_set; /* the settings say how a run ends well, so no plain entry ends one */
+    /* Set by a reader that needs nothing before this offset next time, if the file only grows. */
+    uint64_t resume_at;
 
     GBytes *cursor; /* for the next read; NULL keeps the old one. Holds none of the agent's text */
 } Reading;
@@ -82,6 +124,9 @@ void sighting_clear(Sighting *sighting);
 
 /* Oldest first; those of one second keep their order. */
 void sightings_sort(GArray *sightings);
+
+/* Its `until` may be NEVER. */
+void reading_add_gap(Reading *reading, Span gap);
 
 void reading_init(Reading *reading);
 void reading_clear(Reading *reading);

@@ -152,7 +152,7 @@ static char *wrong_zone(const CauseSearch *search)
 
 static char *old_time(const CauseSearch *search)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT && search->is_absence; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT && search->is_absence; id++) {
         Time changed = search->window->probes[id].idle_change;
         if (!search->job->probes[id] || !within(search, changed))
             continue;
@@ -191,7 +191,7 @@ static char *last_error(const CauseSearch *search)
                  : NULL;
 }
 
-static bool is_in_repository(const CauseSearch *search, ProbeId id)
+static bool is_in_repository(const CauseSearch *search, ProbeKindId id)
 {
     const Probe *probe = search->job->probes[id];
     return probe && (id == PROBE_GIT || probe->path);
@@ -208,7 +208,7 @@ static char *not_pushed(const CauseSearch *search)
         return NULL;
     if (search->slot->verdict.first_seen)
         return g_strdup("it ran, and may have failed to push");
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (search->job->probes[id] && !is_in_repository(search, id))
             return NULL;
     return g_strdup("it did not start, or it ran and could not push");

@@ -88,7 +88,7 @@ static void append_sighting(GString *line, const Job *job, const Observation *se
     }
 }
 
-static const char *noun_for(ProbeId id)
+static const char *noun_for(ProbeKindId id)
 {
     static const char *const nouns[] = {[EVIDENCE_COMMITS] = "commit",
                                         [EVIDENCE_ENTRIES] = "entry",
@@ -97,7 +97,7 @@ static const char *noun_for(ProbeId id)
 }
 
 /* "git: last commit Thu 1 Oct 07:30 EDT (5 h ago): “…”", or why the probe cannot be read. */
-static char *probe_in_words(const Job *job, ProbeId id, const ProbeRecord *record,
+static char *probe_in_words(const Job *job, ProbeKindId id, const ProbeRecord *record,
                             const Observation *last, Time now)
 {
     GString *line = g_string_new(probe_kinds[id]->name);
@@ -128,7 +128,7 @@ static void append_sentence(GString *details, const char *text)
 static void append_probes(GString *details, const WordingContext *context)
 {
     const Window *window = context->window;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         if (!window->job->probes[id])
             continue;
         g_autofree char *line = probe_in_words(window->job, id, &window->probes[id],
@@ -163,7 +163,7 @@ static char *reason_of(const Job *job, const Notice *notice)
 /* What a host being down has in common across jobs: the error, without the path that it names. */
 static char *shared_failure(const Window *window)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const Probe *probe = window->job->probes[id];
         const char *error = window->probes[id].error;
         if (!probe || !error)

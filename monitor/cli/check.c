@@ -54,7 +54,7 @@ static void print_job(const Config *config, const Job *job, Time now)
          i++)
         printf("%s%s", i ? ", " : "  next: ", time_local(slot, job->timezone).text);
     fputs(slot != now ? "\n" : "", stdout);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (job->probes[id])
             printf("  %s: %s%s\n", probe_kinds[id]->name, job->probes[id]->label,
                    job->probes[id]->optional ? " (optional)" : "");

@@ -91,7 +91,7 @@ static bool preview(Invocation *invocation, FILE *out, GError **error)
         JobView *view = overview.jobs->pdata[i];
         print_counts(view, out);
         print_strips(view, out);
-        for (ProbeId id = 0; id < PROBE_COUNT; id++)
+        for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
             if (view->probes[id].error)
                 fprintf(out, "  %s cannot be read: %s\n", probe_kinds[id]->name,
                         view->probes[id].error);

@@ -76,10 +76,10 @@ static void print_reading(const Invocation *invocation, const Probe *probe, cons
         cli_complain("%s", reading->warning);
 }
 
-static bool find_kind(const char *name, ProbeId *id, GError **error)
+static bool find_kind(const char *name, ProbeKindId *id, GError **error)
 {
     Spelling spelling = {.typed = name};
-    for (*id = 0; *id < PROBE_COUNT; ++*id) {
+    for (*id = 0; *id < PROBE_KIND_COUNT; ++*id) {
         if (g_str_equal(probe_kinds[*id]->name, name))
             return true;
         spelling_consider(&spelling, probe_kinds[*id]->name);
@@ -89,7 +89,7 @@ static bool find_kind(const char *name, ProbeId *id, GError **error)
 
 static bool run(Invocation *invocation, GError **error)
 {
-    ProbeId id;
+    ProbeKindId id;
     if (!find_kind(invocation->arguments[0], &id, error) ||
         !(invocation->config = config_for_probe(id, invocation->arguments[1], assignments, error)))
         return false;

@@ -58,7 +58,7 @@ static bool collect(const Invocation *invocation, const Job *job, unsigned wante
     current_load(&window, invocation->store, job, now);
     doubts->last_tick = MAX(doubts->last_tick, window.record.judged);
     bool is_unreadable = false;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         is_unreadable |= job->probes[id] && window.probes[id].error;
     doubts->unreadable += is_unreadable;
     g_autoptr(GPtrArray) slots =

@@ -77,7 +77,7 @@ static void print_notes(const JobView *view, Time now)
 {
     const Job *job = view->job;
     print_incidents(job, view->incidents, now);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const ProbeRecord *probe = &view->probes[id];
         if (job->probes[id] && (probe->error || probe->warning))
             print_line(COLOUR_YELLOW, "? ", "%s: %s %s: %s", job->name, probe_kinds[id]->name,
@@ -156,7 +156,7 @@ static void add_details(json_t *object, const JobView *view)
     for (guint i = 0; i < view->slots->len; i++)
         json_array_append_new(
             recent, json_string(state_names[((Slot *)view->slots->pdata[i])->verdict.state]));
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const ProbeRecord *probe = &view->probes[id];
         if (view->job->probes[id])
             json_object_set_new(probes, probe_kinds[id]->name,

@@ -166,7 +166,8 @@ static bool is_about_repository(const char *key)
     return g_str_equal(key, "branch");
 }
 
-Config *config_for_probe(ProbeId id, const char *source, char *const *assignments, GError **error)
+Config *config_for_probe(ProbeKindId id, const char *source, char *const *assignments,
+                         GError **error)
 {
     g_auto(config_t) tree;
     config_init(&tree);

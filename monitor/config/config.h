@@ -35,7 +35,7 @@ typedef struct {
     int64_t max_retries, max_runs, max_commits, max_repeats;
     Seconds backfill, keep;
     const Maintenance *maintenance; /* ends with a row that has no schedule; or NULL */
-    const Probe *probes[PROBE_COUNT];
+    const Probe *probes[PROBE_KIND_COUNT];
 
     int64_t alert_after;
     Seconds blind_after, remind, escalate_after;
@@ -79,7 +79,8 @@ Config *config_parse(const char *text, const char *path, GError **error);
 
 /* A config with one job that reads `source` with one probe, for `noshow read`. Each assignment is
  * KEY=VALUE. With a `path` among them, `source` is the repository that holds it. */
-Config *config_for_probe(ProbeId id, const char *source, char *const *assignments, GError **error);
+Config *config_for_probe(ProbeKindId id, const char *source, char *const *assignments,
+                         GError **error);
 
 Schedule *config_schedule_from_text(const char *text, GError **error);
 

@@ -97,8 +97,8 @@ static bool load_maintenance(Loader *loader, const config_setting_t *node, Job *
 
 static bool load_own_settings(Loader *loader, const config_setting_t *group, Job *job)
 {
-    Setting probe_groups[PROBE_COUNT + 1] = {0};
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    Setting probe_groups[PROBE_KIND_COUNT + 1] = {0};
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         probe_groups[id] = (Setting){.name = probe_kinds[id]->name, .type = SETTING_NESTED};
     const Section sections[] = {{job_settings, job}, {probe_groups, job}, {0}};
     return load_group(loader, group, sections) &&
@@ -146,7 +146,7 @@ static uint64_t fingerprint_of(const Job *job)
     uint64_t hash = job->schedule_fingerprint;
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         hash = hash_number(hash, limits[i]);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         hash = hash_number(
             hash, job->probes[id] ? job->probes[id]->fingerprint + job->probes[id]->optional : 0);
     return hash | 1;

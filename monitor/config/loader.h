@@ -18,6 +18,7 @@ typedef struct {
     GHashTable *secret_files; /* name to content, so that each is read once */
     const char *trouble;      /* the last secret that could not be had */
     const char *hidden;       /* the last value that came from a file or the environment */
+    PlaceType place;          /* of the probe that is being read */
     GError **error;
 } Loader;
 

@@ -7,9 +7,6 @@
 #include "base/url.h"
 #include "monitor/config/tables.h"
 
-static const char *const file_schemes[] = {"https", "http", "sftp", "file", NULL};
-static const char *const repository_schemes[] = {"https", "http", "file", NULL};
-
 const Setting probe_settings[] = {
     SETTING(Probe, optional, SETTING_FLAG),
     SETTING(Probe, max_size, SETTING_SIZE),
@@ -29,15 +26,28 @@ const Setting access_settings[] = {
 };
 
 const Setting file_settings[] = {
-    SETTING(Probe, url, SETTING_LOCATION, .choices = file_schemes),
+    SETTING(Probe, url, SETTING_LOCATION),
     SETTING(Probe, path, SETTING_TEXT),
     SETTING(Probe, timezone, SETTING_ZONE),
+    SETTING(Probe, each, SETTING_PATTERN),
     {0},
 };
 
 static const Setting repository_settings[] = {
-    SETTING(Probe, url, SETTING_LOCATION, .choices = repository_schemes),
+    SETTING(Probe, url, SETTING_LOCATION),
+    SETTING(Probe, each, SETTING_PATTERN),
     {0},
+};
+
+static const Setting forge_settings[] = {
+    SETTING(Probe, url, SETTING_LOCATION),
+    {0},
+};
+
+static const Setting *const place_settings[] = {
+    [PLACE_FILE] = file_settings,
+    [PLACE_REPOSITORY] = repository_settings,
+    [PLACE_FORGE] = forge_settings,
 };
 
 /* Without credentials or query, and without the path too if the URL was kept out of the config. */
@@ -55,22 +65,24 @@ static const char *label_of(Loader *loader, const char *url)
     return loader_keep(loader, label);
 }
 
-static Probe *read_probe(Loader *loader, ProbeId id, const config_setting_t *group,
+static Probe *read_probe(Loader *loader, ProbeKindId id, const config_setting_t *group,
                          const config_setting_t *defaults)
 {
     const ProbeKind *kind = probe_kinds[id];
     Probe *probe = loader_allocate(loader, sizeof *probe);
-    *probe = (Probe){.kind = kind, .options = loader_allocate(loader, kind->options_size)};
+    *probe = (Probe){
+        .kind = kind, .name = kind->name, .options = loader_allocate(loader, kind->options_size)};
     probe->access.ca_file = loader->config->ca_file;
 
     const Section sections[] = {
-        {id == PROBE_GIT ? repository_settings : file_settings, probe, &probe->fingerprint},
+        {place_settings[kind->place], probe, &probe->fingerprint},
         {kind->settings, probe->options, &probe->fingerprint},
         {probe_settings, probe},
         {access_settings, &probe->access},
         {0},
     };
     loader->trouble = NULL;
+    loader->place = kind->place;
     if (!load_presets(loader, &sections[1]) || !load_group(loader, defaults, sections))
         return NULL;
     /* Labelled now, while the loader still knows whether this URL was hidden. */
@@ -112,7 +124,7 @@ static void list_files(Loader *loader, const Access *access)
             g_ptr_array_add(loader->config->files, (char *)files[i]);
 }
 
-static bool load_probe(Loader *loader, ProbeId id, const config_setting_t *group,
+static bool load_probe(Loader *loader, ProbeKindId id, const config_setting_t *group,
                        const config_setting_t *defaults, Job *job)
 {
     Probe *probe = read_probe(loader, id, group, defaults);
@@ -141,7 +153,7 @@ bool load_probes(Loader *loader, const config_setting_t *group, const config_set
                  Job *job)
 {
     bool any = false;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const char *name = probe_kinds[id]->name;
         const config_setting_t *own = member(group, name);
         if (own && !load_probe(loader, id, own, member(defaults, name), job))
@@ -156,7 +168,7 @@ bool load_probes(Loader *loader, const config_setting_t *group, const config_set
 
 bool check_probe_defaults(Loader *loader, const config_setting_t *defaults)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (!read_probe(loader, id, NULL, member(defaults, probe_kinds[id]->name)))
             return false;
     return true;

@@ -8,6 +8,7 @@
 #include "base/redact.h"
 #include "base/spelling.h"
 #include "base/zone.h"
+#include "probes/sources/source_kinds.h"
 
 #define LARGEST_COUNT 1000000000
 
@@ -45,24 +46,19 @@ static bool check_url(const Setting *setting, const char *url, GError **error)
     return fail_usage(error, "must be a URL that begins with one of %s://", list);
 }
 
-static bool parse_location(Loader *loader, const Setting *setting, const char *text,
-                           const char **out)
+static bool parse_location(Loader *loader, const char *text, const char **out)
 {
-    const char *colon = strchr(text, ':');
-    if (strstr(text, "://")) {
-        remember_url(text, text == loader->hidden);
-        *out = text;
-        return check_url(setting, text, loader->error);
-    }
-    if (colon && memchr(text, '@', colon - text) && !memchr(text, '/', colon - text))
-        return fail_usage(loader->error, "ssh addresses are not read; use the https:// URL");
-    /* A URL that lacks its scheme would be shown as a path, with its secrets. */
     size_t first = strcspn(text, "/");
-    bool has_login = memchr(text, '@', first) && memchr(text, ':', first);
-    if (*text != '/' && (has_login || strchr(text, '?') || text == loader->hidden))
-        return check_url(setting, "", loader->error);
-    *out = absolute_path(loader, text);
-    return true;
+    const char *at = memchr(text, '@', first), *colon = memchr(text, ':', first);
+    bool has_scheme = strstr(text, "://"), is_ssh = at && colon && at < colon;
+    if (has_scheme)
+        remember_url(text, text == loader->hidden);
+    /* A URL that lacks its scheme would be shown as a path, with its secrets. */
+    else if (!is_ssh && *text != '/' &&
+             ((at && colon) || strchr(text, '?') || text == loader->hidden))
+        return source_kind_check(loader->place, "://", loader->error);
+    *out = has_scheme || is_ssh ? text : absolute_path(loader, text);
+    return source_kind_check(loader->place, *out, loader->error);
 }
 
 static bool parse_count(const char *text, int64_t least, int64_t *out, GError **error)
@@ -122,7 +118,7 @@ static bool parse_scalar(Loader *loader, const Setting *setting, const char *tex
         remember_url(*(const char **)field = text, text != setting->preset);
         return check_url(setting, text, error);
     case SETTING_LOCATION:
-        return parse_location(loader, setting, text, field);
+        return parse_location(loader, text, field);
     case SETTING_FILE:
         *(const char **)field = absolute_path(loader, text);
         return true;

@@ -20,7 +20,7 @@ static void job_draft_free(void *data)
 {
     JobDraft *draft = data;
     g_ptr_array_unref(draft->settings);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         g_clear_pointer(&draft->probes[id], g_ptr_array_unref);
     g_free(draft);
 }
@@ -39,7 +39,7 @@ JobDraft *drafts_add(GPtrArray *drafts, const char *name)
     return draft;
 }
 
-GPtrArray *draft_probe(JobDraft *draft, ProbeId id)
+GPtrArray *draft_probe(JobDraft *draft, ProbeKindId id)
 {
     if (!draft->probes[id])
         draft->probes[id] = guesses_new();
@@ -141,7 +141,7 @@ static void write_job(Page *page, const JobDraft *draft, bool is_last)
     begin_line(page, "{\n");
     page->depth++;
     write_guesses(page, draft->settings, NULL);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         if (!draft->probes[id])
             continue;
         begin_line(page, probe_kinds[id]->name);

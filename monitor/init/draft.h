@@ -7,14 +7,14 @@
 /* The guesses for one job. */
 typedef struct {
     GPtrArray *settings;
-    GPtrArray *probes[PROBE_COUNT]; /* NULL for those that it does not have */
+    GPtrArray *probes[PROBE_KIND_COUNT]; /* NULL for those that it does not have */
 } JobDraft;
 
 GPtrArray *drafts_new(void);
 JobDraft *drafts_add(GPtrArray *drafts, const char *name);
 
 /* Gives the job that probe, if it has none yet. */
-GPtrArray *draft_probe(JobDraft *draft, ProbeId id);
+GPtrArray *draft_probe(JobDraft *draft, ProbeKindId id);
 
 /* For noshow's own use: with the secrets. `top` holds the settings outside the jobs, or is NULL. */
 Config *drafts_load(const GPtrArray *drafts, const GPtrArray *top, GError **error);

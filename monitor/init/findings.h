@@ -8,7 +8,7 @@
 
 /* A file that a probe can read. */
 typedef struct {
-    ProbeId id;
+    ProbeKindId id;
     GPtrArray *place; /* guesses that say where it is, and how to get in */
     bool is_given;    /* by the user, so that it is used even if it does not track the runs */
     char *name;

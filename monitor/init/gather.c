@@ -13,7 +13,7 @@
 #define LARGEST_TEXT MEGABYTE
 
 /* Each reader takes less for granted than the one before, so the first that succeeds is right. */
-static const ProbeId strictest_first[] = {PROBE_TRANSCRIPT, PROBE_STATE, PROBE_LOG};
+static const ProbeKindId strictest_first[] = {PROBE_TRANSCRIPT, PROBE_STATE, PROBE_LOG};
 
 typedef struct {
     Findings *findings;
@@ -60,7 +60,7 @@ static bool shares_origin(const char *url, const char *other)
 }
 
 /* `key` is "url" or "path". `where` is NULL if the overrides say it. */
-static GPtrArray *place_new(const Gatherer *gatherer, ProbeId id, const char *key,
+static GPtrArray *place_new(const Gatherer *gatherer, ProbeKindId id, const char *key,
                             const char *where)
 {
     GPtrArray *place = guesses_new();
@@ -73,7 +73,7 @@ static GPtrArray *place_new(const Gatherer *gatherer, ProbeId id, const char *ke
 }
 
 /* Goes through the config loader, so that every setting means here what it will mean later. */
-static const Probe *load_probe(Gatherer *gatherer, ProbeId id, const GPtrArray *place,
+static const Probe *load_probe(Gatherer *gatherer, ProbeKindId id, const GPtrArray *place,
                                GError **error)
 {
     g_autoptr(GPtrArray) drafts = drafts_new();
@@ -143,7 +143,7 @@ static bool add_find(Gatherer *gatherer, ReadBatch *batch, GPtrArray *probes, Fi
     return true;
 }
 
-static bool is_placed_by_override(const Gatherer *gatherer, ProbeId id)
+static bool is_placed_by_override(const Gatherer *gatherer, ProbeKindId id)
 {
     static const char *const keys[] = {"path", "url", "url_file", "url_env"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
@@ -158,7 +158,7 @@ static int aptness(const Find *find)
     const Reading *reading = &find->readings[0];
     if (!reading->error && reading->sightings->len)
         return 4;
-    ProbeId by_name = g_str_has_suffix(find->name, ".json") ? PROBE_STATE : PROBE_LOG;
+    ProbeKindId by_name = g_str_has_suffix(find->name, ".json") ? PROBE_STATE : PROBE_LOG;
     return 2 * (find->id == by_name) + !reading->error;
 }
 
@@ -175,13 +175,14 @@ static bool settle_kind(GPtrArray *finds, guint first, GError **error)
 }
 
 /* Reads a file that the user named: `source` with any reader, or else where the overrides say. */
-static bool read_given(Gatherer *gatherer, const char *source, ProbeId chosen_kind, GError **error)
+static bool read_given(Gatherer *gatherer, const char *source, ProbeKindId chosen_kind,
+                       GError **error)
 {
     g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(ReadBatch) batch = read_batch_new(gatherer->loop, gatherer->now, false);
     guint before = gatherer->findings->finds->len;
     for (size_t i = 0; i < G_N_ELEMENTS(strictest_first); i++) {
-        ProbeId id = strictest_first[i];
+        ProbeKindId id = strictest_first[i];
         if (source ? is_placed_by_override(gatherer, id) : id != chosen_kind)
             continue;
         Find find = {id, place_new(gatherer, id, "url", source), .is_given = true};
@@ -209,22 +210,22 @@ static bool read_sources(Gatherer *gatherer, char *const *sources, GError **erro
         if (!may_be_repository(source) || gatherer->findings->repository) {
             g_ptr_array_add(files, g_steal_pointer(&source));
         } else if (!read_repository(gatherer, source, &cause) &&
-                   (is_surely || !read_given(gatherer, source, PROBE_COUNT, NULL))) {
+                   (is_surely || !read_given(gatherer, source, PROBE_KIND_COUNT, NULL))) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return false;
         }
     }
 
     for (guint i = 0; i < files->len; i++)
-        if (!read_given(gatherer, files->pdata[i], PROBE_COUNT, error))
+        if (!read_given(gatherer, files->pdata[i], PROBE_KIND_COUNT, error))
             return false;
-    for (ProbeId id = PROBE_LOG; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = PROBE_LOG; id < PROBE_KIND_COUNT; id++)
         if (is_placed_by_override(gatherer, id) && !read_given(gatherer, NULL, id, error))
             return false;
     return true;
 }
 
-static bool has_given(const Findings *findings, ProbeId id)
+static bool has_given(const Findings *findings, ProbeKindId id)
 {
     for (guint i = 0; i < findings->finds->len; i++) {
         const Find *find = findings->finds->pdata[i];
@@ -236,7 +237,7 @@ static bool has_given(const Findings *findings, ProbeId id)
 
 static bool add_suggested(Gatherer *gatherer, ReadBatch *batch, GPtrArray *probes, GError **error)
 {
-    for (ProbeId id = PROBE_LOG; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = PROBE_LOG; id < PROBE_KIND_COUNT; id++) {
         g_autoptr(GPtrArray) paths = paths_suggest(gatherer->findings->sample.paths, id);
         for (guint i = 0; i < paths->len && !has_given(gatherer->findings, id); i++) {
             Find find = {id, place_new(gatherer, id, "path", paths->pdata[i])};

@@ -45,7 +45,7 @@ static bool find_in_probe(Search *search, const Overrides *overrides, const char
                           GError **error)
 {
     Spelling spelling = {.typed = probe};
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         spelling_consider(&spelling, probe_kinds[id]->name);
         if (!g_str_equal(probe, probe_kinds[id]->name))
             continue;
@@ -66,7 +66,7 @@ static bool find_anywhere(Search *search, const Overrides *overrides, GError **e
         return true;
 
     int owners = 0;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         owners += look_in(search, probe_kinds[id]->settings, overrides->probes[id]);
     if (owners > 1 || look_in(search, probe_settings, NULL) || look_in(search, file_settings, NULL))
         return fail_usage(error, "several probes have \"%s\"; say which, as in log.%s",
@@ -96,7 +96,7 @@ static void add_wish(const Search *search, const char *text)
 bool overrides_parse(Overrides *overrides, char *const *assignments, GError **error)
 {
     *overrides = (Overrides){.top = guesses_new(), .job = guesses_new(), .access = guesses_new()};
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         overrides->probes[id] = guesses_new();
 
     for (; assignments && *assignments; assignments++) {
@@ -120,7 +120,7 @@ void overrides_clear(Overrides *overrides)
     g_clear_pointer(&overrides->top, g_ptr_array_unref);
     g_clear_pointer(&overrides->job, g_ptr_array_unref);
     g_clear_pointer(&overrides->access, g_ptr_array_unref);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         g_clear_pointer(&overrides->probes[id], g_ptr_array_unref);
 }
 

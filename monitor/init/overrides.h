@@ -5,7 +5,7 @@
 
 /* Guesses with no reason, by where they belong. */
 typedef struct {
-    GPtrArray *top, *job, *probes[PROBE_COUNT];
+    GPtrArray *top, *job, *probes[PROBE_KIND_COUNT];
     GPtrArray *access; /* credentials that name no probe: for the first source's host */
 } Overrides;
 

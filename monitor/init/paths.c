@@ -11,7 +11,7 @@
 #define TEXT "md|txt|log|jsonl|ndjson|csv|tsv"
 
 /* For each kind, the surer pattern and then the looser. */
-static const char *const patterns[PROBE_COUNT][2] = {
+static const char *const patterns[PROBE_KIND_COUNT][2] = {
     [PROBE_LOG] = {NAME("(run|wake|session|cycle|cron)s?[._-]?(log|history)s?|runs|cron", TEXT),
                    NAME("logs?|journal|history|heartbeat|activity|diary",
                         TEXT) "|\\.log$|(^|/)(logs?|runs|journal|memory)/[^/]*\\.(" TEXT ")$"},
@@ -29,7 +29,7 @@ static char *family_of(const GRegex *serial, const char *path)
     return g_regex_replace_literal(serial, path, -1, 0, "*", 0, NULL);
 }
 
-GPtrArray *paths_suggest(const GPtrArray *paths, ProbeId id)
+GPtrArray *paths_suggest(const GPtrArray *paths, ProbeKindId id)
 {
     g_autoptr(GRegex) foreign = g_regex_new(NOT_THE_AGENTS, G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GRegex) serial = g_regex_new(

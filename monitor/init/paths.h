@@ -5,7 +5,7 @@
 
 /* The paths that are most likely to suit a kind of probe, best first. Files whose names differ
  * only by a date or number become one path with a `*`. */
-GPtrArray *paths_suggest(const GPtrArray *paths, ProbeId id);
+GPtrArray *paths_suggest(const GPtrArray *paths, ProbeKindId id);
 
 /* The agent's kill switch, if it is on: a file with a name such as STOP. Borrowed, or NULL. */
 const char *paths_find_stop_file(const GPtrArray *paths);

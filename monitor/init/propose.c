@@ -24,7 +24,7 @@ typedef struct {
     char *title;
     GArray *commits; /* the Traces that its filters let through */
     GArray *commit_times;
-    Choice files[PROBE_COUNT];
+    Choice files[PROBE_KIND_COUNT];
 } Plan;
 
 typedef struct {
@@ -234,7 +234,7 @@ static const Declared *guess_timing(const Proposal *proposal, const Plan *plan)
     /* A log tells of a run before its commit does, and the slot has to lie before both. */
     g_autoptr(GArray) traces = g_array_copy(plan->commits);
     guint dates = 0;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const Choice *choice = &plan->files[id];
         if (choice->find && (!plan->commits->len || tracking_is_good(choice->tracking) ||
                              has_quiet_runs(proposal, choice)))
@@ -296,7 +296,7 @@ static void add_file_probe(const Proposal *proposal, const Plan *plan, const Cho
 static char *choose_name(const Proposal *proposal, const Plan *plan, const Declared *declared)
 {
     const char *label = plan->draft->probes[PROBE_GIT] ? proposal->findings->name : NULL;
-    for (ProbeId id = 0; id < PROBE_COUNT && !label; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT && !label; id++)
         label = plan->files[id].find ? plan->files[id].find->name : NULL;
     const GPtrArray *git = plan->draft->probes[PROBE_GIT];
     bool is_main = plan == proposal->plans->pdata[0] && git && !guesses_find(git, "subject");
@@ -337,7 +337,7 @@ static void finish_plan(const Proposal *proposal, const Plan *plan, GHashTable *
     guesses_set(settings, "name", name);
 
     const Guess *zone = guesses_find(settings, "timezone");
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (plan->files[id].find)
             add_file_probe(proposal, plan, &plan->files[id],
                            zone ? zone_find(zone->values[0], NULL) : zone_utc());

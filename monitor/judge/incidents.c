@@ -254,7 +254,7 @@ static void follow_sight(Tracker *tracker)
     Window *window = tracker->window;
     const Slot *unknown = track_unknown(window, tracker->now);
     Time since = window->record.unknown_since ? window->record.unknown_since : NEVER;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (window->job->probes[id] && window->probes[id].failing_since)
             since = MIN(since, window->probes[id].failing_since);
 

@@ -24,7 +24,7 @@ Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, T
            MAX(job->early, HOUR);
 }
 
-static Intake intake_begin(const Window *window, ProbeId id, Time now)
+static Intake intake_begin(const Window *window, ProbeKindId id, Time now)
 {
     bool starts_over = intake_starts_over(window->job->probes[id], &window->probes[id]);
     return (Intake){.starts_over = starts_over,
@@ -54,7 +54,7 @@ static Time coverage_start(const Intake *intake, const ProbeRecord *record, cons
     return MIN(MAX(from, MIN(intake->horizon, limit)), reading->covers_until);
 }
 
-Time intake_reach(const Window *window, ProbeId id, const Reading *reading, Time now)
+Time intake_reach(const Window *window, ProbeKindId id, const Reading *reading, Time now)
 {
     if (reading->error)
         return NEVER;
@@ -121,7 +121,8 @@ static void take_switches(Window *window, const GArray *switches, Time now)
 }
 
 /* A state file that says "stopped" is a switch that stays on until the file says otherwise. */
-static void take_halts(Window *window, ProbeId id, const GArray *sightings, guint first, Time now)
+static void take_halts(Window *window, ProbeKindId id, const GArray *sightings, guint first,
+                       Time now)
 {
     for (guint i = first; i < sightings->len && id == PROBE_STATE; i++) {
         const Sighting *version = &g_array_index(sightings, Sighting, i);
@@ -131,7 +132,7 @@ static void take_halts(Window *window, ProbeId id, const GArray *sightings, guin
     }
 }
 
-static void take_coverage(Window *window, ProbeId id, Time from, Time until)
+static void take_coverage(Window *window, ProbeKindId id, Time from, Time until)
 {
     ProbeRecord *record = &window->probes[id];
     if (until < record->covers_from) {
@@ -146,7 +147,7 @@ static void take_coverage(Window *window, ProbeId id, Time from, Time until)
     record->covers_until = MAX(record->covers_until, until);
 }
 
-void intake(Window *window, ProbeId id, Reading *reading, Time now)
+void intake(Window *window, ProbeKindId id, Reading *reading, Time now)
 {
     ProbeRecord *record = &window->probes[id];
     record->changed = true;
@@ -195,7 +196,7 @@ static bool was_dated_by_old_clock(const void *item, const void *now)
 void intake_rewind(Window *window, Time now)
 {
     window_drop(window->observations, window->dropped_observations, was_dated_by_old_clock, &now);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         ProbeRecord *probe = &window->probes[id];
         Time *times[] = {&probe->covers_from, &probe->covers_until,  &probe->read_at,
                          &probe->tried_at,    &probe->failing_since, &probe->idle_change};

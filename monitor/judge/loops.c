@@ -92,7 +92,7 @@ static int compare_homes(const void *left, const void *right)
     return COMPARE(a->run->home->slot->time, b->run->home->slot->time);
 }
 
-static void count_steps(const Runs *runs, ProbeId id, const Job *job)
+static void count_steps(const Runs *runs, ProbeKindId id, const Job *job)
 {
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
     for (guint i = 0; i < runs->steps->len; i++) {
@@ -134,14 +134,14 @@ void loops_find(Runs *runs, const Job *job)
     unsigned witnesses = 0;
     for (guint i = 0; i < runs->runs->len; i++) {
         Run *run = runs->runs->pdata[i];
-        for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+        for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
             const Observation *newest = run->by[id].newest;
             witnesses |= newest ? 1U << id : 0;
             if (newest)
                 accuse(run, loop_in_version(run, &newest->what, job), newest->what.time);
         }
     }
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (witnesses & 1U << id)
             count_steps(runs, id, job);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     Window *window;
-    ProbeId id;
+    ProbeKindId id;
     Time now;
     bool starts_over;
     GHashTable *known;   /* this probe's observations, by identity */
@@ -52,11 +52,11 @@ static void revise(Observation *known, Sighting *sighting)
         old->progress_since == sighting->progress_since && !g_strcmp0(old->text, sighting->text))
         return;
 
-    char *file = old->file;
-    g_free(old->text);
+    Sighting replaced = *old;
     *old = *sighting;
-    old->file = file;
-    old->text = g_steal_pointer(&sighting->text);
+    old->file = replaced.file;
+    replaced.file = sighting->file;
+    *sighting = replaced;
     known->changed = true;
 }
 
@@ -89,7 +89,7 @@ static void add(Merge *merge, Sighting *sighting)
         .unseen_until = merge->starts_over ? TIME_NONE : window->probes[merge->id].covers_until,
         .changed = true,
     };
-    sighting->text = sighting->file = NULL;
+    sighting->text = sighting->file = sighting->link = sighting->member = NULL;
     if (sighting->time > merge->now + CLOCK_TOLERANCE)
         observation->what.flags |= SIGHTING_FUTURE;
 
@@ -162,8 +162,8 @@ static void merge_one(Merge *merge, Sighting *sighting)
         g_hash_table_remove(merge->unwanted, old);
 }
 
-bool merge_sightings(Window *window, ProbeId id, GArray *sightings, guint first, Time replaces_from,
-                     Time now)
+bool merge_sightings(Window *window, ProbeKindId id, GArray *sightings, guint first,
+                     Time replaces_from, Time now)
 {
     bool starts_over = replaces_from != NEVER;
     if (first == sightings->len && !starts_over)

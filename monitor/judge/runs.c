@@ -12,8 +12,8 @@ typedef struct {
     GPtrArray *open;  /* runs with a start that the log has yet to close */
     GPtrArray *begun; /* runs whose start was stated for the instant `begun_at` */
     Time begun_at;
-    Run *current[PROBE_COUNT];        /* whose version is in the probe's one file */
-    GHashTable *in_file[PROBE_COUNT]; /* the same by file, where there are many */
+    Run *current[PROBE_KIND_COUNT];        /* whose version is in the probe's one file */
+    GHashTable *in_file[PROBE_KIND_COUNT]; /* the same by file, where there are many */
 } Builder;
 
 static Row *row_at(const Builder *builder, Time time)
@@ -365,7 +365,7 @@ void runs_build(Runs *runs, const Window *window, const Timeline *timeline, Time
             take_excuse(&builder, step);
     }
     link_runs(runs);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         g_clear_pointer(&builder.in_file[id], g_hash_table_unref);
 }
 

@@ -8,14 +8,14 @@ static int compare_intervals(const void *left, const void *right)
 
 void timeline_init(Timeline *timeline, const Window *window)
 {
-    GArray *all =
-        g_array_sized_new(FALSE, FALSE, sizeof(Interval), window->intervals->len + PROBE_COUNT);
+    GArray *all = g_array_sized_new(FALSE, FALSE, sizeof(Interval),
+                                    window->intervals->len + PROBE_KIND_COUNT);
     for (guint i = 0; i < window->intervals->len; i++) {
         Interval interval = *(Interval *)window->intervals->pdata[i];
         interval.kind = interval.kind == INTERVAL_HALT ? INTERVAL_STOP : interval.kind;
         g_array_append_val(all, interval);
     }
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const ProbeRecord *probe = &window->probes[id];
         Interval current = {(int)id, probe->covers_from, probe->covers_until};
         if (current.until)
@@ -54,7 +54,7 @@ const Interval *timeline_latest(const Timeline *timeline, int kind, Time time)
     return low && intervals[low - 1].kind == kind ? &intervals[low - 1] : NULL;
 }
 
-Time timeline_covered_until(const Timeline *timeline, ProbeId id, Time time)
+Time timeline_covered_until(const Timeline *timeline, ProbeKindId id, Time time)
 {
     const Interval *coverage = timeline_latest(timeline, (int)id, time);
     return coverage && coverage->until >= time ? coverage->until : TIME_NONE;
@@ -62,7 +62,7 @@ Time timeline_covered_until(const Timeline *timeline, ProbeId id, Time time)
 
 bool timeline_proves(const Timeline *timeline, Time from, Time until)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const Probe *probe = timeline->job->probes[id];
         if (probe && !probe->optional && timeline_covered_until(timeline, id, from) >= until)
             return true;

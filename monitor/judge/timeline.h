@@ -17,7 +17,7 @@ const Interval *timeline_latest(const Timeline *timeline, int kind, Time time);
 
 /* How far the probe's unbroken coverage runs on from `time`; TIME_NONE if it does not cover that.
  */
-Time timeline_covered_until(const Timeline *timeline, ProbeId id, Time time);
+Time timeline_covered_until(const Timeline *timeline, ProbeKindId id, Time time);
 
 /* Whether some probe that is not optional covers the whole span. */
 bool timeline_proves(const Timeline *timeline, Time from, Time until);

@@ -80,7 +80,7 @@ static Finding examine_unfinished(const JudgeContext *context, const Run *run)
                          quoting("it is waiting for someone", run->word)};
 
     bool in_sight = false;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const ProbeView *view = &run->by[id];
         if (!view->word || view->word->what.outcome != OUTCOME_RUNNING)
             continue;
@@ -153,7 +153,7 @@ static Finding examine_runs(const JudgeContext *context, const Row *row)
     return best;
 }
 
-static bool shown_by(const Row *row, ProbeId id)
+static bool shown_by(const Row *row, ProbeKindId id)
 {
     for (const Run *run = row->first_run; run; run = run->next)
         if (run->by[id].newest)
@@ -161,7 +161,7 @@ static bool shown_by(const Row *row, ProbeId id)
     return false;
 }
 
-static bool is_required(const Job *job, ProbeId id)
+static bool is_required(const Job *job, ProbeKindId id)
 {
     return job->probes[id] && !job->probes[id]->optional;
 }
@@ -182,7 +182,7 @@ static Finding stopped(const Row *row, Time since)
 /* A commit alone may be no more than the record of the failure before it. */
 static bool speaks_for_itself(const Run *run)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (run->by[id].newest && probe_kinds[id]->form != EVIDENCE_COMMITS)
             return true;
     return false;
@@ -194,7 +194,7 @@ static Finding corroborate(const JudgeContext *context, const Row *row, Time new
 {
     const Slot *slot = row->slot;
     Time due = newest + slot->deadline - slot->time;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         if (!is_required(context->job, id) || shown_by(row, id))
             continue;
         if (slot->ordinal != ROW_SLOT) {
@@ -216,7 +216,7 @@ static Finding corroborate(const JudgeContext *context, const Row *row, Time new
 
 static char *remark_on(const Run *run)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (run->by[id].newest && run->by[id].newest->what.flags & SIGHTING_NOTEWORTHY)
             return g_strdup(run->by[id].newest->what.text);
     return g_strdup(run->file);
@@ -252,7 +252,7 @@ static Finding judge_absence(const JudgeContext *context, const Row *row, Judgme
         return stopped(row, slot->time);
 
     judgment->reach = slot->deadline;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (is_required(context->job, id))
             judgment->verdict.settled &= context->window->probes[id].covers_until >= slot->deadline;
 

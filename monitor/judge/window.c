@@ -54,7 +54,7 @@ void window_init(Window *window, const Job *job, const JobRecord *record)
 
 void window_clear(Window *window)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         probe_record_clear(&window->probes[id]);
     g_clear_pointer(&window->slots, g_ptr_array_unref);
     g_clear_pointer(&window->observations, g_ptr_array_unref);

@@ -11,7 +11,7 @@
 /* A sighting, and how noshow came by it. */
 typedef struct {
     Sighting what;
-    ProbeId probe;
+    ProbeKindId probe;
     int64_t serial;     /* orders sightings of the same second */
     Time seen;          /* the read that first showed it */
     Time unseen_until;  /* the last good read that did not, or TIME_NONE */
@@ -19,10 +19,7 @@ typedef struct {
     bool changed;
 } Observation;
 
-/* Sightings with these flags may explain a verdict, but never decide one. */
-#define SIGHTING_HINTS (SIGHTING_FUTURE | SIGHTING_ELSEWHERE)
-
-/* An interval is coverage, whose kind is the ProbeId, or one of these. */
+/* An interval is coverage, whose kind is the ProbeKindId, or one of these. */
 enum {
     INTERVAL_PAUSE = -1,
     INTERVAL_STOP = -2, /* the stop_file was there */
@@ -125,7 +122,7 @@ typedef struct {
 typedef struct {
     const Job *job;
     JobRecord record;
-    ProbeRecord probes[PROBE_COUNT];
+    ProbeRecord probes[PROBE_KIND_COUNT];
 
     Time loaded_from; /* rows and observations from here on are present */
     Time judged_from;

@@ -12,7 +12,7 @@ static void advise(GPtrArray *advice, bool applies, const char *sentence)
 static void advise_on_probes(GPtrArray *advice, const Job *job)
 {
     bool any_required = false, only_git = true;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         any_required |= job->probes[id] && !job->probes[id]->optional;
         only_git &= !job->probes[id] || id == PROBE_GIT;
     }

@@ -24,7 +24,7 @@ static void append_title(GString *page, const JobView *view, guint number)
 static void append_notes(GString *page, const JobView *view)
 {
     const Job *job = view->job;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const ProbeRecord *probe = &view->probes[id];
         if (job->probes[id] && (probe->error || probe->warning))
             html_append(page, "<p class=note><b>%s %s:</b> %s</p>\n", probe_kinds[id]->name,

@@ -11,7 +11,7 @@
 
 static void view_free(JobView *view)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         probe_record_clear(&view->probes[id]);
     g_ptr_array_unref(view->slots);
     g_ptr_array_unref(view->incidents);

@@ -80,7 +80,7 @@ static void sample_job(Exposition *out, const JobView *view, Store *store, Time 
     if (view->next_slot < NEVER)
         sample(out, JOB_NEXT_SLOT, job, NULL, view->next_slot);
 
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const ProbeRecord *probe = &view->probes[id];
         if (!job->probes[id])
             continue;

@@ -127,7 +127,7 @@ GArray *slot_events(const Window *window, const Slot *slot, Time now)
     return events;
 }
 
-static void append_coverage(GString *line, const Timeline *timeline, ProbeId id, Span span)
+static void append_coverage(GString *line, const Timeline *timeline, ProbeKindId id, Span span)
 {
     GTimeZone *zone = timeline->job->timezone;
     Time until = timeline_covered_until(timeline, id, span.from);
@@ -149,7 +149,7 @@ GPtrArray *slot_coverage(const Window *window, const Slot *slot, Time now)
     timeline_init(&timeline, window);
     Span span = {span_of(window, slot).from, MAX(slot->deadline, MIN(slot->verdict.since, now))};
 
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const Probe *probe = window->job->probes[id];
         const ProbeRecord *record = &window->probes[id];
         if (!probe)

@@ -19,7 +19,7 @@ void store_load_delays(Store *store, Window *window)
     }
 }
 
-Observation *store_last_observation(Store *store, int64_t job, ProbeId probe, Time time)
+Observation *store_last_observation(Store *store, int64_t job, ProbeKindId probe, Time time)
 {
     g_autoptr(Observation) last = g_new0(Observation, 1);
     g_autoptr(Query) find = of_job(

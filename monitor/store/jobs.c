@@ -83,7 +83,7 @@ void store_load_probes(Store *store, Window *window)
                           window->record.id);
     for (ProbeRecord record = {0}; query_row(all, &record);) {
         uint64_t id = query_int(all, 1);
-        if (id < PROBE_COUNT)
+        if (id < PROBE_KIND_COUNT)
             window->probes[id] = record;
         else
             probe_record_clear(&record);
@@ -92,7 +92,7 @@ void store_load_probes(Store *store, Window *window)
 
 void store_save_probes(Store *store, const Window *window)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         if (!window->probes[id].changed)
             continue;
         Query *save = query(

@@ -29,7 +29,7 @@ const Field slot_fields[] = {
 const Field sighting_fields[] = {
     FIELD_AS(Observation, what.time, "time"),
     FIELD(Observation, serial),
-    ENUM_FIELD(Observation, probe, "probe", PROBE_COUNT),
+    ENUM_FIELD(Observation, probe, "probe", PROBE_KIND_COUNT),
     FIELD_AS(Observation, what.key, "key"),
     FIELD_AS(Observation, what.start, "start"),
     FIELD_AS(Observation, what.deadline, "deadline"),

@@ -26,7 +26,7 @@ JobTick *job_tick_new(Store *store, const Job *job, const JobRecord *record, Tim
     store_load_probes(store, &work->window);
 
     work->waiting_since = NEVER;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (job->probes[id])
             work->waiting_since = MIN(work->waiting_since, work->window.probes[id].read_at);
     return work;
@@ -36,7 +36,7 @@ void job_tick_free(JobTick *work)
 {
     if (!work)
         return;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         reading_clear(&work->readings[id]);
     window_clear(&work->window);
     g_free(work);
@@ -50,7 +50,7 @@ static bool rules_changed(const JobTick *work)
 void job_tick_order_reads(JobTick *work, bool all, Time now, GArray *orders)
 {
     const Window *window = &work->window;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const Probe *probe = window->job->probes[id];
         const ProbeRecord *record = &window->probes[id];
         bool is_resting = record->failing_since && now >= record->failing_since + LONG_FAILURE &&
@@ -75,7 +75,7 @@ bool job_tick_refresh(JobTick *work, Store *store)
     return fresh.begin == work->stored.begin;
 }
 
-static bool was_read(const JobTick *work, ProbeId id)
+static bool was_read(const JobTick *work, ProbeKindId id)
 {
     return work->readings[id].sightings != NULL;
 }
@@ -91,7 +91,7 @@ static Time earliest_news(const JobTick *work, Store *store, Time now)
             MIN(from, now - window->job->early - (rules_changed(work) ? window->job->backfill : 0));
 
     bool any_sighting = false;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         if (!was_read(work, id))
             continue;
         Time reach = intake_reach(window, id, &work->readings[id], now);
@@ -110,7 +110,7 @@ static Time quiet_until(const JobTick *work, Time now)
     const Window *window = &work->window;
     Time seen_until = NEVER;
     bool starts_over = rules_changed(work);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const Probe *probe = window->job->probes[id];
         if (probe && window->probes[id].read_at)
             seen_until = MIN(seen_until, window->probes[id].covers_until);
@@ -157,7 +157,7 @@ static void take_in(JobTick *work, Store *store, Time now)
     if (rules_changed(work))
         intake_forget_switches(window, now);
 
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (was_read(work, id))
             intake(window, id, &work->readings[id], now);
 }
@@ -166,7 +166,7 @@ static void post_notices(Window *window, const Runs *runs, const GArray *notices
                          const AlertContext *alerting)
 {
     WordingContext context = {window, runs, .now = alerting->now};
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (window->job->probes[id])
             context.last_seen[id] = store_last_observation(alerting->store, window->record.id, id,
                                                            alerting->now + CLOCK_TOLERANCE);
@@ -182,7 +182,7 @@ static void post_notices(Window *window, const Runs *runs, const GArray *notices
                        .slot = notice->subject ? notice->subject->time : notice->incident->slot,
                        .wording = &wording});
     }
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         observation_free(context.last_seen[id]);
 }
 
@@ -201,7 +201,7 @@ static Time next_wake(const Window *window, Time wake, Time now)
     bool is_troubled = window->record.unknown_since;
     for (guint i = 0; i < window->incidents->len; i++)
         is_troubled |= !((Incident *)window->incidents->pdata[i])->resolved;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         is_troubled |= window->job->probes[id] && window->probes[id].failing_since;
     return is_troubled ? now : MIN(wake, now + REST);
 }

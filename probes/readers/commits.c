@@ -13,8 +13,26 @@ static const Setting git_settings[] = {
     SETTING(GitOptions, stop_file, SETTING_TEXT),  {0},
 };
 
+static void advise(const Probe *probe, bool expects_runs, GPtrArray *sentences)
+{
+    const GitOptions *options = probe->options;
+    if (expects_runs && !options->author && !options->subject && !options->paths && !probe->each)
+        g_ptr_array_add(
+            sentences,
+            g_strdup(
+                "anyone's commit counts as a run; set author or subject if others push to this branch"));
+    if (!options->failed)
+        g_ptr_array_add(
+            sentences,
+            g_strdup(
+                "commits alone cannot show a run that fails or hangs after committing; add a log or a state file"));
+}
+
 const ProbeKind git_probe = {
     .name = "git",
+    .noun = "commit",
+    .place = PLACE_REPOSITORY,
+    .advise = advise,
     .form = EVIDENCE_COMMITS,
     .settings = git_settings,
     .options_size = sizeof(GitOptions),

@@ -343,6 +343,7 @@ static const Setting settings[] = {
 
 const ProbeKind log_probe = {
     .name = "log",
+    .noun = "entry",
     .form = EVIDENCE_ENTRIES,
     .settings = settings,
     .options_size = sizeof(LogOptions),

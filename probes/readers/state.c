@@ -219,6 +219,7 @@ static const Setting settings[] = {
 
 const ProbeKind state_probe = {
     .name = "state",
+    .noun = "update",
     .form = EVIDENCE_VERSIONS,
     .settings = settings,
     .options_size = sizeof(StateOptions),

@@ -244,6 +244,7 @@ static const Setting settings[] = {
 
 const ProbeKind transcript_probe = {
     .name = "transcript",
+    .noun = "update",
     .form = EVIDENCE_VERSIONS,
     .settings = settings,
     .options_size = sizeof(TranscriptOptions),

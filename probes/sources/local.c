@@ -140,8 +140,9 @@ static void read_matches(const Source *source, Task *task, const Matches *matche
     files_finish(files, NULL, source->now);
 }
 
-void local_read(Source *source, const char *path)
+void local_start(Source *source)
 {
+    const char *path = source->path;
     if (!glob_is_pattern(path)) {
         for (guint i = 0; i < source->tasks->len; i++) {
             g_autoptr(Files) files = files_new(source->tasks->pdata[i], NULL);

@@ -170,8 +170,12 @@ static void proceed(Crawl *crawl)
         conclude(crawl);
 }
 
-void sftp_glob_start(Source *source)
+void sftp_start(Source *source)
 {
+    if (!glob_is_pattern(url_parts(source->url).path)) {
+        url_start(source);
+        return;
+    }
     const char *path = url_parts(source->url).path;
     g_autofree char *pattern = g_uri_unescape_string(path, NULL);
     g_autoptr(GError) error = NULL;

@@ -25,7 +25,7 @@ Access source_access(const Source *source)
 {
     Access access = source->access;
     bool has_user = access.user || url_has_login(source->url);
-    if (!has_user && !source->is_repository)
+    if (!has_user && source->place != PLACE_REPOSITORY)
         return access;
     access.password = access.password ? access.password : access.token;
     access.token = NULL;

@@ -7,7 +7,8 @@ typedef struct {
     uint64_t identity;
     const char *url;
     Access access; /* as configured */
-    bool is_repository;
+    PlaceType place;
+    char *path;       /* of a local source, once it is started */
     int64_t max_size; /* the largest that any task allows */
     GPtrArray *tasks;
 
@@ -17,13 +18,13 @@ typedef struct {
     int64_t deadline; /* by g_get_monotonic_time() */
 } Source;
 
-/* Each finishes or fails every task of the source: the first three from the loop, the others
- * before they return. */
+/* The rows of source_kinds[]. */
 void url_start(Source *source);
-void sftp_glob_start(Source *source);
+void sftp_start(Source *source);
+void local_start(Source *source);
 void git_remote_start(Source *source);
-void local_read(Source *source, const char *path);
-void git_local_read(Source *source, const char *path);
+void git_local_start(Source *source);
+void forge_start(Source *source);
 
 void source_fail(Source *source, const char *why);
 bool source_is_overdue(const Source *source);

@@ -78,7 +78,7 @@ static void take_pair(Sighting *sighting, const char *word, const char *value)
         g_error("a sighting has no %s", word);
 }
 
-void source_add(Source *source, ProbeId id, Time time, char **words)
+void source_add(Source *source, ProbeKindId id, Time time, char **words)
 {
     static uint64_t count;
     count++;

@@ -20,6 +20,6 @@ void source_init(Source *source);
 void source_clear(Source *source);
 
 /* Takes the words after the probe's name: an outcome, flags, KEY=VALUE, and a text in quotes. */
-void source_add(Source *source, ProbeId id, Time time, char **words);
+void source_add(Source *source, ProbeKindId id, Time time, char **words);
 
 void source_read(Source *source, const ReadOrder *order, Time now);

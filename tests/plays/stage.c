@@ -14,10 +14,10 @@
 /* Send functions have no context of their own. */
 static Stage *current;
 
-static ProbeId probe_named(const char *name)
+static ProbeKindId probe_named(const char *name)
 {
-    ProbeId id = 0;
-    while (id < PROBE_COUNT && !g_str_equal(probe_kinds[id]->name, name))
+    ProbeKindId id = 0;
+    while (id < PROBE_KIND_COUNT && !g_str_equal(probe_kinds[id]->name, name))
         id++;
     return id;
 }
@@ -26,10 +26,10 @@ static ProbeId probe_named(const char *name)
 static void read_sources(const Tick *tick, const ReadOrder *orders, size_t count)
 {
     Stage *stage = (Stage *)tick;
-    Source before[PROBE_COUNT];
+    Source before[PROBE_KIND_COUNT];
     memcpy(before, stage->sources, sizeof before);
     for (size_t i = 0; i < count; i++) {
-        ProbeId id = probe_named(orders[i].probe->kind->name);
+        ProbeKindId id = probe_named(orders[i].probe->kind->name);
         stage->sources[id] = before[id];
         source_read(&stage->sources[id], &orders[i], tick->now);
     }
@@ -70,7 +70,7 @@ void stage_init(Stage *stage)
                       .read = read_sources,
                       .send = carry},
                      .top = g_strdup(USUAL_TOP)};
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         source_init(&stage->sources[id]);
     for (int i = 0; i < MOST_CHANNELS; i++)
         stage->listeners[i] = (Listener){g_strdup("works"), g_string_new(NULL), g_string_new(NULL)};
@@ -79,7 +79,7 @@ void stage_init(Stage *stage)
 
 void stage_clear(Stage *stage)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         source_clear(&stage->sources[id]);
     for (int i = 0; i < MOST_CHANNELS; i++) {
         g_free(stage->listeners[i].behaviour);
@@ -99,7 +99,7 @@ static bool configure(Stage *stage, int count, const char *settings, GError **er
         g_autofree char *name = g_strndup(*word, strcspn(*word, "?"));
         if (g_str_equal(*word, "hourly"))
             g_string_append(job, "schedule = \"0 * * * *\"; grace = \"20m\"; ");
-        else if (probe_named(name) < PROBE_COUNT && g_strcmp0(word[1], "=") != 0)
+        else if (probe_named(name) < PROBE_KIND_COUNT && g_strcmp0(word[1], "=") != 0)
             g_string_append_printf(job,
                                    "%s = { url = \"https://host.example/%s\"; optional = %s; }; ",
                                    name, name, strchr(*word, '?') ? "true" : "false");
@@ -131,7 +131,7 @@ static bool tick(Stage *stage, const char *events, GError **error)
 {
     for (int i = 0; i < MOST_CHANNELS; i++)
         g_string_truncate(stage->listeners[i].events, 0);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         stage->sources[id].reads = 0;
     stage->tick.overdue = false;
     return tick_judge(&stage->tick, error) && tick_deliver(&stage->tick, error) &&
@@ -146,8 +146,8 @@ static int64_t job_id(const Stage *stage)
 static bool direct_at(Stage *stage, Time time, char **words, const char *rest, GError **error)
 {
     Store *store = stage->tick.store;
-    ProbeId id = probe_named(words[0]);
-    if (id < PROBE_COUNT) {
+    ProbeKindId id = probe_named(words[0]);
+    if (id < PROBE_KIND_COUNT) {
         source_add(&stage->sources[id], id, time, words + 1);
     } else if (g_str_equal(words[0], "tick")) {
         stage->tick.now = time;
@@ -215,7 +215,7 @@ static void acknowledge(const Stage *stage)
 static bool check_reads(const Stage *stage, const char *expected, GError **error)
 {
     int reads = 0;
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         reads += stage->sources[id].reads;
     g_autofree char *found = g_strdup_printf("%d", reads);
     return expect(expected, found, error);
@@ -268,7 +268,7 @@ bool stage_direct(Stage *stage, const char *line, GError **error)
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(rest, NULL, &words, error))
         return false;
-    return probe_named(verb) < PROBE_COUNT
+    return probe_named(verb) < PROBE_KIND_COUNT
                ? direct_source(&stage->sources[probe_named(verb)], words, error)
                : direct_at(stage, play_time(verb), words, after_word(rest), error);
 }

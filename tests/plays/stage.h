@@ -28,7 +28,7 @@ typedef struct {
     Tick tick; /* first, so that its callbacks can find the rest */
     Config *config;
     char *top;
-    Source sources[PROBE_COUNT];
+    Source sources[PROBE_KIND_COUNT];
     Listener listeners[MOST_CHANNELS];
 } Stage;
 

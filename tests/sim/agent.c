@@ -17,7 +17,7 @@ typedef struct {
     Seconds error;  /* of its clock */
 } Performance;
 
-static void leave(const Performance *run, ProbeId id, Time time, uint64_t tree, char *text)
+static void leave(const Performance *run, ProbeKindId id, Time time, uint64_t tree, char *text)
 {
     Trace trace = {MAX(time, run->published), time + run->error, tree, text};
     if (run->agent->has[id])
@@ -167,7 +167,7 @@ Agent *agent_new(GRand *dice, int number, Span life, Time edit)
     Agent *agent = g_new0(Agent, 1);
     g_snprintf(agent->name, sizeof agent->name, "agent%d", number);
     int probes = g_rand_int_range(dice, 1, 8);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         agent->has[id] = probes & 1 << id;
         agent->traces[id] = g_array_new(FALSE, FALSE, sizeof(Trace));
         g_array_set_clear_func(agent->traces[id], (GDestroyNotify)trace_clear);
@@ -187,14 +187,14 @@ Agent *agent_new(GRand *dice, int number, Span life, Time edit)
     live(agent, dice, (Span){life.from, MIN(edit, life.until)}, agent->first_period);
     if (edit < life.until)
         live(agent, dice, (Span){edit, life.until}, agent->period);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         g_array_sort(agent->traces[id], by_visibility);
     return agent;
 }
 
 void agent_free(Agent *agent)
 {
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         g_array_unref(agent->traces[id]);
     g_array_unref(agent->deeds);
     g_string_free(agent->log, TRUE);
@@ -214,7 +214,7 @@ void agent_describe(const Agent *agent, bool is_edited, GString *config)
         g_string_append_printf(config, " schedule = \"0 */%d * * *\";", (int)(period / HOUR));
     if (!agent->learns_grace)
         g_string_append_printf(config, " grace = \"%ds\";", (int)agent->grace);
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         if (agent->has[id])
             g_string_append_printf(config, " %s = { url = \"/%s\"; };", probe_kinds[id]->name,
                                    agent->name);
@@ -243,7 +243,7 @@ static void show_commits(const GArray *traces, guint first, guint end, const Rea
     order->reading->cursor = g_bytes_new_static("read", 4);
 }
 
-void agent_show(Agent *agent, const ReadOrder *order, ProbeId id, Time now, Time watchers_now)
+void agent_show(Agent *agent, const ReadOrder *order, ProbeKindId id, Time now, Time watchers_now)
 {
     const GArray *traces = agent->traces[id];
     guint first = order->cursor ? agent->shown[id] : 0, end = agent->shown[id];

@@ -33,14 +33,14 @@ typedef struct {
 
 typedef struct {
     char name[16];
-    bool has[PROBE_COUNT];
+    bool has[PROBE_KIND_COUNT];
     bool is_scheduled, learns_grace;
     Seconds period, first_period; /* they differ once the schedule has been edited */
     Seconds grace, max_runtime;
 
     GArray *deeds;
-    GArray *traces[PROBE_COUNT]; /* in the order in which they become visible */
-    guint shown[PROBE_COUNT];    /* how many of them noshow has been given */
+    GArray *traces[PROBE_KIND_COUNT]; /* in the order in which they become visible */
+    guint shown[PROBE_KIND_COUNT];    /* how many of them noshow has been given */
     GString *log;
 } Agent;
 
@@ -52,7 +52,7 @@ void agent_free(Agent *agent);
 void agent_describe(const Agent *agent, bool is_edited, GString *config);
 
 /* Answers a read at the true time `now`, through the real readers of logs and state files. */
-void agent_show(Agent *agent, const ReadOrder *order, ProbeId id, Time now, Time watchers_now);
+void agent_show(Agent *agent, const ReadOrder *order, ProbeKindId id, Time now, Time watchers_now);
 
 /* The deed whose slot, or for a job without a schedule whose run, holds `time`; or NULL. */
 const Deed *agent_deed_at(const Agent *agent, Time time);

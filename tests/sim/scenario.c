@@ -15,7 +15,7 @@ static void read_agents(const Tick *tick, const ReadOrder *orders, size_t count)
     Scenario *scenario = (Scenario *)tick;
     for (size_t i = 0; i < count; i++) {
         int number = orders[i].probe->url[strlen("/agent")] - '0';
-        ProbeId id = 0;
+        ProbeKindId id = 0;
         while (probe_kinds[id] != orders[i].probe->kind)
             id++;
 
@@ -98,7 +98,7 @@ static void live_through(Scenario *scenario, Seconds interval)
     for (; scenario->now < scenario->life.until; scenario->now += interval) {
         if (once_in(scenario, 150))
             scenario->source_down_until[g_rand_int_range(scenario->dice, 0, AGENTS)]
-                                       [g_rand_int_range(scenario->dice, 0, PROBE_COUNT)] =
+                                       [g_rand_int_range(scenario->dice, 0, PROBE_KIND_COUNT)] =
                 some_ticks_on(scenario, interval, 90);
         if (once_in(scenario, 200))
             scenario->channel_down_until = some_ticks_on(scenario, interval, 150);

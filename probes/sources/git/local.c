@@ -23,8 +23,9 @@ static bool list_refs(git_repository *repository, Refs *refs, GError **error)
     return true;
 }
 
-void git_local_read(Source *source, const char *path)
+void git_local_start(Source *source)
 {
+    const char *path = source->path;
     g_autoptr(GError) error = NULL;
     g_auto(Repository) repository = {.source = source, .covers_until = source->now};
     refs_init(&repository.refs);

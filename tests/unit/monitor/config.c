@@ -159,7 +159,7 @@ static void test_every_setting_is_in_the_manual(void)
     g_autofree char *reference = manual("configuration.md"), *channels = manual("channels.md");
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         expect_documented(tables[i], reference, "configuration.md");
-    for (ProbeId id = 0; id < PROBE_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         expect_documented(probe_kinds[id]->settings, reference, "configuration.md");
 
     expect_documented(notifier_settings, channels, "channels.md");

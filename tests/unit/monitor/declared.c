@@ -111,13 +111,13 @@ static GPtrArray *some_paths(void)
 
 static void test_suggestions(void)
 {
-    static const char *const expected[PROBE_COUNT] = {
+    static const char *const expected[PROBE_KIND_COUNT] = {
         [PROBE_LOG] = "state/run-log.md journal.md memory/*.md out/claude_output_*.log",
         [PROBE_STATE] = "state/state.json runs/*/status.json",
         [PROBE_TRANSCRIPT] = "out/claude_output_*.log",
     };
     g_autoptr(GPtrArray) paths = some_paths();
-    for (ProbeId id = PROBE_LOG; id < PROBE_COUNT; id++) {
+    for (ProbeKindId id = PROBE_LOG; id < PROBE_KIND_COUNT; id++) {
         g_autoptr(GPtrArray) suggested = paths_suggest(paths, id);
         g_ptr_array_add(suggested, NULL);
         g_autofree char *joined = g_strjoinv(" ", (char **)suggested->pdata);
