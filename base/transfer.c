@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/transfer_exchange.h"
+#include "base/transfer_watch.h"
 #include "base/url.h"
 
 /* A few connections serve a fast host most cheaply. Each slow reply earns its host more. */
@@ -42,6 +43,7 @@ struct TransferLoop {
     GHashTable *hosts; /* by name and port */
     GQueue backlog;    /* of the hosts that have transfers waiting */
     GQueue active;     /* of Transfer */
+    GQueue watches;    /* of Watch */
     GPtrArray *spare;  /* of Exchange */
     size_t held;
 
@@ -105,6 +107,8 @@ void transfer_loop_free(TransferLoop *loop)
     for (Host *host; (host = g_queue_pop_head(&loop->backlog));)
         while (host->waiting.head)
             transfer_free(g_queue_pop_head_link(&host->waiting)->data);
+    while (loop->watches.head)
+        g_free(g_queue_pop_head_link(&loop->watches)->data);
     g_ptr_array_unref(loop->spare);
     if (loop->multi) {
         sighandler_t before = signal(SIGPIPE, SIG_IGN);
@@ -141,13 +145,18 @@ static void enqueue(TransferLoop *loop, Transfer *transfer)
         g_queue_push_tail_link(&host->waiting, &transfer->link);
 }
 
+static void start_libcurl(TransferLoop *loop)
+{
+    if (loop->multi)
+        return;
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    loop->multi = curl_multi_init();
+    curl_multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS, (long)ALL_CONNECTIONS);
+}
+
 void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler handler, void *context)
 {
-    if (!loop->multi) {
-        curl_global_init(CURL_GLOBAL_DEFAULT);
-        loop->multi = curl_multi_init();
-        curl_multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS, (long)ALL_CONNECTIONS);
-    }
+    start_libcurl(loop);
     Transfer *transfer = g_new(Transfer, 1);
     *transfer = (Transfer){
         .link.data = transfer, .request = *request, .handler = handler, .context = context};
@@ -166,6 +175,24 @@ void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler han
 static int64_t loop_clock(const TransferLoop *loop)
 {
     return g_get_monotonic_time() - loop->in_handlers;
+}
+
+void transfer_watch(TransferLoop *loop, const struct pollfd *descriptors, unsigned count,
+                    Seconds timeout, WatchHandler handler, void *context)
+{
+    start_libcurl(loop);
+    Watch *watch = watch_new(descriptors, count, handler, context);
+    watch->expires = loop_clock(loop) + MIN(timeout, DAY) * G_USEC_PER_SEC;
+    g_queue_push_tail_link(&loop->watches, &watch->link);
+}
+
+static void end_watch(TransferLoop *loop, Watch *watch, WatchResult result)
+{
+    g_queue_unlink(&loop->watches, &watch->link);
+    int64_t began = g_get_monotonic_time();
+    watch->handler(result, watch->context);
+    loop->in_handlers += g_get_monotonic_time() - began;
+    g_free(watch);
 }
 
 /* Gives back the transfer's place and its exchange. */
@@ -337,33 +364,60 @@ static int64_t review(TransferLoop *loop)
     return sleep;
 }
 
+/* Ends watches that are ready or overdue. Returns how long the loop may sleep. */
+static int64_t review_watches(TransferLoop *loop)
+{
+    int64_t sleep = NEVER;
+    GList *link = loop->watches.head;
+    for (guint left = loop->watches.length; left; left--) {
+        Watch *watch = link->data;
+        link = link->next;
+        bool ready = watch_is_ready(watch);
+        sleep = MIN(sleep, ready ? 0 : watch->expires - loop_clock(loop));
+        if (ready || watch->expires <= loop_clock(loop))
+            end_watch(loop, watch, ready ? WATCH_READY : WATCH_TIMED_OUT);
+    }
+    return sleep;
+}
+
 static void await(TransferLoop *loop, int64_t microseconds)
 {
     int64_t began = g_get_monotonic_time();
-    curl_multi_poll(loop->multi, NULL, 0, (int)(microseconds / 1000 + 1), NULL);
+    watches_await(&loop->watches, loop->multi, (int)(microseconds / 1000 + 1));
     loop->idle += g_get_monotonic_time() - began;
+}
+
+static bool has_work(const TransferLoop *loop)
+{
+    return loop->active.length || loop->backlog.length || loop->watches.length;
+}
+
+static void give_up_one(TransferLoop *loop)
+{
+    if (loop->active.head)
+        finish(loop, loop->active.head->data, CURLE_OPERATION_TIMEDOUT);
+    else if (loop->watches.head)
+        end_watch(loop, loop->watches.head->data, WATCH_OUT_OF_TIME);
+    else
+        conclude(
+            loop, dequeue(loop, loop->backlog.head),
+            (Reply){.error = "not tried: slower transfers used up the time", .out_of_time = true});
 }
 
 void transfer_loop_run(TransferLoop *loop, Seconds budget)
 {
-    if (!loop->backlog.length)
+    if (!has_work(loop))
         return;
     sighandler_t before = signal(SIGPIPE, SIG_IGN);
     loop->deadline = g_get_monotonic_time() + MIN(budget, DAY) * G_USEC_PER_SEC;
-    while ((loop->active.length || loop->backlog.length) &&
-           g_get_monotonic_time() < loop->deadline) {
+    while (has_work(loop) && g_get_monotonic_time() < loop->deadline) {
         admit(loop);
         bool ended = collect(loop);
-        int64_t sleep = review(loop);
-        if (!ended && sleep > 0 && loop->active.length)
-            await(loop, sleep);
+        int64_t sleep = review(loop), patience = review_watches(loop);
+        if (!ended && MIN(sleep, patience) > 0 && (loop->active.length || loop->watches.length))
+            await(loop, MIN(sleep, patience));
     }
-
-    while (loop->active.head)
-        finish(loop, loop->active.head->data, CURLE_OPERATION_TIMEDOUT);
-    while (loop->backlog.head)
-        conclude(
-            loop, dequeue(loop, loop->backlog.head),
-            (Reply){.error = "not tried: slower transfers used up the time", .out_of_time = true});
+    while (has_work(loop))
+        give_up_one(loop);
     signal(SIGPIPE, before);
 }

@@ -1,6 +1,8 @@
 /* The one libcurl multi loop. All network I/O (HTTP, sftp, SMTP) goes through it. */
 #pragma once
 
+#include <poll.h>
+
 #include "base/times.h"
 
 #define TRANSFER_TIMEOUT ((Seconds)20)
@@ -29,6 +31,7 @@ typedef struct {
     size_t max_size;       /* of the reply's body, as received and as inflated; 0 for 1 MB */
     bool follow_redirects; /* credentials never follow to another origin or to plain http */
     bool continues;        /* goes first in its host's queue, so that work once begun ends soon */
+    bool http_1_1;         /* even if the server offers HTTP/2 */
 
     /* SMTP, where the body is the whole mail. */
     const char *mail_from;
@@ -42,10 +45,10 @@ typedef struct {
     long status;       /* HTTP's, or SMTP's last code, which may stand beside an error */
     const char *body;  /* followed by a NUL */
     size_t size;
-    const char *url; /* after redirects */
-    const char *content_type, *etag, *last_modified;
-    Time date;                /* of the server, or TIME_NONE */
-    Time modified;            /* `last_modified` as a time, or TIME_NONE */
+    const char *url;     /* after redirects */
+    const char *headers; /* for reply_header(): lines that each end in a NUL, then an empty one */
+    Time date;           /* of the server, or TIME_NONE */
+    Time modified;       /* of the file, or TIME_NONE */
     Seconds age, retry_after; /* 0 if not stated */
     bool left_origin;         /* a redirect led elsewhere, and the credentials stayed behind */
     bool absent;              /* the error is that sftp found no such file */
@@ -53,6 +56,9 @@ typedef struct {
     bool too_large;           /* the error is that the body exceeds `max_size` */
     bool out_of_time;         /* the error is that the loop's budget was spent */
 } Reply;
+
+/* The value of the first header of this name, in any letter case; or NULL. */
+const char *reply_header(const Reply *reply, const char *name);
 
 typedef struct TransferLoop TransferLoop;
 typedef void (*ReplyHandler)(const Reply *reply, void *context);
@@ -69,5 +75,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TransferLoop, transfer_loop_free)
 void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler handler,
                     void *context);
 
-/* Returns when every transfer has been handled. Those left when `budget` is spent fail. */
+#define MOST_WATCHED 3
+
+typedef enum {
+    WATCH_READY,       /* one of the descriptors is, or its other end has been closed */
+    WATCH_TIMED_OUT,   /* its own timeout has passed */
+    WATCH_OUT_OF_TIME, /* the loop's budget was spent */
+} WatchResult;
+
+typedef void (*WatchHandler)(WatchResult result, void *context);
+
+/* Waits on up to MOST_WATCHED descriptors, each for POLLIN or POLLOUT; a negative one is passed
+ * over. The handler is called exactly once, from transfer_loop_run(). It may watch again, unless
+ * the budget was spent. */
+void transfer_watch(TransferLoop *loop, const struct pollfd *descriptors, unsigned count,
+                    Seconds timeout, WatchHandler handler, void *context);
+
+/* Returns when every transfer and watch has been handled. Those left when `budget` is spent fail.
+ */
 void transfer_loop_run(TransferLoop *loop, Seconds budget);

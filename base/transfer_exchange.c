@@ -12,6 +12,7 @@
 #define MAX_HELD (128 * MEGABYTE)
 #define LARGE_REPLY (4 * MEGABYTE)
 #define KEPT_BUFFER 65536
+#define KEPT_HEADERS 65536
 
 typedef enum {
     BODY_FITS,
@@ -28,9 +29,7 @@ struct Exchange {
 
     GString *body;
     BodyFate fate;
-    char *etag, *last_modified;
-    Time date;
-    Seconds age;
+    GString *reply_headers; /* as in Reply */
     char *error;
     char detail[CURL_ERROR_SIZE];
 };
@@ -48,7 +47,12 @@ bool url_is_http(const char *url)
 Exchange *exchange_new(size_t *held)
 {
     Exchange *exchange = g_new(Exchange, 1);
-    *exchange = (Exchange){.handle = curl_easy_init(), .held = held, .body = g_string_new(NULL)};
+    *exchange = (Exchange){
+        .handle = curl_easy_init(),
+        .held = held,
+        .body = g_string_new(NULL),
+        .reply_headers = g_string_new(NULL),
+    };
     return exchange;
 }
 
@@ -57,15 +61,8 @@ void exchange_free(Exchange *exchange)
     exchange_reset(exchange);
     curl_easy_cleanup(exchange->handle);
     g_string_free(exchange->body, TRUE);
+    g_string_free(exchange->reply_headers, TRUE);
     g_free(exchange);
-}
-
-static void forget_headers(Exchange *exchange)
-{
-    g_clear_pointer(&exchange->etag, g_free);
-    g_clear_pointer(&exchange->last_modified, g_free);
-    exchange->date = TIME_NONE;
-    exchange->age = 0;
 }
 
 void exchange_reset(Exchange *exchange)
@@ -74,7 +71,7 @@ void exchange_reset(Exchange *exchange)
     g_clear_pointer(&exchange->headers, curl_slist_free_all);
     g_clear_pointer(&exchange->recipients, curl_slist_free_all);
     g_clear_pointer(&exchange->error, g_free);
-    forget_headers(exchange);
+    g_string_truncate(exchange->reply_headers, 0);
     *exchange->held -= exchange->body->len;
     if (exchange->body->allocated_len > KEPT_BUFFER) {
         g_string_free(exchange->body, TRUE);
@@ -107,12 +104,13 @@ static size_t on_body(char *bytes, size_t unit, size_t count, void *context)
     return size;
 }
 
-static char *header_value(const char *line, size_t size, const char *name)
+const char *reply_header(const Reply *reply, const char *name)
 {
     size_t length = strlen(name);
-    if (size < length || g_ascii_strncasecmp(line, name, length) != 0)
-        return NULL;
-    return g_strstrip(g_strndup(line + length, size - length));
+    for (const char *line = reply->headers; line && *line; line += strlen(line) + 1)
+        if (g_ascii_strncasecmp(line, name, length) == 0 && line[length] == ':')
+            return line + length + 1 + strspn(line + length + 1, " \t");
+    return NULL;
 }
 
 static Time http_time(const char *text)
@@ -123,20 +121,14 @@ static Time http_time(const char *text)
 
 static size_t on_header(char *line, size_t unit, size_t count, void *context)
 {
-    Exchange *exchange = context;
-    size_t size = unit * count;
-    g_autofree char *date = header_value(line, size, "date:");
-    g_autofree char *age = header_value(line, size, "age:");
-    if (size > 5 && memcmp(line, "HTTP/", 5) == 0)
-        forget_headers(exchange); /* those of a proxy, or of an interim reply */
-    if (date)
-        exchange->date = http_time(date);
-    if (age)
-        exchange->age = CLAMP(g_ascii_strtoll(age, NULL, 10), 0, G_MAXINT32);
-    if (!exchange->etag)
-        exchange->etag = header_value(line, size, "etag:");
-    if (!exchange->last_modified)
-        exchange->last_modified = header_value(line, size, "last-modified:");
+    GString *headers = ((Exchange *)context)->reply_headers;
+    size_t size = unit * count, length = strnlen(line, size);
+    while (length && g_ascii_isspace(line[length - 1]))
+        length--;
+    if (length > 5 && memcmp(line, "HTTP/", 5) == 0)
+        g_string_truncate(headers, 0); /* those of a proxy, or of an interim reply */
+    else if (length && headers->len + length < KEPT_HEADERS)
+        g_string_append_c(g_string_append_len(headers, line, (gssize)length), '\0');
     return size;
 }
 
@@ -182,6 +174,8 @@ static const char *prepare_http(Exchange *exchange)
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
+    if (request->http_1_1)
+        curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     if (request->body) {
         size_t size;
         const char *bytes = g_bytes_get_data(request->body, &size);
@@ -341,21 +335,18 @@ Reply exchange_reply(Exchange *exchange, CURLcode result)
         .body = exchange->body->str,
         .size = exchange->body->len,
         .url = exchange->request->url,
-        .etag = exchange->etag,
-        .last_modified = exchange->last_modified,
-        .date = exchange->date,
-        .modified = http_time(exchange->last_modified),
-        .age = exchange->age,
+        .headers = exchange->reply_headers->str,
         .absent = result == CURLE_REMOTE_FILE_NOT_FOUND,
         .denied = result == CURLE_REMOTE_ACCESS_DENIED,
         .too_large = exchange->fate == BODY_TOO_LARGE,
     };
     curl_off_t retry_after = 0;
-    char *content_type = NULL;
+    const char *age = reply_header(&reply, "Age");
     curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &reply.status);
-    curl_easy_getinfo(exchange->handle, CURLINFO_CONTENT_TYPE, &content_type);
     curl_easy_getinfo(exchange->handle, CURLINFO_RETRY_AFTER, &retry_after);
-    reply.content_type = content_type;
+    reply.date = http_time(reply_header(&reply, "Date"));
+    reply.modified = http_time(reply_header(&reply, "Last-Modified"));
+    reply.age = age ? CLAMP(g_ascii_strtoll(age, NULL, 10), 0, G_MAXINT32) : 0;
     reply.retry_after = CLAMP(retry_after, 0, G_MAXINT32);
     if (result != CURLE_OK)
         reply.error = exchange->error = describe(exchange, result);

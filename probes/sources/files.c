@@ -19,6 +19,7 @@ struct Files {
     char *folder;
     FileIndex *index;
     IndexSummary last;
+    Time changed_at;
 
     bool any_readable, progressed;
     Time covers_from; /* the earliest of any file */
@@ -193,6 +194,11 @@ static void absorb(Files *files, const char *name, Reading *part, FileRecord *re
         record->covers_from = MIN(record->covers_from, sightings[0].time);
 }
 
+void files_set_changed_at(Files *files, Time changed_at)
+{
+    files->changed_at = changed_at;
+}
+
 void files_add(Files *files, const char *name, uint64_t stamp, const char *data, size_t size)
 {
     const Task *task = files->task;
@@ -206,7 +212,16 @@ void files_add(Files *files, const char *name, uint64_t stamp, const char *data,
     if (record.content != old.content) {
         g_autofree char *path = g_strconcat(files->folder, name, NULL);
         Document document = {
-            path, data, size, task->now, task->horizon, old.cursor, files->last.first_pass};
+            .name = path,
+            .data = data,
+            .size = size,
+            .now = task->now,
+            .horizon = task->horizon,
+            .cursor = old.cursor,
+            .first_read = files->last.first_pass,
+            .is_match = files->shape != ONE_FILE,
+            .changed_at = files->changed_at,
+        };
         reading_init(&part);
         if (!run_reader(task, &document, &part, &part.error)) {
             files_add_unreadable(files, name, part.error->message);

@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Files, files_free)
 bool files_has_ended(Files *files, const char *name);
 bool files_is_unchanged(Files *files, const char *name, uint64_t stamp);
 
+/* The time of the commit that made the versions which are added from here on. */
+void files_set_changed_at(Files *files, Time changed_at);
+
 void files_add(Files *files, const char *name, uint64_t stamp, const char *data, size_t size);
 void files_add_absent(Files *files, const char *name, uint64_t stamp);
 void files_add_unreadable(Files *files, const char *name, const char *why);

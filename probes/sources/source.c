@@ -2,6 +2,9 @@
 
 #include "base/url.h"
 
+/* A server may ask for any wait, but a watch that rests for days is no watch. */
+#define LONGEST_REST HOUR
+
 void source_fail(Source *source, const char *why)
 {
     for (guint i = 0; i < source->tasks->len; i++)
@@ -79,8 +82,23 @@ static const char *status_hint(const Source *source, const Reply *reply)
     return reply->status >= 500 ? "the server is in trouble" : "that is not the expected reply";
 }
 
+void source_rest(const Source *source, Seconds wait)
+{
+    for (guint i = 0; wait > 0 && i < source->tasks->len; i++) {
+        Reading *reading = ((Task *)source->tasks->pdata[i])->reading;
+        reading->not_before = MAX(reading->not_before, source->now + MIN(wait, LONGEST_REST));
+    }
+}
+
 char *source_http_trouble(const Source *source, const Reply *reply)
 {
+    source_rest(source, reply->retry_after);
     return g_strdup_printf("HTTP %ld%s; %s", reply->status, status_name(reply->status),
                            status_hint(source, reply));
+}
+
+void source_fail_http(Source *source, const Reply *reply)
+{
+    g_autofree char *why = source_http_trouble(source, reply);
+    source_fail(source, why);
 }

@@ -35,5 +35,12 @@ Access source_access(const Source *source);
 /* The last moment of which a reply proves anything. */
 Time source_covered_until(const Source *source, const Reply *reply);
 
-/* "HTTP 401 Unauthorized" and what to do about it. Free the result. */
+/* Asks that no task of the source be read again for so long; an hour at most. */
+void source_rest(const Source *source, Seconds wait);
+
+/* For a reply whose status is not the one wanted. Obeys its Retry-After, and returns
+ * "HTTP 401 Unauthorized" with what to do about it. Free the result. */
 char *source_http_trouble(const Source *source, const Reply *reply);
+
+/* Fails every task with that. */
+void source_fail_http(Source *source, const Reply *reply);

@@ -12,13 +12,14 @@
 
 static GBytes *condition_for(const Reply *reply)
 {
-    const char *validator = reply->etag ? reply->etag : reply->last_modified;
+    const char *etag = reply_header(reply, "ETag");
+    const char *last_modified = reply_header(reply, "Last-Modified");
+    const char *validator = etag ? etag : last_modified;
     bool settled = reply->modified && reply->date - reply->modified >= SETTLED;
     if (!validator || strlen(validator) > LONGEST_VALIDATOR || strchr(validator, '\r') ||
-        (reply->last_modified && !settled))
+        (last_modified && !settled))
         return NULL;
-    char *header =
-        g_strconcat(reply->etag ? "If-None-Match: " : "If-Modified-Since: ", validator, NULL);
+    char *header = g_strconcat(etag ? "If-None-Match: " : "If-Modified-Since: ", validator, NULL);
     return g_bytes_new_take(header, strlen(header));
 }
 
@@ -38,8 +39,9 @@ static GBytes *shared_condition(const Source *source)
 static bool is_page(const Reply *reply)
 {
     const char *start = reply->body + strspn(reply->body, " \t\r\n");
-    return reply->content_type && g_ascii_strncasecmp(reply->content_type, "text/html", 9) == 0 &&
-           *start != '{' && (*start == '<' || strstr(start, "</"));
+    const char *type = reply_header(reply, "Content-Type");
+    return type && g_ascii_strncasecmp(type, "text/html", 9) == 0 && *start != '{' &&
+           (*start == '<' || strstr(start, "</"));
 }
 
 static void read_body(Source *source, const Reply *reply)
@@ -66,8 +68,7 @@ static void on_reply(const Reply *reply, void *context)
             files_finish_unchanged(task, task->note, source_covered_until(source, reply));
         }
     } else if (http && reply->status != 200 && reply->status != 203) {
-        g_autofree char *why = source_http_trouble(source, reply);
-        source_fail(source, why);
+        source_fail_http(source, reply);
     } else if (is_page(reply)) {
         source_fail(source, HTML_PAGE);
     } else {
