@@ -77,3 +77,16 @@ json_t *json_with_attachment(const Attempt *attempt)
     return json_pack("{ss s[{so ss}]}", "text", draft->heading, "attachments", "color",
                      json_colour(draft->severity), "text", draft->body);
 }
+
+json_t *json_links(const Links *links, json_t *(*make)(const Link *link))
+{
+    json_t *list = links->count ? json_array() : NULL;
+    for (size_t i = 0; i < links->count; i++)
+        json_array_append_new(list, make(&links->at[i]));
+    return list;
+}
+
+const char *first_url(const Links *links)
+{
+    return links->count ? links->at[0].url : NULL;
+}

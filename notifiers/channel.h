@@ -82,5 +82,11 @@ void result_wait(Result *result, double seconds);
 json_t *json_with_attachment(const Attempt *attempt);
 json_t *json_colour(Severity severity); /* "#rrggbb" */
 
+/* A list with what `make` gives for each link; NULL if there are none. */
+json_t *json_links(const Links *links, json_t *(*make)(const Link *link));
+
+/* Where a tap on the message should lead; or NULL. */
+const char *first_url(const Links *links);
+
 /* What `webhook` posts. */
 json_t *webhook_json(const Attempt *attempt);

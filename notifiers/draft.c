@@ -34,8 +34,33 @@ static const char *line_break(const Style *style)
     return style->line_break ? style->line_break : "\n";
 }
 
+static void append_link(GString *out, const Line *line, const Style *style)
+{
+    g_autoptr(GString) url = g_string_new(line->url);
+    if (style->escapes & ESCAPE_ENTITIES)
+        g_string_replace(url, "&", "&amp;", 0);
+    switch (style->link_form) {
+    case LINK_BARE:
+        g_string_append_printf(out, "%s: %s", line->text, url->str);
+        break;
+    case LINK_MARKDOWN:
+        g_string_append_printf(out, "[%s](%s)", line->text, url->str);
+        break;
+    case LINK_ANGLED:
+        g_string_append_printf(out, "<%s|%s>", url->str, line->text);
+        break;
+    case LINK_HTML:
+        g_string_append_printf(out, "<a href=\"%s\">%s</a>", url->str, line->text);
+        break;
+    }
+}
+
 static void append_line(GString *out, const Line *line, const Style *style)
 {
+    if (line->url) {
+        append_link(out, line, style);
+        return;
+    }
     bool bold = line->headline && style->bold[0];
     if (line->headline && style->marks)
         g_string_append(out, severities[line->severity].mark);
@@ -44,7 +69,7 @@ static void append_line(GString *out, const Line *line, const Style *style)
     g_string_append(out, bold ? style->bold[1] : "");
 }
 
-static char *render_line(const Line *line, const Style *style)
+char *draft_line(const Line *line, const Style *style)
 {
     GString *out = g_string_new(NULL);
     append_line(out, line, style);
@@ -54,7 +79,7 @@ static char *render_line(const Line *line, const Style *style)
 static char *render_heading(const Draft *draft, const Style *style)
 {
     Line line = {.text = draft->plain_title, .headline = true, .severity = draft->severity};
-    return render_line(&line, style);
+    return draft_line(&line, style);
 }
 
 static char *render_body(const Draft *draft, const Style *style)
@@ -82,9 +107,9 @@ char *draft_restyled(const Draft *draft, const Style *style)
 /* With room for a blank line above a headline. */
 static size_t line_size(const Line *line, const Style *style)
 {
-    g_autofree char *rendered = render_line(line, style);
+    g_autofree char *rendered = draft_line(line, style);
     return strlen(rendered) + strlen(line_break(style)) * (line->headline ? 2 : 1) +
-           style->line_cost;
+           style->line_cost + (line->url ? style->link_cost : 0);
 }
 
 static size_t lines_size(const GArray *lines, const Style *style)
@@ -116,7 +141,7 @@ static char *shortened(const char *text, Escapes escapes, size_t limit)
 char *draft_field(const char *text, Escapes escapes, size_t limit)
 {
     g_autofree char *plain = shortened(text, escapes, limit);
-    return render_line(&(Line){.text = plain}, &(Style){.escapes = escapes});
+    return draft_line(&(Line){.text = plain}, &(Style){.escapes = escapes});
 }
 
 /* Choosing what to keep */
@@ -124,6 +149,7 @@ char *draft_field(const char *text, Escapes escapes, size_t limit)
 static void clear_line(void *line)
 {
     g_free(((Line *)line)->text);
+    g_free(((Line *)line)->url);
 }
 
 static GArray *lines_new(void)
@@ -139,6 +165,15 @@ static void add_plain(GArray *lines, const char *text)
         Line line = {.text = g_strndup(text, strcspn(text, "\n"))};
         g_array_append_val(lines, line);
         text += strlen(line.text);
+    }
+}
+
+static void add_links(GArray *lines, const Item *item, size_t first)
+{
+    Links links = links_of(item->link, item->page_link);
+    for (size_t i = first; i < links.count; i++) {
+        Line line = {.text = g_strdup(links.at[i].label), .url = g_strdup(links.at[i].url)};
+        g_array_append_val(lines, line);
     }
 }
 
@@ -162,12 +197,29 @@ static size_t details_size(const Item *item, const Style *style)
     return lines_size(lines, style);
 }
 
+static size_t links_size(const Item *item, const Style *style)
+{
+    g_autoptr(GArray) lines = lines_new();
+    add_links(lines, item, 0);
+    return lines_size(lines, style);
+}
+
 static bool all_fits(const Message *message, const Style *style)
 {
     size_t size = 0;
-    for (size_t i = 0; i < message->item_count && size <= style->limit; i++)
-        size += headline_size(&message->items[i], style) + details_size(&message->items[i], style);
+    const Item *end = message->items + message->item_count;
+    for (const Item *item = message->items; item < end && size <= style->limit; item++)
+        size += headline_size(item, style) + details_size(item, style) + links_size(item, style);
     return size <= style->limit;
+}
+
+/* Takes `size` out of `room`, if there is anything to take and it fits. */
+static bool take_room(size_t *room, size_t size)
+{
+    if (!size || size > *room)
+        return false;
+    *room -= size;
+    return true;
 }
 
 static void add_footer(GArray *lines, size_t left_out)
@@ -185,7 +237,8 @@ static size_t room_above_footer(const Style *style)
     return style->limit - FOOTER_ROOM - style->line_cost;
 }
 
-/* Keeps as many headlines as fit, and at least one; what room is left goes to their details. */
+/* Keeps as many headlines as fit, and at least one. What room is left goes to their links and
+ * details, item by item. */
 static void add_items(GArray *lines, const Message *message, const Style *style)
 {
     bool whole = all_fits(message, style);
@@ -197,20 +250,20 @@ static void add_items(GArray *lines, const Message *message, const Style *style)
         room -= MIN(size, room);
     }
 
-    bool after_details = false;
+    bool after_paragraph = false;
     for (const Item *item = message->items; item < message->items + kept; item++) {
-        size_t size = details_size(item, style);
-        bool with_details = size && size <= room;
+        bool with_links = take_room(&room, links_size(item, style));
+        bool with_details = take_room(&room, details_size(item, style));
         Line headline = headline_of(item);
-        headline.apart = after_details || with_details;
+        headline.apart = after_paragraph || with_details || with_links;
         if (!whole)
             shorten_line(&headline, style, room_above_footer(style));
         g_array_append_val(lines, headline);
-        if (with_details) {
+        if (with_details)
             add_plain(lines, item->details);
-            room -= size;
-        }
-        after_details = with_details;
+        if (with_links)
+            add_links(lines, item, 0);
+        after_paragraph = with_details || with_links;
     }
     if (!whole)
         add_footer(lines, message->item_count - kept);
@@ -230,6 +283,22 @@ static void cut_lines(GArray *lines, const Style *style)
     }
     g_array_set_size(lines, kept);
     add_footer(lines, 0);
+}
+
+/* Links get their room first, but never more than half: the words matter more. */
+static void add_lone_item(Draft *draft, const Item *item, bool folded, const Style *style)
+{
+    size_t size = links_size(item, style);
+    bool with_links = size <= style->limit / 2;
+    Style beside_links = *style;
+    beside_links.limit -= with_links ? size : 0;
+    if (!folded)
+        add_plain(draft->lines, item->headline);
+    add_plain(draft->lines, item->details);
+    cut_lines(draft->lines, &beside_links);
+    if (with_links)
+        add_links(draft->lines, item, style->buttons);
+    draft->links = links_of(item->link, item->page_link);
 }
 
 static char *signed_title(const char *title, const Style *style)
@@ -255,17 +324,14 @@ Draft *draft_new(const Message *message, const Style *style)
     draft->severity = message->severity;
     draft->plain_title = signed_title(folded ? message->items->headline : message->title, style);
     draft->lines = lines_new();
-    if (message->item_count > 1) {
+    if (message->item_count > 1)
         add_items(draft->lines, message, style);
-    } else {
-        if (!folded)
-            add_plain(draft->lines,
-                      message->item_count ? message->items->headline : message->title);
-        add_plain(draft->lines, message->item_count ? message->items->details : "");
-        cut_lines(draft->lines, style);
-    }
+    else if (message->item_count)
+        add_lone_item(draft, message->items, folded, style);
+    else
+        add_lone_item(draft, &(Item){.headline = message->title, .details = ""}, false, style);
 
-    draft->title = render_line(&(Line){.text = draft->plain_title}, style);
+    draft->title = draft_line(&(Line){.text = draft->plain_title}, style);
     draft->heading = render_heading(draft, style);
     draft->body = render_body(draft, style);
     draft->text = draft_restyled(draft, style);

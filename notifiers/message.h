@@ -29,13 +29,16 @@ typedef struct {
     Time opened;
     const char *summary; /* one line that stands alone */
     const char *details; /* further lines; may be empty */
+    /* The run or commit, and the slot on noshow's page. Made by noshow; each may be NULL. */
+    const char *link, *page_link;
 } Alert;
 
 /* One paragraph for a person. It may speak for many alerts. */
 typedef struct {
     Severity severity;
-    const char *headline; /* one line */
-    const char *details;  /* further lines; may be empty */
+    const char *headline;         /* one line */
+    const char *details;          /* further lines; may be empty */
+    const char *link, *page_link; /* as in an alert */
 } Item;
 
 typedef struct {

@@ -32,6 +32,7 @@ Message *minimal_new(const Message *original)
                             alert->event == EVENT_RESOLVED ? ", resolved" : "");
         alert->summary = bare(minimal, summary);
         alert->details = minimal->item.headline;
+        alert->link = alert->page_link = NULL;
     }
 
     minimal->message = *original;

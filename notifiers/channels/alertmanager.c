@@ -17,9 +17,12 @@ static json_t *alert_json(const Alert *alert, bool is_new, Time now)
                   alert->job, "kind", alert->kind, "severity", severity_name(alert->severity));
     Time start = alert->opened == TIME_NONE ? now : MIN(alert->opened, now);
     Time end = now + (alert->event != EVENT_RESOLVED ? FIRES_FOR : is_new ? FLASHES_FOR : 0);
-    return json_pack("{so s{ss ss} so so}", "labels", labels, "annotations", "summary", summary,
-                     "description", details, "startsAt", json_time(start), "endsAt",
-                     json_time(end));
+    Links all = links_of(alert->link, alert->page_link);
+    Links run = links_of(alert->link, NULL), page = links_of(NULL, alert->page_link);
+    json_t *annotations = json_pack("{ss ss ss* ss*}", "summary", summary, "description", details,
+                                    "link", first_url(&run), "page_link", first_url(&page));
+    return json_pack("{so so so so ss*}", "labels", labels, "annotations", annotations, "startsAt",
+                     json_time(start), "endsAt", json_time(end), "generatorURL", first_url(&all));
 }
 
 /* Only the last word on each incident. */

@@ -44,6 +44,21 @@ static char *input_for(const Attempt *attempt)
     return g_strconcat(line, "\n", NULL);
 }
 
+static char **environment_for(const Attempt *attempt)
+{
+    const Message *message = attempt->message;
+    const Item *item = message->item_count == 1 ? message->items : &(Item){0};
+    const char *const variables[][2] = {
+        {"NOSHOW_SEVERITY", severity_name(message->severity)},
+        {"NOSHOW_LINK", item->link ? item->link : ""},
+        {"NOSHOW_PAGE_LINK", item->page_link ? item->page_link : ""},
+    };
+    char **environment = g_get_environ();
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        environment = g_environ_setenv(environment, variables[i][0], variables[i][1], TRUE);
+    return environment;
+}
+
 static Result judge(const ProcessEnd *end, Seconds limit)
 {
     int status = WIFEXITED(end->wait_status) ? WEXITSTATUS(end->wait_status) : -1;
@@ -70,8 +85,7 @@ static Result hand_over(const Attempt *attempt)
     Seconds timeout = attempt->notifier->access.timeout;
     Seconds limit = MAX(1, MIN(timeout ? timeout : NEVER, attempt->time_left));
     g_autofree char *input = input_for(attempt);
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "NOSHOW_SEVERITY",
-                                                 severity_name(attempt->message->severity), TRUE);
+    g_auto(GStrv) environment = environment_for(attempt);
     g_autoptr(GError) error = NULL;
     ProcessEnd end;
     if (!process_run(options->command, environment, input, limit, &end, &error)) {

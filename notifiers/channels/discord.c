@@ -15,14 +15,19 @@ static void compose(const Attempt *attempt, Post *post)
     post_json(post, body);
 }
 
+/* On the URL that users copy, the Retry-After header counts milliseconds. The body has seconds. */
 static void read_reply(const Reply *reply G_GNUC_UNUSED, const json_t *json, Result *result)
 {
-    result_wait(result, json_number_value(json_object_get(json, "retry_after")));
+    const json_t *seconds = json_object_get(json, "retry_after");
+    if (json_is_number(seconds))
+        result->retry_after = 0;
+    result_wait(result, json_number_value(seconds));
 }
 
 static const Channel channel = {
     .style = {.limit = 4096,
               .escapes = ESCAPE_MARKDOWN | ESCAPE_PINGS | ESCAPE_LINKS,
+              .link_form = LINK_MARKDOWN,
               .bold = {"**", "**"},
               .marks = true},
     .compose = compose,

@@ -11,6 +11,7 @@ static void compose(const Attempt *attempt, Post *post)
 static const Channel channel = {
     .style = {.limit = 15000, /* 32,000 for the request, where JSON may double it */
               .escapes = ESCAPE_LOOKALIKES | ESCAPE_PINGS | ESCAPE_LINKS,
+              .link_form = LINK_ANGLED,
               .bold = {"*", "*"},
               .marks = true},
     .compose = compose,

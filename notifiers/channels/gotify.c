@@ -24,8 +24,11 @@ static void compose(const Attempt *attempt, Post *post)
     const Draft *draft = attempt->draft;
     post->request.access.token = options->token;
     post_to(post, options->url, "/message", NULL);
-    post_json(post, json_pack("{ss ss si}", "title", draft->heading, "message", draft->body,
-                              "priority", priorities[draft->severity]));
+    const char *url = first_url(&draft->links);
+    json_t *extras =
+        url ? json_pack("{s{s{ss}}}", "client::notification", "click", "url", url) : NULL;
+    post_json(post, json_pack("{ss ss si so*}", "title", draft->heading, "message", draft->body,
+                              "priority", priorities[draft->severity], "extras", extras));
 }
 
 static const Channel channel = {

@@ -52,6 +52,7 @@ static void read_reply(const Reply *reply G_GNUC_UNUSED, const json_t *json, Res
 static const Channel channel = {
     .style = {.limit = 15000, /* 65,536 for the event, with the text twice; JSON may double it */
               .escapes = ESCAPES | ESCAPE_ENTITIES,
+              .link_form = LINK_HTML,
               .bold = {"<b>", "</b>"},
               .line_break = "<br>",
               .marks = true},

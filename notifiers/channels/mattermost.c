@@ -11,6 +11,7 @@ static void compose(const Attempt *attempt, Post *post)
 static const Channel channel = {
     .style = {.limit = 16000,
               .escapes = ESCAPE_MARKDOWN | ESCAPE_PINGS | ESCAPE_LINKS,
+              .link_form = LINK_MARKDOWN,
               .bold = {"**", "**"},
               .marks = true},
     .compose = compose,

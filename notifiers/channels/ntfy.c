@@ -33,6 +33,11 @@ static bool check(const Notifier *notifier, GError **error)
            fail_usage(error, "url must end with the topic, as in https://ntfy.sh/my-topic");
 }
 
+static json_t *button(const Link *link)
+{
+    return json_pack("{ss ss ss}", "action", "view", "label", link->label, "url", link->url);
+}
+
 static void compose(const Attempt *attempt, Post *post)
 {
     Endpoint endpoint = *(const Endpoint *)attempt->notifier->options;
@@ -41,14 +46,16 @@ static void compose(const Attempt *attempt, Post *post)
     g_autofree char *root = g_strconcat(parts[ROOT], parts[QUERY], NULL);
     endpoint.url = root;
     post_to_endpoint(post, &endpoint, NULL);
-    post_json(post, json_pack("{ss ss ss si s[s]}", "topic", parts[TOPIC], "title", draft->title,
-                              "message", draft->body, "priority", looks[draft->severity].priority,
-                              "tags", looks[draft->severity].tag));
+    post_json(post,
+              json_pack("{ss ss ss si s[s] ss* so*}", "topic", parts[TOPIC], "title", draft->title,
+                        "message", draft->body, "priority", looks[draft->severity].priority, "tags",
+                        looks[draft->severity].tag, "click", first_url(&draft->links), "actions",
+                        json_links(&draft->links, button)));
 }
 
 static const Channel channel = {
     /* 8 KiB for the request, where JSON may double the text. */
-    .style = {.limit = 3700, .marks = true, .short_title = true},
+    .style = {.limit = 3700, .buttons = 2, .marks = true, .short_title = true},
     .compose = compose,
 };
 

@@ -35,16 +35,23 @@ static json_t *payload(const Alert *alert)
                      json_time(alert->slot));
 }
 
+static json_t *link_json(const Link *link)
+{
+    return json_pack("{ss ss}", "href", link->url, "text", link->label);
+}
+
 static void compose(const Attempt *attempt, Post *post)
 {
     const Options *options = attempt->notifier->options;
     const Alert *alert = attempt->message->alerts;
     bool resolved = alert->event == EVENT_RESOLVED;
+    Links links = links_of(alert->link, alert->page_link);
     post_to(post, options->url, "/v2/enqueue", NULL);
     post_json(post,
-              json_pack("{ss ss ss ss so*}", "routing_key", options->routing_key, "event_action",
-                        resolved ? "resolve" : "trigger", "dedup_key", alert->id, "client",
-                        "noshow", "payload", resolved ? NULL : payload(alert)));
+              json_pack("{ss ss ss ss so* so*}", "routing_key", options->routing_key,
+                        "event_action", resolved ? "resolve" : "trigger", "dedup_key", alert->id,
+                        "client", "noshow", "payload", resolved ? NULL : payload(alert), "links",
+                        resolved ? NULL : json_links(&links, link_json)));
 }
 
 /* A bad key gets the same 400 as a bad event, but there is no use in trying the other events. */

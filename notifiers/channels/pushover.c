@@ -33,6 +33,10 @@ static void compose(const Attempt *attempt, Post *post)
     add_field(form, "title", draft->heading);
     add_field(form, "message", draft->body);
     add_field(form, "priority", draft->severity == SEVERITY_CRITICAL ? "1" : "0");
+    if (draft->links.count) {
+        add_field(form, "url", draft->links.at[0].url);
+        add_field(form, "url_title", draft->links.at[0].label);
+    }
     post->request.headers = headers;
     post_to(post, options->url, "/1/messages.json", NULL);
     post_text(post, g_string_free(form, FALSE));
@@ -50,7 +54,7 @@ static void read_reply(const Reply *reply, const json_t *json, Result *result)
 }
 
 static const Channel channel = {
-    .style = {.limit = 1024, .marks = true, .short_title = true},
+    .style = {.limit = 1024, .buttons = 1, .marks = true, .short_title = true},
     .compose = compose,
     .read_reply = read_reply,
 };

@@ -19,6 +19,7 @@ static void read_reply(const Reply *reply G_GNUC_UNUSED, const json_t *json, Res
 static const Channel channel = {
     .style = {.limit = 4700, /* 5,000 with the heading */
               .escapes = ESCAPE_LOOKALIKES | ESCAPE_PINGS,
+              .link_form = LINK_MARKDOWN,
               .bold = {"*", "*"},
               .marks = true},
     .compose = compose,

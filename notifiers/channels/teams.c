@@ -8,12 +8,24 @@ static const char *const colours[] = {
     [SEVERITY_CRITICAL] = "Attention",
 };
 
+static json_t *open_url(const char *label, const char *url)
+{
+    return json_pack("{ss ss ss}", "type", "Action.OpenUrl", "title", label, "url", url);
+}
+
+static json_t *button(const Link *link)
+{
+    return open_url(link->label, link->url);
+}
+
 static json_t *block(const Line *line, const char *size)
 {
     g_autofree char *text = draft_field(line->text, ESCAPE_PINGS, SIZE_MAX);
     json_t *run = json_pack("{ss ss ss* ss* ss*}", "type", "TextRun", "text", text, "size", size,
                             "weight", line->headline ? "Bolder" : NULL, "color",
                             line->headline ? colours[line->severity] : NULL);
+    if (line->url)
+        json_object_set_new(run, "selectAction", open_url(text, line->url));
     return json_pack("{ss ss s[o]}", "type", "RichTextBlock", "spacing",
                      line->apart ? "Medium" : "None", "inlines", run);
 }
@@ -27,8 +39,9 @@ static void compose(const Attempt *attempt, Post *post)
     for (guint i = 0; i < draft->lines->len; i++)
         json_array_append_new(blocks, block(&g_array_index(draft->lines, Line, i), NULL));
 
-    json_t *card = json_pack("{ss ss so s{ss}}", "type", "AdaptiveCard", "version", "1.4", "body",
-                             blocks, "msteams", "width", "Full");
+    json_t *card =
+        json_pack("{ss ss so s{ss} so*}", "type", "AdaptiveCard", "version", "1.4", "body", blocks,
+                  "msteams", "width", "Full", "actions", json_links(&draft->links, button));
     post_to(post, hook->url, NULL, NULL);
     post_json(post, json_pack("{ss s[{ss so}]}", "type", "message", "attachments", "contentType",
                               "application/vnd.microsoft.card.adaptive", "content", card));
@@ -36,7 +49,8 @@ static void compose(const Attempt *attempt, Post *post)
 
 static const Channel channel = {
     /* 28 KB for the request, where JSON may double the text. */
-    .style = {.limit = 13000, .line_cost = 125, .escapes = ESCAPE_PINGS},
+    .style =
+        {.limit = 13000, .line_cost = 125, .link_cost = 80, .buttons = 2, .escapes = ESCAPE_PINGS},
     .compose = compose,
 };
 

@@ -12,10 +12,11 @@ json_t *webhook_json(const Attempt *attempt)
     json_t *alerts = json_array();
     for (size_t i = 0; i < attempt->message->alert_count; i++) {
         const Alert *alert = &attempt->message->alerts[i];
-        json_array_append_new(alerts, json_pack("{ss ss ss ss? so ss}", "id", alert->id, "event",
-                                                event_names[alert->event], "kind", alert->kind,
-                                                "job", alert->job, "slot", json_time(alert->slot),
-                                                "summary", alert->summary));
+        json_array_append_new(
+            alerts, json_pack("{ss ss ss ss? so ss ss? ss?}", "id", alert->id, "event",
+                              event_names[alert->event], "kind", alert->kind, "job", alert->job,
+                              "slot", json_time(alert->slot), "summary", alert->summary, "link",
+                              alert->link, "page_link", alert->page_link));
     }
     return json_pack("{ss so}", "text", attempt->draft->text, "alerts", alerts);
 }

@@ -116,7 +116,7 @@ def pagerduty(request, body):
 def webhook(request, body):
     assert set(body) == {"text", "alerts"} and request.headers["X-Key"] == SECRET
     for alert in body["alerts"]:
-        assert set(alert) == {"id", "event", "kind", "job", "slot", "summary"}
+        assert set(alert) == {"id", "event", "kind", "job", "slot", "summary", "link", "page_link"}
     return 200, ""
 
 

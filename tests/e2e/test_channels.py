@@ -130,7 +130,7 @@ class StandInServices(Watch):
     def test_each_service_is_left_alone_for_as_long_as_it_asks(self):
         waits = {
             "slack": (429, "", {"Retry-After": "170"}),
-            "discord": (429, '{"retry_after": 169.5}'),
+            "discord": (429, '{"retry_after": 169.5}', {"Retry-After": "169500"}),
             "telegram": (429, '{"ok": false, "parameters": {"retry_after": 170}}'),
             "matrix": (429, '{"errcode": "M_LIMIT_EXCEEDED", "retry_after_ms": 170000}'),
         }

@@ -78,6 +78,7 @@ static void test_fits(const void *service)
 {
     /* Multi-byte text, and what grows most when escaped or put into JSON. */
     static const char *const fillers[] = {"x", "é語😀", "\"", "\\", "<&", "@*"};
+    static const int link_sizes[] = {20, 200, LINK_LIMIT};
     static const struct {
         size_t items, headline, details;
     } shapes[] = {{1000, 10, 20}, {1000, 0, 0}, {20, 30, 200}, {1, 20000, 20000}, {2, 20000, 5}};
@@ -88,6 +89,11 @@ static void test_fits(const void *service)
             g_autoptr(Message) message = message_new(shapes[j].items, headline, details);
             message->title = headline;
             assert_fits(service, message);
+            for (size_t k = 0; k < G_N_ELEMENTS(link_sizes); k++) {
+                g_autofree char *link = g_strdup_printf("https://h/%0*d", link_sizes[k] - 10, 0);
+                message_link(message, link, link);
+                assert_fits(service, message);
+            }
         }
     }
     g_autofree char *many_lines = repeated("x\n", 5000);
@@ -198,6 +204,11 @@ static void test_own_replies(void)
          false,
          3,
          "HTTP 429: slow"},
+        {"discord",
+         {.status = 429, .body = "{\"retry_after\":1.5}", .retry_after = 1500},
+         false,
+         2},
+        {"discord", {.status = 429, .body = "<html>", .retry_after = 600}, false, 600},
         {"discord", {.status = 429, .body = "{\"retry_after\":1e300}"}, false, DAY},
         {"telegram", {.status = 429, .body = "{\"parameters\":{\"retry_after\":41}}"}, false, 41},
         {"telegram",

@@ -84,6 +84,14 @@ static inline Message *message_new(size_t count, const char *headline, const cha
     return g_memdup2(&message, sizeof message);
 }
 
+static inline void message_link(Message *message, const char *link, const char *page_link)
+{
+    for (size_t i = 0; i < message->item_count; i++) {
+        ((Item *)message->items)[i].link = ((Alert *)message->alerts)[i].link = link;
+        ((Item *)message->items)[i].page_link = ((Alert *)message->alerts)[i].page_link = page_link;
+    }
+}
+
 static inline void message_free(Message *message)
 {
     for (size_t i = 0; i < message->item_count; i++) {

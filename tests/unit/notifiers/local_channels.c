@@ -31,6 +31,19 @@ static char *take_file(const char *path)
     return text;
 }
 
+static void test_links_in_the_environment(void)
+{
+    g_autoptr(Notifier) notifier =
+        command_new(SHELL("echo \"$NOSHOW_LINK,$NOSHOW_PAGE_LINK\" >\"$0\"", "links"));
+    for (size_t count = 1; count <= 2; count++) {
+        g_autoptr(Message) message = message_new(count, "failed", "");
+        message_link(message, "https://h/run", "https://h/page");
+        g_assert_true(deliver_one(notifier, message).delivered);
+        g_autofree char *text = take_file("links");
+        g_assert_cmpstr(text, ==, count == 1 ? "https://h/run,https://h/page\n" : ",\n");
+    }
+}
+
 static void test_input(void)
 {
     g_autoptr(Message) message = message_new(1, "$(false) missing", "why");
@@ -142,6 +155,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/command/input", test_input, in_scratch_folder);
+    g_test_add_data_func("/command/links", test_links_in_the_environment, in_scratch_folder);
     g_test_add_data_func("/command/endings", test_endings, in_scratch_folder);
     g_test_add_data_func("/command/grandchild", test_a_grandchild_holds_nothing_up,
                          in_scratch_folder);

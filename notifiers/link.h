@@ -1,0 +1,20 @@
+/* The links of an item or an alert, in a form that needs no escaping. */
+#pragma once
+
+#include <stddef.h>
+
+#define LINK_LIMIT 512 /* bytes; Pushover takes no more */
+
+typedef struct {
+    const char *label;
+    char url[LINK_LIMIT + 1];
+} Link;
+
+typedef struct {
+    Link at[2];
+    size_t count;
+} Links;
+
+/* Either may be NULL. Characters that some markup would act on are percent-encoded, which leads to
+ * the same page. A link that is too long, or is no web address, is left out. */
+Links links_of(const char *link, const char *page_link);
