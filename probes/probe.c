@@ -16,6 +16,14 @@ const ProbeKind *const probe_kinds[PROBE_KIND_COUNT] = {
     [PROBE_WORKFLOW] = &workflow_probe,
 };
 
+const ProbeKind *probe_kind_at(PlaceType place)
+{
+    const ProbeKind *const *kind = probe_kinds;
+    while ((*kind)->place != place)
+        kind++;
+    return *kind;
+}
+
 int64_t probe_max_size(const Probe *probe)
 {
     return probe->max_size ? probe->max_size : probe->kind->max_size;

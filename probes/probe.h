@@ -87,6 +87,9 @@ struct ProbeKind {
 
 extern const ProbeKind *const probe_kinds[PROBE_KIND_COUNT];
 
+/* The first kind that reads such a place. */
+const ProbeKind *probe_kind_at(PlaceType place);
+
 int64_t probe_max_size(const Probe *probe);
 
 /* The member of a fleet that a path, an opening line or a subject names, as harmless text; or NULL.

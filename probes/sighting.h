@@ -86,10 +86,11 @@ typedef struct {
 
 /* The result of one read. */
 typedef struct {
-    GError *error; /* names the source and the cause. If set, nothing below counts */
-    char *warning; /* trouble that spoils only a part, as one unreadable file among many */
-    bool is_blind; /* that part is the newest, so the probe counts as failing */
-    char *cause;   /* why no run can come, as the source states it: a disabled workflow */
+    bool wants_hints; /* set beforehand, when a run is overdue: is its work somewhere else? */
+    GError *error;    /* names the source and the cause. If set, nothing below counts */
+    char *warning;    /* trouble that spoils only a part, as one unreadable file among many */
+    bool is_blind;    /* that part is the newest, so the probe counts as failing */
+    char *cause;      /* why no run can come, as the source states it: a disabled workflow */
 
     /* These two count even beside an error. */
     Time not_before;    /* when the source may be asked again, if it has said so */

@@ -88,7 +88,8 @@ static char *future_time(const CauseSearch *search)
     return seen ? g_strdup_printf(
                       "%s gave a time, %s, that lay %s in the future when it was read, and "
                       "does not count; check the agent's clock and the timezone setting",
-                      probe_kinds[seen->probe]->name, local(search, seen->what.time).text,
+                      window_probe_name(search->window, seen->probe),
+                      local(search, seen->what.time).text,
                       duration_text(seen->what.time - seen->seen).text)
                 : NULL;
 }
@@ -152,11 +153,11 @@ static char *wrong_zone(const CauseSearch *search)
 
 static char *old_time(const CauseSearch *search)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT && search->is_absence; id++) {
+    for (guint id = 0; id < search->window->probe_count && search->is_absence; id++) {
         Time changed = search->window->probes[id].idle_change;
-        if (!search->job->probes[id] || !within(search, changed))
+        if (!search->window->probes[id].probe || !within(search, changed))
             continue;
-        if (probe_kinds[id]->form == EVIDENCE_COMMITS)
+        if (search->window->probes[id].probe->kind->form == EVIDENCE_COMMITS)
             return g_strdup_printf(
                 "the branch moved by %s, but no new commit counts as a run; check "
                 "author, subject, ignore and paths",
@@ -164,7 +165,7 @@ static char *old_time(const CauseSearch *search)
         return g_strdup_printf(
             "the %s file changed by %s, but its time is old; check the agent's clock, "
             "and what `noshow read` makes of the file",
-            probe_kinds[id]->name, local(search, changed).text);
+            window_probe_name(search->window, id), local(search, changed).text);
     }
     return NULL;
 }
@@ -191,10 +192,10 @@ static char *last_error(const CauseSearch *search)
                  : NULL;
 }
 
-static bool is_in_repository(const CauseSearch *search, ProbeKindId id)
+static bool is_in_repository(const CauseSearch *search, guint id)
 {
-    const Probe *probe = search->job->probes[id];
-    return probe && (id == PROBE_GIT || probe->path);
+    const Probe *probe = search->window->probes[id].probe;
+    return probe && (probe->kind->place == PLACE_REPOSITORY || probe->path);
 }
 
 static bool was_pushed(const CauseSearch *search, const Observation *seen)
@@ -204,12 +205,15 @@ static bool was_pushed(const CauseSearch *search, const Observation *seen)
 
 static char *not_pushed(const CauseSearch *search)
 {
-    if (!search->is_absence || !search->job->probes[PROBE_GIT] || newest_where(search, was_pushed))
+    bool pushes = false;
+    for (guint id = 0; id < search->window->probe_count; id++)
+        pushes |= is_in_repository(search, id);
+    if (!search->is_absence || !pushes || newest_where(search, was_pushed))
         return NULL;
     if (search->slot->verdict.first_seen)
         return g_strdup("it ran, and may have failed to push");
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (search->job->probes[id] && !is_in_repository(search, id))
+    for (guint id = 0; id < search->window->probe_count; id++)
+        if (search->window->probes[id].probe && !is_in_repository(search, id))
             return NULL;
     return g_strdup("it did not start, or it ran and could not push");
 }

@@ -88,29 +88,22 @@ static void append_sighting(GString *line, const Job *job, const Observation *se
     }
 }
 
-static const char *noun_for(ProbeKindId id)
-{
-    static const char *const nouns[] = {[EVIDENCE_COMMITS] = "commit",
-                                        [EVIDENCE_ENTRIES] = "entry",
-                                        [EVIDENCE_VERSIONS] = "update"};
-    return nouns[probe_kinds[id]->form];
-}
-
 /* "git: last commit Thu 1 Oct 07:30 EDT (5 h ago): “…”", or why the probe cannot be read. */
-static char *probe_in_words(const Job *job, ProbeKindId id, const ProbeRecord *record,
-                            const Observation *last, Time now)
+static char *probe_in_words(const Job *job, const ProbeRecord *record, const Observation *last,
+                            Time now)
 {
-    GString *line = g_string_new(probe_kinds[id]->name);
+    GString *line = g_string_new(record->probe->name);
     if (record->error) {
         g_string_append_printf(line, ": unreadable since %s: %s",
                                time_local(record->failing_since, job->timezone).text,
                                record->error);
     } else if (last) {
-        g_string_append_printf(line, ": last %s ", noun_for(id));
+        g_string_append_printf(line, ": last %s ", record->probe->kind->noun);
         append_sighting(line, job, last, now);
     } else {
-        g_string_append_printf(
-            line, record->read_at ? ": no %s seen yet" : ": not read for any %s yet", noun_for(id));
+        g_string_append_printf(line,
+                               record->read_at ? ": no %s seen yet" : ": not read for any %s yet",
+                               record->probe->kind->noun);
     }
     if (record->warning && !record->error)
         g_string_append_printf(line, " (but %s)", record->warning);
@@ -128,11 +121,11 @@ static void append_sentence(GString *details, const char *text)
 static void append_probes(GString *details, const WordingContext *context)
 {
     const Window *window = context->window;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
-        if (!window->job->probes[id])
+    for (guint id = 0; id < window->probe_count; id++) {
+        if (!window->probes[id].probe)
             continue;
-        g_autofree char *line = probe_in_words(window->job, id, &window->probes[id],
-                                               context->last_seen[id], context->now);
+        g_autofree char *line =
+            probe_in_words(window->job, &window->probes[id], context->last_seen[id], context->now);
         g_string_append_printf(details, "%s\n", line);
     }
 }
@@ -163,8 +156,8 @@ static char *reason_of(const Job *job, const Notice *notice)
 /* What a host being down has in common across jobs: the error, without the path that it names. */
 static char *shared_failure(const Window *window)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
-        const Probe *probe = window->job->probes[id];
+    for (guint id = 0; id < window->probe_count; id++) {
+        const Probe *probe = window->probes[id].probe;
         const char *error = window->probes[id].error;
         if (!probe || !error)
             continue;
@@ -233,8 +226,8 @@ static void describe_cure(GString *details, const WordingContext *context, const
         append_probes(details, context);
         return;
     }
-    g_string_append_printf(details, "%s: %s ", probe_kinds[proof->probe]->name,
-                           noun_for(proof->probe));
+    g_string_append_printf(details, "%s: %s ", window_probe_name(context->window, proof->probe),
+                           proof->kind->noun);
     append_sighting(details, job, proof, context->now);
     g_string_append_c(details, '\n');
 }

@@ -8,7 +8,7 @@
 typedef struct {
     const Window *window;
     const Runs *runs;
-    Observation *last_seen[PROBE_KIND_COUNT];
+    Observation *last_seen[MOST_PROBES];
     Time now;
 } WordingContext;
 

@@ -54,10 +54,9 @@ static void print_job(const Config *config, const Job *job, Time now)
          i++)
         printf("%s%s", i ? ", " : "  next: ", time_local(slot, job->timezone).text);
     fputs(slot != now ? "\n" : "", stdout);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (job->probes[id])
-            printf("  %s: %s%s\n", probe_kinds[id]->name, job->probes[id]->label,
-                   job->probes[id]->optional ? " (optional)" : "");
+    for (guint id = 0; id < job->probe_count; id++)
+        printf("  %s: %s%s\n", job->probes[id]->name, job->probes[id]->label,
+               job->probes[id]->optional ? " (optional)" : "");
     print_advice("  ", advice_on_job(config, job));
     putchar('\n');
 }

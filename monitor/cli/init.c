@@ -91,9 +91,9 @@ static bool preview(Invocation *invocation, FILE *out, GError **error)
         JobView *view = overview.jobs->pdata[i];
         print_counts(view, out);
         print_strips(view, out);
-        for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+        for (guint id = 0; id < view->probe_count; id++)
             if (view->probes[id].error)
-                fprintf(out, "  %s cannot be read: %s\n", probe_kinds[id]->name,
+                fprintf(out, "  %s cannot be read: %s\n", view->probes[id].probe->name,
                         view->probes[id].error);
         print_missed(view, now, out);
     }

@@ -60,7 +60,7 @@ static void print_reading(const Invocation *invocation, const Probe *probe, cons
     g_autoptr(GPtrArray) sightings = g_ptr_array_new();
     for (guint i = 0; i < reading->sightings->len; i++) {
         Sighting *sighting = &g_array_index(reading->sightings, Sighting, i);
-        if (!(sighting->flags & SIGHTING_ELSEWHERE) && sighting_moment(sighting) >= from)
+        if (!(sighting->flags & SIGHTING_HINTS) && sighting_moment(sighting) >= from)
             g_ptr_array_add(sightings, sighting);
     }
 
@@ -93,7 +93,8 @@ static bool run(Invocation *invocation, GError **error)
     if (!find_kind(invocation->arguments[0], &id, error) ||
         !(invocation->config = config_for_probe(id, invocation->arguments[1], assignments, error)))
         return false;
-    const Probe *probe = invocation->config->jobs[0].probes[id];
+    const Job *job = invocation->config->jobs;
+    const Probe *probe = job->probes[job->probe_count - 1];
     Span first = {TIME_NONE};
     if (since &&
         !moment_parse("--since", since, probe->timezone, invocation->now, LOOK_BACK, &first, error))
@@ -116,7 +117,7 @@ static bool run(Invocation *invocation, GError **error)
 
 const Command read_command = {
     .name = "read",
-    .usage = "git|log|state|transcript SOURCE [--set KEY=VALUE]...",
+    .usage = "git|log|state|transcript|workflow SOURCE [--set KEY=VALUE]...",
     .summary = "Show what a probe makes of a file, URL or repository",
     .options = options,
     .is_listing = true,

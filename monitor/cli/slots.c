@@ -58,8 +58,8 @@ static bool collect(const Invocation *invocation, const Job *job, unsigned wante
     current_load(&window, invocation->store, job, now);
     doubts->last_tick = MAX(doubts->last_tick, window.record.judged);
     bool is_unreadable = false;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        is_unreadable |= job->probes[id] && window.probes[id].error;
+    for (guint id = 0; id < window.probe_count; id++)
+        is_unreadable |= window.probes[id].probe && window.probes[id].error;
     doubts->unreadable += is_unreadable;
     g_autoptr(GPtrArray) slots =
         current_slots(&window, invocation->store, (Span){first.from, MIN(last.until, now)}, NEVER);

@@ -77,10 +77,11 @@ static void print_notes(const JobView *view, Time now)
 {
     const Job *job = view->job;
     print_incidents(job, view->incidents, now);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
-        if (job->probes[id] && (probe->error || probe->warning))
-            print_line(COLOUR_YELLOW, "? ", "%s: %s %s: %s", job->name, probe_kinds[id]->name,
+        if (probe->error || probe->warning)
+            print_line(COLOUR_YELLOW, "? ", "%s: %s %s: %s", job->name,
+                       view->probes[id].probe->name,
                        probe->error ? "cannot be read" : "is read only in part",
                        probe->error ? probe->error : probe->warning);
     }
@@ -156,13 +157,11 @@ static void add_details(json_t *object, const JobView *view)
     for (guint i = 0; i < view->slots->len; i++)
         json_array_append_new(
             recent, json_string(state_names[((Slot *)view->slots->pdata[i])->verdict.state]));
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
-        if (view->job->probes[id])
-            json_object_set_new(probes, probe_kinds[id]->name,
-                                json_pack("{s:o, s:s?, s:s?}", "last_read",
-                                          json_time(probe->read_at), "error", probe->error,
-                                          "warning", probe->warning));
+        json_object_set_new(probes, view->probes[id].probe->name,
+                            json_pack("{s:o, s:s?, s:s?}", "last_read", json_time(probe->read_at),
+                                      "error", probe->error, "warning", probe->warning));
     }
     json_object_set_new(object, "recent", recent);
     json_object_set_new(object, "incidents", incidents_json(view->job, view->incidents));

@@ -177,8 +177,10 @@ Config *config_for_probe(ProbeKindId id, const char *source, char *const *assign
     config_setting_t *probe = config_setting_add(job, probe_kinds[id]->name, CONFIG_TYPE_GROUP);
     config_setting_t *holder = probe;
     for (char *const *each = assignments; each && *each; each++)
-        if (id != PROBE_GIT && holder == probe && g_str_has_prefix(*each, "path="))
-            holder = config_setting_add(job, probe_kinds[PROBE_GIT]->name, CONFIG_TYPE_GROUP);
+        if (probe_kinds[id]->place == PLACE_FILE && holder == probe &&
+            g_str_has_prefix(*each, "path="))
+            holder =
+                config_setting_add(job, probe_kind_at(PLACE_REPOSITORY)->name, CONFIG_TYPE_GROUP);
     add_text(job, "name", "read");
     add_text(holder, "url", source);
 

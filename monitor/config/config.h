@@ -9,6 +9,8 @@
 #define SYSTEM_CONFIG SYSTEM_FOLDER "noshow.conf"
 #define SYSTEM_STATE_FOLDER "/var/lib/noshow"
 
+#define MOST_PROBES_OF_A_KIND 8
+
 #define GRACE_LEARNED ((Seconds)-1)
 
 /* The defaults that `noshow init` must know, to say when they will not do. */
@@ -35,7 +37,8 @@ typedef struct {
     int64_t max_retries, max_runs, max_commits, max_repeats;
     Seconds backfill, keep;
     const Maintenance *maintenance; /* ends with a row that has no schedule; or NULL */
-    const Probe *probes[PROBE_KIND_COUNT];
+    const Probe *const *probes;     /* by kind, and then as listed */
+    guint probe_count;
 
     int64_t alert_after;
     Seconds blind_after, remind, escalate_after;
@@ -77,8 +80,8 @@ typedef struct {
 /* Errors name the file and line. `path` need not exist: it anchors relative paths. */
 Config *config_parse(const char *text, const char *path, GError **error);
 
-/* A config with one job that reads `source` with one probe, for `noshow read`. Each assignment is
- * KEY=VALUE. With a `path` among them, `source` is the repository that holds it. */
+/* A config with one job that reads `source` with one probe, its last, for `noshow read`. Each
+ * assignment is KEY=VALUE. With a `path` among them, `source` is the repository that holds it. */
 Config *config_for_probe(ProbeKindId id, const char *source, char *const *assignments,
                          GError **error);
 

@@ -146,9 +146,8 @@ static uint64_t fingerprint_of(const Job *job)
     uint64_t hash = job->schedule_fingerprint;
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         hash = hash_number(hash, limits[i]);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        hash = hash_number(
-            hash, job->probes[id] ? job->probes[id]->fingerprint + job->probes[id]->optional : 0);
+    for (guint i = 0; i < job->probe_count; i++)
+        hash = hash_number(hash, job->probes[i]->fingerprint + job->probes[i]->optional);
     return hash | 1;
 }
 

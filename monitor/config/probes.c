@@ -1,4 +1,4 @@
-/* A job's git, log, state and transcript groups. */
+/* A job's probes: for each kind, a group or a list of groups. */
 #include "monitor/config/loader.h"
 
 #include <string.h>
@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/url.h"
 #include "monitor/config/tables.h"
+#include "probes/sources/source_kinds.h"
 
 const Setting probe_settings[] = {
     SETTING(Probe, optional, SETTING_FLAG),
@@ -95,6 +96,14 @@ static Probe *read_probe(Loader *loader, ProbeKindId id, const config_setting_t 
     return probe;
 }
 
+static const Probe *repository_among(const GPtrArray *probes)
+{
+    for (guint i = 0; i < probes->len; i++)
+        if (((Probe *)probes->pdata[i])->kind->place == PLACE_REPOSITORY)
+            return probes->pdata[i];
+    return NULL;
+}
+
 static bool place_in_repository(Loader *loader, const config_setting_t *group, Probe *probe,
                                 const Probe *repository)
 {
@@ -116,6 +125,20 @@ static bool place_in_repository(Loader *loader, const config_setting_t *group, P
     return true;
 }
 
+/* Credentials of the probe's own win, since an ssh key or a git token may not open the API. */
+static void borrow_address(Probe *probe, const Probe *repository)
+{
+    Access own = probe->access;
+    if (!own.token && !own.password && !own.headers && !probe->trouble) {
+        probe->access = repository->access;
+        probe->access.timeout = own.timeout ? own.timeout : probe->access.timeout;
+        probe->trouble = repository->trouble;
+    }
+    probe->url = repository->url;
+    probe->label = repository->label;
+    probe->fingerprint = hash_text(probe->fingerprint, probe->url);
+}
+
 static void list_files(Loader *loader, const Access *access)
 {
     const char *files[] = {access->ca_file, access->key_file, access->known_hosts};
@@ -124,46 +147,93 @@ static void list_files(Loader *loader, const Access *access)
             g_ptr_array_add(loader->config->files, (char *)files[i]);
 }
 
-static bool load_probe(Loader *loader, ProbeKindId id, const config_setting_t *group,
-                       const config_setting_t *defaults, Job *job)
+static bool locate(Loader *loader, const config_setting_t *group, Probe *probe,
+                   const Probe *repository)
+{
+    PlaceType place = probe->kind->place;
+    if (probe->path)
+        return place_in_repository(loader, group, probe, repository);
+    if (!probe->url && place == PLACE_FORGE && repository &&
+        source_kind_for(place, repository->url))
+        borrow_address(probe, repository);
+    if (!probe->url && probe->trouble)
+        probe->url = probe->label = probe->kind->name;
+    return probe->url || loader_fail(loader, group, "%s needs a url%s", probe->kind->name,
+                                     place == PLACE_FILE ? " or a path" : "");
+}
+
+static bool check_each(Loader *loader, const config_setting_t *group, const Probe *probe,
+                       const GPtrArray *others)
+{
+    if (probe->each && g_regex_get_capture_count(probe->each) < 1)
+        return loader_fail(loader, group, "each needs a group in ( ) around the member's name");
+    return !others->len || !probe->each == !((Probe *)others->pdata[0])->each ||
+           loader_fail(loader, group, "if one of a job's probes has each, all must");
+}
+
+static Probe *load_probe(Loader *loader, ProbeKindId id, const config_setting_t *group,
+                         const config_setting_t *defaults, const Job *job, const GPtrArray *others)
 {
     Probe *probe = read_probe(loader, id, group, defaults);
-    if (!probe)
-        return false;
-    if (probe->path && !place_in_repository(loader, group, probe, job->probes[PROBE_GIT]))
-        return false;
-    if (!probe->url && !probe->path) {
-        if (!probe->trouble)
-            return loader_fail(loader, group, "%s needs a url%s", probe->kind->name,
-                               id == PROBE_GIT ? "" : " or a path");
-        probe->url = probe->label = probe->kind->name;
-    }
+    if (!probe || !locate(loader, group, probe, repository_among(others)) ||
+        !check_each(loader, group, probe, others))
+        return NULL;
+    for (const Setting *setting = probe->kind->settings; setting->name; setting++)
+        if (setting->required && !member(group, setting->name) &&
+            !member(defaults, setting->name)) {
+            loader_fail(loader, group, "%s needs a %s", probe->kind->name, setting->name);
+            return NULL;
+        }
 
     if (!probe->timezone)
         probe->timezone = job->timezone;
-    if (id != PROBE_GIT)
+    if (probe->kind->place == PLACE_FILE)
         probe->fingerprint =
             hash_text(probe->fingerprint, g_time_zone_get_identifier(probe->timezone));
     list_files(loader, &probe->access);
-    job->probes[id] = probe;
+    return probe;
+}
+
+/* `node` is one group or a list of them. */
+static bool load_kind(Loader *loader, ProbeKindId id, const config_setting_t *node,
+                      const config_setting_t *defaults, const Job *job, GPtrArray *probes)
+{
+    bool is_list = config_setting_is_list(node);
+    int count = is_list ? config_setting_length(node) : 1;
+    if (count > MOST_PROBES_OF_A_KIND)
+        return loader_fail(loader, node, "a job has at most %d probes of one kind",
+                           MOST_PROBES_OF_A_KIND);
+    for (int i = 0; i < count; i++) {
+        Probe *probe = load_probe(loader, id, is_list ? config_setting_get_elem(node, i) : node,
+                                  defaults, job, probes);
+        if (!probe)
+            return false;
+        g_autofree char *numbered = i ? g_strdup_printf("%s %d", probe->name, i + 1) : NULL;
+        probe->name = numbered ? loader_keep(loader, numbered) : probe->name;
+        g_ptr_array_add(probes, probe);
+    }
     return true;
 }
 
 bool load_probes(Loader *loader, const config_setting_t *group, const config_setting_t *defaults,
                  Job *job)
 {
-    bool any = false;
+    g_autoptr(GPtrArray) probes = g_ptr_array_new();
     for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
         const char *name = probe_kinds[id]->name;
-        const config_setting_t *own = member(group, name);
-        if (own && !load_probe(loader, id, own, member(defaults, name), job))
+        const config_setting_t *node = member(group, name);
+        if (node && !load_kind(loader, id, node, member(defaults, name), job, probes))
             return false;
-        any |= own != NULL;
     }
-    return any || loader_fail(loader, group,
-                              "job \"%s\" has nothing to watch; give it git, log, "
-                              "state or transcript",
-                              job->name);
+    if (!probes->len)
+        return loader_fail(
+            loader, group,
+            "job \"%s\" has nothing to watch; give it git, log, state, transcript or workflow",
+            job->name);
+    size_t size = probes->len * sizeof *job->probes;
+    job->probes = memcpy(loader_allocate(loader, size), probes->pdata, size);
+    job->probe_count = probes->len;
+    return true;
 }
 
 bool check_probe_defaults(Loader *loader, const config_setting_t *defaults)

@@ -88,7 +88,7 @@ static const Probe *load_probe(Gatherer *gatherer, ProbeKindId id, const GPtrArr
     g_ptr_array_add(gatherer->configs, config);
     if (guesses_find(gatherer->overrides->job, "timezone"))
         gatherer->findings->zone = config->jobs[0].timezone;
-    return config->jobs[0].probes[id];
+    return config->jobs[0].probes[config->jobs[0].probe_count - 1];
 }
 
 static bool may_be_repository(const char *source)
@@ -219,7 +219,7 @@ static bool read_sources(Gatherer *gatherer, char *const *sources, GError **erro
     for (guint i = 0; i < files->len; i++)
         if (!read_given(gatherer, files->pdata[i], PROBE_KIND_COUNT, error))
             return false;
-    for (ProbeKindId id = PROBE_LOG; id < PROBE_KIND_COUNT; id++)
+    for (ProbeKindId id = PROBE_LOG; id <= PROBE_TRANSCRIPT; id++)
         if (is_placed_by_override(gatherer, id) && !read_given(gatherer, NULL, id, error))
             return false;
     return true;
@@ -237,7 +237,7 @@ static bool has_given(const Findings *findings, ProbeKindId id)
 
 static bool add_suggested(Gatherer *gatherer, ReadBatch *batch, GPtrArray *probes, GError **error)
 {
-    for (ProbeKindId id = PROBE_LOG; id < PROBE_KIND_COUNT; id++) {
+    for (ProbeKindId id = PROBE_LOG; id <= PROBE_TRANSCRIPT; id++) {
         g_autoptr(GPtrArray) paths = paths_suggest(gatherer->findings->sample.paths, id);
         for (guint i = 0; i < paths->len && !has_given(gatherer->findings, id); i++) {
             Find find = {id, place_new(gatherer, id, "path", paths->pdata[i])};

@@ -254,8 +254,8 @@ static void follow_sight(Tracker *tracker)
     Window *window = tracker->window;
     const Slot *unknown = track_unknown(window, tracker->now);
     Time since = window->record.unknown_since ? window->record.unknown_since : NEVER;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (window->job->probes[id] && window->probes[id].failing_since)
+    for (guint id = 0; id < window->probe_count; id++)
+        if (window->probes[id].probe && window->probes[id].failing_since)
             since = MIN(since, window->probes[id].failing_since);
 
     if (tracker->open.incident && since == NEVER)

@@ -24,9 +24,9 @@ Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, T
            MAX(job->early, HOUR);
 }
 
-static Intake intake_begin(const Window *window, ProbeKindId id, Time now)
+static Intake intake_begin(const Window *window, guint id, Time now)
 {
-    bool starts_over = intake_starts_over(window->job->probes[id], &window->probes[id]);
+    bool starts_over = intake_starts_over(window->probes[id].probe, &window->probes[id]);
     return (Intake){.starts_over = starts_over,
                     .horizon = intake_horizon(window->job, &window->record, starts_over, now)};
 }
@@ -54,7 +54,7 @@ static Time coverage_start(const Intake *intake, const ProbeRecord *record, cons
     return MIN(MAX(from, MIN(intake->horizon, limit)), reading->covers_until);
 }
 
-Time intake_reach(const Window *window, ProbeKindId id, const Reading *reading, Time now)
+Time intake_reach(const Window *window, guint id, const Reading *reading, Time now)
 {
     if (reading->error)
         return NEVER;
@@ -106,9 +106,12 @@ static void throw_switch(Window *window, int kind, Time time, bool on)
 
 void intake_forget_switches(Window *window, Time now)
 {
-    if (!window->job->probes[PROBE_GIT])
+    bool has[EVIDENCE_RUNS + 1] = {0};
+    for (guint i = 0; i < window->job->probe_count; i++)
+        has[window->job->probes[i]->kind->form] = true;
+    if (!has[EVIDENCE_COMMITS])
         cut_intervals(window, INTERVAL_STOP, now);
-    if (!window->job->probes[PROBE_STATE])
+    if (!has[EVIDENCE_VERSIONS])
         cut_intervals(window, INTERVAL_HALT, now);
 }
 
@@ -121,10 +124,10 @@ static void take_switches(Window *window, const GArray *switches, Time now)
 }
 
 /* A state file that says "stopped" is a switch that stays on until the file says otherwise. */
-static void take_halts(Window *window, ProbeKindId id, const GArray *sightings, guint first,
-                       Time now)
+static void take_halts(Window *window, guint id, const GArray *sightings, guint first, Time now)
 {
-    for (guint i = first; i < sightings->len && id == PROBE_STATE; i++) {
+    for (guint i = first;
+         i < sightings->len && window->probes[id].probe->kind->form == EVIDENCE_VERSIONS; i++) {
         const Sighting *version = &g_array_index(sightings, Sighting, i);
         if (!version->file)
             throw_switch(window, INTERVAL_HALT, MIN(version->time, now),
@@ -132,7 +135,7 @@ static void take_halts(Window *window, ProbeKindId id, const GArray *sightings, 
     }
 }
 
-static void take_coverage(Window *window, ProbeKindId id, Time from, Time until)
+static void take_coverage(Window *window, guint id, Time from, Time until)
 {
     ProbeRecord *record = &window->probes[id];
     if (until < record->covers_from) {
@@ -147,7 +150,7 @@ static void take_coverage(Window *window, ProbeKindId id, Time from, Time until)
     record->covers_until = MAX(record->covers_until, until);
 }
 
-void intake(Window *window, ProbeKindId id, Reading *reading, Time now)
+void intake(Window *window, guint id, Reading *reading, Time now)
 {
     ProbeRecord *record = &window->probes[id];
     record->changed = true;
@@ -165,7 +168,7 @@ void intake(Window *window, ProbeKindId id, Reading *reading, Time now)
     take_halts(window, id, reading->sightings, first, now);
     bool yielded = merge_sightings(window, id, reading->sightings, first,
                                    intake.starts_over ? from : NEVER, now);
-    if (intake.starts_over && probe_kinds[id]->form == EVIDENCE_COMMITS)
+    if (intake.starts_over && record->probe->kind->form == EVIDENCE_COMMITS)
         cut_intervals(window, INTERVAL_STOP, from);
     take_switches(window, reading->switches, now);
     take_coverage(window, id, from, reading->covers_until);
@@ -181,7 +184,7 @@ void intake(Window *window, ProbeKindId id, Reading *reading, Time now)
         g_clear_pointer(&record->cursor, g_bytes_unref);
         record->cursor = g_steal_pointer(&reading->cursor);
     }
-    record->fingerprint = window->job->probes[id]->fingerprint;
+    record->fingerprint = window->probes[id].probe->fingerprint;
     record->read_at = now;
     record->failing_since = TIME_NONE;
 }
@@ -196,7 +199,7 @@ static bool was_dated_by_old_clock(const void *item, const void *now)
 void intake_rewind(Window *window, Time now)
 {
     window_drop(window->observations, window->dropped_observations, was_dated_by_old_clock, &now);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < window->probe_count; id++) {
         ProbeRecord *probe = &window->probes[id];
         Time *times[] = {&probe->covers_from, &probe->covers_until,  &probe->read_at,
                          &probe->tried_at,    &probe->failing_since, &probe->idle_change};

@@ -11,10 +11,10 @@ Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, T
 
 /* The earliest time that the reading says anything new about. The window must reach back to it
  * before intake(). */
-Time intake_reach(const Window *window, ProbeKindId id, const Reading *reading, Time now);
+Time intake_reach(const Window *window, guint id, const Reading *reading, Time now);
 
 /* Takes the reading's strings and cursor for itself. */
-void intake(Window *window, ProbeKindId id, Reading *reading, Time now);
+void intake(Window *window, guint id, Reading *reading, Time now);
 
 /* Turns off the kill switches of probes that the job no longer has. */
 void intake_forget_switches(Window *window, Time now);

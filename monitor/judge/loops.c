@@ -12,7 +12,9 @@ typedef struct {
 
 Seconds loops_memory(const Job *job)
 {
-    bool counts = job->max_runs != NEVER || job->max_repeats != NEVER || job->probes[PROBE_GIT];
+    bool counts = job->max_runs != NEVER || job->max_repeats != NEVER;
+    for (guint i = 0; i < job->probe_count; i++)
+        counts |= job->probes[i]->kind->form == EVIDENCE_COMMITS;
     return !job->schedule && counts ? HOUR : 0;
 }
 
@@ -92,7 +94,7 @@ static int compare_homes(const void *left, const void *right)
     return COMPARE(a->run->home->slot->time, b->run->home->slot->time);
 }
 
-static void count_steps(const Runs *runs, ProbeKindId id, const Job *job)
+static void count_steps(const Runs *runs, guint id, const Job *job)
 {
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
     for (guint i = 0; i < runs->steps->len; i++) {
@@ -131,17 +133,20 @@ static char *loop_in_version(const Run *run, const Sighting *version, const Job 
 
 void loops_find(Runs *runs, const Job *job)
 {
-    unsigned witnesses = 0;
+    if (!runs->runs->len)
+        return;
+    const Window *window = ((Run *)runs->runs->pdata[0])->window;
+    uint64_t witnesses = 0;
     for (guint i = 0; i < runs->runs->len; i++) {
         Run *run = runs->runs->pdata[i];
-        for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+        for (guint id = 0; id < window->probe_count; id++) {
             const Observation *newest = run->by[id].newest;
-            witnesses |= newest ? 1U << id : 0;
+            witnesses |= newest ? 1ULL << id : 0;
             if (newest)
                 accuse(run, loop_in_version(run, &newest->what, job), newest->what.time);
         }
     }
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (witnesses & 1U << id)
+    for (guint id = 0; id < window->probe_count; id++)
+        if (witnesses & 1ULL << id)
             count_steps(runs, id, job);
 }

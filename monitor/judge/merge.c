@@ -6,7 +6,7 @@
 
 typedef struct {
     Window *window;
-    ProbeKindId id;
+    guint id;
     Time now;
     bool starts_over;
     GHashTable *known;   /* this probe's observations, by identity */
@@ -84,6 +84,7 @@ static void add(Merge *merge, Sighting *sighting)
     *observation = (Observation){
         .what = *sighting,
         .probe = merge->id,
+        .kind = window->probes[merge->id].probe->kind,
         .serial = ++window->record.serial,
         .seen = merge->now,
         .unseen_until = merge->starts_over ? TIME_NONE : window->probes[merge->id].covers_until,
@@ -129,9 +130,10 @@ static void mark_superseded(Merge *merge, GArray *sightings, Time covers_from)
  * It was the second if a read after the first did not show it. */
 static void settle_repeated_hour(const Merge *merge, Sighting *sighting)
 {
-    GTimeZone *zone = merge->window->job->probes[merge->id]->timezone;
+    GTimeZone *zone = merge->window->probes[merge->id].probe->timezone;
     Time passes[2];
-    if (zone == zone_utc() || probe_kinds[merge->id]->form == EVIDENCE_COMMITS ||
+    if (zone == zone_utc() ||
+        merge->window->probes[merge->id].probe->kind->form == EVIDENCE_COMMITS ||
         zone_instants(zone, sighting->time + zone_offset(zone, sighting->time), passes) != 2)
         return;
 
@@ -162,8 +164,8 @@ static void merge_one(Merge *merge, Sighting *sighting)
         g_hash_table_remove(merge->unwanted, old);
 }
 
-bool merge_sightings(Window *window, ProbeKindId id, GArray *sightings, guint first,
-                     Time replaces_from, Time now)
+bool merge_sightings(Window *window, guint id, GArray *sightings, guint first, Time replaces_from,
+                     Time now)
 {
     bool starts_over = replaces_from != NEVER;
     if (first == sightings->len && !starts_over)

@@ -11,7 +11,7 @@ static Outcome outcome_of(const Observation *word)
 
 const Observation *run_decider(const Run *run)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < run->window->probe_count; id++)
         if (outcome_of(run->by[id].word) == OUTCOME_FAILED)
             return run->by[id].word;
     return run->word;
@@ -39,7 +39,7 @@ Time run_limit(const Run *run, const Job *job)
 
 static bool is_overwritten(const Run *run)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < run->window->probe_count; id++)
         if (run->by[id].overwritten)
             return true;
     return false;
@@ -68,8 +68,8 @@ Time run_reach(const Run *run, const Job *job)
     /* Even if one probe's record of it is overwritten, another may yet prove it stuck. */
     if (run_outcome(run) == OUTCOME_RUNNING && run_limit(run, job) < NEVER)
         reach = MAX(reach, run_limit(run, job));
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT && !job->schedule; id++)
-        if (job->probes[id] && !run->by[id].newest)
+    for (guint id = 0; id < run->window->probe_count && !job->schedule; id++)
+        if (run->window->probes[id].probe && !run->by[id].newest)
             reach = MAX(reach, joinable_until(run, job));
     return reach;
 }

@@ -30,7 +30,7 @@ struct Run {
     Time first, start, newest, deadline;
     Time visible;     /* when noshow could first have seen it */
     Time alive_until; /* the latest time at which it is known to have been going */
-    ProbeView by[PROBE_KIND_COUNT];
+
     const Observation *word; /* the newest stated outcome, or the plain entry that ended it */
     Time ended;
     int stated_retries, unnumbered_retries;
@@ -40,6 +40,9 @@ struct Run {
     /* Set by loops_find(). */
     char *loop;
     Time loop_at;
+
+    const Window *window;
+    ProbeView by[];
 };
 
 Outcome run_outcome(const Run *run);

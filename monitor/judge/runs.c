@@ -12,8 +12,8 @@ typedef struct {
     GPtrArray *open;  /* runs with a start that the log has yet to close */
     GPtrArray *begun; /* runs whose start was stated for the instant `begun_at` */
     Time begun_at;
-    Run *current[PROBE_KIND_COUNT];        /* whose version is in the probe's one file */
-    GHashTable *in_file[PROBE_KIND_COUNT]; /* the same by file, where there are many */
+    Run *current[MOST_PROBES];        /* whose version is in the probe's one file */
+    GHashTable *in_file[MOST_PROBES]; /* the same by file, where there are many */
 } Builder;
 
 static Row *row_at(const Builder *builder, Time time)
@@ -32,8 +32,11 @@ static Row *add_row(Runs *runs, Slot *slot)
 
 static Run *open_run(Builder *builder, const Step *step)
 {
-    Run *run = g_new(Run, 1);
-    *run = (Run){.opener = step->observation, .first = step->at, .visible = NEVER};
+    Run *run = g_malloc0(sizeof *run + builder->window->probe_count * sizeof *run->by);
+    *run = (Run){.opener = step->observation,
+                 .first = step->at,
+                 .visible = NEVER,
+                 .window = builder->window};
     run->home = builder->job->schedule ? row_at(builder, step->at) : add_row(builder->out, NULL);
     g_ptr_array_add(builder->out->runs, run);
     return run;
@@ -365,7 +368,7 @@ void runs_build(Runs *runs, const Window *window, const Timeline *timeline, Time
             take_excuse(&builder, step);
     }
     link_runs(runs);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < window->probe_count; id++)
         g_clear_pointer(&builder.in_file[id], g_hash_table_unref);
 }
 

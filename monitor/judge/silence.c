@@ -48,18 +48,16 @@ static Time judge_gap(const JudgeContext *context, GArray *silences, Time from, 
             return span.until;
 
         const Interval *excuse = excuse_within(context, span);
-        Time maintenance_end = maintenance_counts
-                                   ? timeline_maintenance_end(context->timeline, span.until)
-                                   : TIME_NONE;
+        Time resumes = maintenance_counts ? maintenance_end(context->job, span.until) : TIME_NONE;
         if (excuse) {
             if (excuse->until > span.until)
                 add(context, silences, excuse->kind == INTERVAL_PAUSE ? SLOT_PAUSED : SLOT_STOPPED,
                     span, ended);
             from = excuse->until;
-        } else if (maintenance_end) {
+        } else if (resumes) {
             add(context, silences, SLOT_PAUSED, span, ended);
             maintenance_counts = false;
-            from = maintenance_end;
+            from = resumes;
         } else {
             bool proven = timeline_proves(context->timeline, span.from, span.until);
             add(context, silences, proven ? SLOT_MISSING : SLOT_UNKNOWN, span, ended);

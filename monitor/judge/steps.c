@@ -26,10 +26,10 @@ guint rows_opened_by(const GPtrArray *rows, Time time)
 /* Picks among the slots of its date that had begun when it was seen: the earliest in which only
  * other probes saw a run, else the earliest empty one, else the last. `shown` has, for each case,
  * a bit for each probe that saw something in it. */
-static Time place_on_its_date(const Step *step, const GPtrArray *rows, unsigned *shown)
+static Time place_on_its_date(const Step *step, const GPtrArray *rows, uint64_t *shown)
 {
     const Observation *entry = step->observation;
-    unsigned own = 1U << entry->probe;
+    uint64_t own = 1ULL << entry->probe;
     guint first = MAX(rows_opened_by(rows, MAX(entry->what.time, entry->unseen_until)), 1) - 1;
     gint best = -1, best_rank = 0;
 
@@ -51,12 +51,12 @@ static Time place_on_its_date(const Step *step, const GPtrArray *rows, unsigned 
 
 static void place_dated_entries(GArray *steps, const Window *window, const GPtrArray *rows)
 {
-    g_autofree unsigned *shown = g_new0(unsigned, rows->len + 1);
+    g_autofree uint64_t *shown = g_new0(uint64_t, rows->len + 1);
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         guint opened = rows_opened_by(rows, step->at);
         if (opened && !step_floats(step->observation))
-            shown[opened - 1] |= 1U << step->observation->probe;
+            shown[opened - 1] |= 1ULL << step->observation->probe;
     }
     for (guint i = 0; i < steps->len; i++) {
         Step *step = &g_array_index(steps, Step, i);

@@ -9,13 +9,13 @@ static int compare_intervals(const void *left, const void *right)
 void timeline_init(Timeline *timeline, const Window *window)
 {
     GArray *all = g_array_sized_new(FALSE, FALSE, sizeof(Interval),
-                                    window->intervals->len + PROBE_KIND_COUNT);
+                                    window->intervals->len + window->probe_count);
     for (guint i = 0; i < window->intervals->len; i++) {
         Interval interval = *(Interval *)window->intervals->pdata[i];
         interval.kind = interval.kind == INTERVAL_HALT ? INTERVAL_STOP : interval.kind;
         g_array_append_val(all, interval);
     }
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < window->probe_count; id++) {
         const ProbeRecord *probe = &window->probes[id];
         Interval current = {(int)id, probe->covers_from, probe->covers_until};
         if (current.until)
@@ -32,7 +32,7 @@ void timeline_init(Timeline *timeline, const Window *window)
         else
             intervals[count++] = intervals[i];
     }
-    *timeline = (Timeline){window->job, g_array_set_size(all, count)};
+    *timeline = (Timeline){window, g_array_set_size(all, count)};
 }
 
 void timeline_clear(Timeline *timeline)
@@ -54,7 +54,7 @@ const Interval *timeline_latest(const Timeline *timeline, int kind, Time time)
     return low && intervals[low - 1].kind == kind ? &intervals[low - 1] : NULL;
 }
 
-Time timeline_covered_until(const Timeline *timeline, ProbeKindId id, Time time)
+Time timeline_covered_until(const Timeline *timeline, guint id, Time time)
 {
     const Interval *coverage = timeline_latest(timeline, (int)id, time);
     return coverage && coverage->until >= time ? coverage->until : TIME_NONE;
@@ -62,8 +62,9 @@ Time timeline_covered_until(const Timeline *timeline, ProbeKindId id, Time time)
 
 bool timeline_proves(const Timeline *timeline, Time from, Time until)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
-        const Probe *probe = timeline->job->probes[id];
+    const Window *window = timeline->window;
+    for (guint id = 0; id < window->probe_count; id++) {
+        const Probe *probe = window->probes[id].probe;
         if (probe && !probe->optional && timeline_covered_until(timeline, id, from) >= until)
             return true;
     }
@@ -76,11 +77,10 @@ bool timeline_stopped_between(const Timeline *timeline, Time from, Time until)
     return stop && stop->until > from;
 }
 
-Time timeline_maintenance_end(const Timeline *timeline, Time time)
+Time maintenance_end(const Job *job, Time time)
 {
     Time end = TIME_NONE;
-    for (const Maintenance *period = timeline->job->maintenance; period && period->schedule;
-         period++) {
+    for (const Maintenance *period = job->maintenance; period && period->schedule; period++) {
         Time start = schedule_previous(period->schedule, time);
         if (start && start + period->duration > time)
             end = MAX(end, start + period->duration);
@@ -91,5 +91,6 @@ Time timeline_maintenance_end(const Timeline *timeline, Time time)
 Time timeline_pause_end(const Timeline *timeline, Time time)
 {
     const Interval *pause = timeline_latest(timeline, INTERVAL_PAUSE, time);
-    return pause && pause->until > time ? pause->until : timeline_maintenance_end(timeline, time);
+    return pause && pause->until > time ? pause->until
+                                        : maintenance_end(timeline->window->job, time);
 }

@@ -4,7 +4,7 @@
 #include "monitor/judge/window.h"
 
 typedef struct {
-    const Job *job;
+    const Window *window;
     GArray *intervals; /* by kind and time, with those that touch joined */
 } Timeline;
 
@@ -17,7 +17,7 @@ const Interval *timeline_latest(const Timeline *timeline, int kind, Time time);
 
 /* How far the probe's unbroken coverage runs on from `time`; TIME_NONE if it does not cover that.
  */
-Time timeline_covered_until(const Timeline *timeline, ProbeKindId id, Time time);
+Time timeline_covered_until(const Timeline *timeline, guint id, Time time);
 
 /* Whether some probe that is not optional covers the whole span. */
 bool timeline_proves(const Timeline *timeline, Time from, Time until);
@@ -25,5 +25,5 @@ bool timeline_proves(const Timeline *timeline, Time from, Time until);
 bool timeline_stopped_between(const Timeline *timeline, Time from, Time until);
 
 /* The end of the maintenance window, or of any kind of pause, that holds `time`; else TIME_NONE. */
-Time timeline_maintenance_end(const Timeline *timeline, Time time);
+Time maintenance_end(const Job *job, Time time);
 Time timeline_pause_end(const Timeline *timeline, Time time);

@@ -80,14 +80,14 @@ static Finding examine_unfinished(const JudgeContext *context, const Run *run)
                          quoting("it is waiting for someone", run->word)};
 
     bool in_sight = false;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < context->window->probe_count; id++) {
         const ProbeView *view = &run->by[id];
         if (!view->word || view->word->what.outcome != OUTCOME_RUNNING)
             continue;
         Finding finding = stuck_by(context, run, view);
         if (finding.state == SLOT_STUCK)
             return finding;
-        in_sight |= context->job->probes[id] && !is_out_of_sight(context, run, view);
+        in_sight |= context->window->probes[id].probe && !is_out_of_sight(context, run, view);
     }
     if (in_sight)
         return (Finding){SLOT_RUNNING, run->first};
@@ -109,7 +109,7 @@ static Finding examine(const JudgeContext *context, const Run *run)
 
     const Observation *decider = run_decider(run);
     g_autofree char *lead =
-        g_strdup_printf("%s reports a failure", probe_kinds[decider->probe]->name);
+        g_strdup_printf("%s reports a failure", window_probe_name(context->window, decider->probe));
     return (Finding){SLOT_FAILED, decider->what.time, quoting(lead, decider)};
 }
 
@@ -153,7 +153,7 @@ static Finding examine_runs(const JudgeContext *context, const Row *row)
     return best;
 }
 
-static bool shown_by(const Row *row, ProbeKindId id)
+static bool shown_by(const Row *row, guint id)
 {
     for (const Run *run = row->first_run; run; run = run->next)
         if (run->by[id].newest)
@@ -161,9 +161,9 @@ static bool shown_by(const Row *row, ProbeKindId id)
     return false;
 }
 
-static bool is_required(const Job *job, ProbeKindId id)
+static bool is_required(const Window *window, guint id)
 {
-    return job->probes[id] && !job->probes[id]->optional;
+    return window->probes[id].probe && !window->probes[id].probe->optional;
 }
 
 static bool was_stopped(const JudgeContext *context, const Row *row)
@@ -182,8 +182,8 @@ static Finding stopped(const Row *row, Time since)
 /* A commit alone may be no more than the record of the failure before it. */
 static bool speaks_for_itself(const Run *run)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (run->by[id].newest && probe_kinds[id]->form != EVIDENCE_COMMITS)
+    for (guint id = 0; id < run->window->probe_count; id++)
+        if (run->by[id].newest && run->by[id].newest->kind->form != EVIDENCE_COMMITS)
             return true;
     return false;
 }
@@ -194,8 +194,8 @@ static Finding corroborate(const JudgeContext *context, const Row *row, Time new
 {
     const Slot *slot = row->slot;
     Time due = newest + slot->deadline - slot->time;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
-        if (!is_required(context->job, id) || shown_by(row, id))
+    for (guint id = 0; id < context->window->probe_count; id++) {
+        if (!is_required(context->window, id) || shown_by(row, id))
             continue;
         if (slot->ordinal != ROW_SLOT) {
             judgment->verdict.settled &= speaks_for_itself(row->last_run);
@@ -206,8 +206,9 @@ static Finding corroborate(const JudgeContext *context, const Row *row, Time new
             return (Finding){
                 SLOT_PARTIAL, due,
                 g_strdup_printf("%s showed a run at %s, but %s had nothing of it %s later",
-                                probe_kinds[row->first_run->opener->probe]->name,
-                                local(context, row->first_run->first).text, probe_kinds[id]->name,
+                                window_probe_name(context->window, row->first_run->opener->probe),
+                                local(context, row->first_run->first).text,
+                                window_probe_name(context->window, id),
                                 duration_text(due - row->first_run->first).text)};
         judgment->verdict.settled &= context->window->probes[id].covers_until >= due;
     }
@@ -216,7 +217,7 @@ static Finding corroborate(const JudgeContext *context, const Row *row, Time new
 
 static char *remark_on(const Run *run)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < run->window->probe_count; id++)
         if (run->by[id].newest && run->by[id].newest->what.flags & SIGHTING_NOTEWORTHY)
             return g_strdup(run->by[id].newest->what.text);
     return g_strdup(run->file);
@@ -252,8 +253,8 @@ static Finding judge_absence(const JudgeContext *context, const Row *row, Judgme
         return stopped(row, slot->time);
 
     judgment->reach = slot->deadline;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (is_required(context->job, id))
+    for (guint id = 0; id < context->window->probe_count; id++)
+        if (is_required(context->window, id))
             judgment->verdict.settled &= context->window->probes[id].covers_until >= slot->deadline;
 
     if (context->now < slot->deadline)

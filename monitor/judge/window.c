@@ -54,8 +54,9 @@ void window_init(Window *window, const Job *job, const JobRecord *record)
 
 void window_clear(Window *window)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < window->probe_count; id++)
         probe_record_clear(&window->probes[id]);
+    g_clear_pointer(&window->probes, g_free);
     g_clear_pointer(&window->slots, g_ptr_array_unref);
     g_clear_pointer(&window->observations, g_ptr_array_unref);
     g_clear_pointer(&window->intervals, g_ptr_array_unref);
@@ -64,6 +65,54 @@ void window_clear(Window *window)
     g_clear_pointer(&window->dropped_observations, g_ptr_array_unref);
     g_clear_pointer(&window->dropped_intervals, g_ptr_array_unref);
     g_clear_pointer(&window->delays, g_array_unref);
+}
+
+ProbeRecord *window_probe(Window *window, guint number)
+{
+    if (number >= window->probe_count)
+        window->probes = g_renew(ProbeRecord, window->probes, number + 1);
+    while (window->probe_count <= number)
+        window->probes[window->probe_count++] = (ProbeRecord){PROBE_KIND_COUNT};
+    return &window->probes[number];
+}
+
+static bool claim_record(Window *window, const Probe *probe, bool exactly)
+{
+    for (guint id = 0; id < window->probe_count; id++) {
+        ProbeRecord *record = &window->probes[id];
+        if (!record->probe && record->kind < PROBE_KIND_COUNT &&
+            probe_kinds[record->kind] == probe->kind &&
+            (!exactly || record->fingerprint == probe->fingerprint)) {
+            record->probe = probe;
+            return true;
+        }
+    }
+    return false;
+}
+
+void window_match_probes(Window *window)
+{
+    const Job *job = window->job;
+    bool matched[MOST_PROBES];
+    for (guint i = 0; i < job->probe_count; i++)
+        matched[i] = claim_record(window, job->probes[i], true);
+    for (guint i = 0; i < job->probe_count; i++) {
+        if (matched[i] || claim_record(window, job->probes[i], false))
+            continue;
+        guint number = 0;
+        while (window_probe(window, number)->kind != PROBE_KIND_COUNT)
+            number++;
+        ProbeRecord *record = &window->probes[number];
+        *record = (ProbeRecord){.probe = job->probes[i]};
+        while (probe_kinds[record->kind] != record->probe->kind)
+            record->kind++;
+    }
+}
+
+const char *window_probe_name(const Window *window, guint number)
+{
+    const ProbeRecord *record = &window->probes[number];
+    return record->probe ? record->probe->name : probe_kinds[record->kind]->name;
 }
 
 static int compare_slots(const void *left, const void *right)
@@ -122,7 +171,7 @@ bool observation_shows_run(const Observation *observation)
 
 EvidenceForm observation_form(const Observation *observation)
 {
-    return probe_kinds[observation->probe]->form;
+    return observation->kind->form;
 }
 
 /* A version's key changes with each heartbeat, so its run is known by its file. */

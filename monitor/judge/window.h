@@ -11,7 +11,8 @@
 /* A sighting, and how noshow came by it. */
 typedef struct {
     Sighting what;
-    ProbeKindId probe;
+    guint probe; /* its place among the window's probes */
+    const ProbeKind *kind;
     int64_t serial;     /* orders sightings of the same second */
     Time seen;          /* the read that first showed it */
     Time unseen_until;  /* the last good read that did not, or TIME_NONE */
@@ -19,7 +20,7 @@ typedef struct {
     bool changed;
 } Observation;
 
-/* An interval is coverage, whose kind is the ProbeKindId, or one of these. */
+/* An interval is coverage, whose kind is the probe's number, or one of these. */
 enum {
     INTERVAL_PAUSE = -1,
     INTERVAL_STOP = -2, /* the stop_file was there */
@@ -80,7 +81,10 @@ typedef struct {
     bool changed;
 } Slot;
 
+/* A job's probes are numbered as they first appear, and one that is removed keeps its record. */
 typedef struct {
+    ProbeKindId kind;     /* PROBE_KIND_COUNT for a number that is free */
+    const Probe *probe;   /* NULL if it is not in the config */
     uint64_t fingerprint; /* of the settings that `cursor` was made with */
     GBytes *cursor;
     Time covers_from, covers_until; /* the coverage that the next read may prolong */
@@ -122,7 +126,8 @@ typedef struct {
 typedef struct {
     const Job *job;
     JobRecord record;
-    ProbeRecord probes[PROBE_KIND_COUNT];
+    ProbeRecord *probes;
+    guint probe_count;
 
     Time loaded_from; /* rows and observations from here on are present */
     Time judged_from;
@@ -141,10 +146,20 @@ typedef struct {
     GArray *delays; /* of Seconds, oldest first; or NULL */
 } Window;
 
+#define MOST_PROBES (MOST_PROBES_OF_A_KIND * PROBE_KIND_COUNT)
+
 /* Starts empty, with nothing loaded. */
 void window_init(Window *window, const Job *job, const JobRecord *record);
 void window_clear(Window *window);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
+
+/* The record with this number, which is made if need be. */
+ProbeRecord *window_probe(Window *window, guint number);
+
+/* Gives each of the job's probes a record: the one that was made with its settings, else one of its
+ * kind that is left over, else a new one. */
+void window_match_probes(Window *window);
+const char *window_probe_name(const Window *window, guint number);
 
 void window_sort(Window *window);
 Incident *window_open_incident(const Window *window, Kind kind);

@@ -1,7 +1,6 @@
 #include "monitor/report/advice.h"
 
 #include "monitor/alerts/post.h"
-#include "probes/readers/commits.h"
 
 static void advise(GPtrArray *advice, bool applies, const char *sentence)
 {
@@ -11,25 +10,16 @@ static void advise(GPtrArray *advice, bool applies, const char *sentence)
 
 static void advise_on_probes(GPtrArray *advice, const Job *job)
 {
-    bool any_required = false, only_git = true;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
-        any_required |= job->probes[id] && !job->probes[id]->optional;
-        only_git &= !job->probes[id] || id == PROBE_GIT;
-    }
+    bool any_required = false;
+    for (guint i = 0; i < job->probe_count; i++)
+        any_required |= !job->probes[i]->optional;
     bool expects_runs = job->schedule || job->max_silence != NEVER;
     advise(advice, !expects_runs,
            "with no schedule and no max_silence, a run that never starts goes unnoticed");
     advise(advice, expects_runs && !any_required,
            "every probe is optional, so no run can ever be proven missing");
-    if (!only_git)
-        return;
-
-    const GitOptions *git = job->probes[PROBE_GIT]->options;
-    advise(advice, expects_runs && !git->author && !git->subject && !git->paths,
-           "anyone's commit counts as a run; set author or subject if others push to this branch");
-    advise(
-        advice, !git->failed,
-        "commits alone cannot show a run that fails or hangs after committing; add a log or a state file");
+    if (job->probe_count == 1 && job->probes[0]->kind->advise)
+        job->probes[0]->kind->advise(job->probes[0], expects_runs, advice);
 }
 
 GPtrArray *advice_on_job(const Config *config, const Job *job)

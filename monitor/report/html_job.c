@@ -24,10 +24,10 @@ static void append_title(GString *page, const JobView *view, guint number)
 static void append_notes(GString *page, const JobView *view)
 {
     const Job *job = view->job;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
-        if (job->probes[id] && (probe->error || probe->warning))
-            html_append(page, "<p class=note><b>%s %s:</b> %s</p>\n", probe_kinds[id]->name,
+        if (probe->error || probe->warning)
+            html_append(page, "<p class=note><b>%s %s:</b> %s</p>\n", view->probes[id].probe->name,
                         probe->error ? "cannot be read" : "is read only in part",
                         probe->error ? probe->error : probe->warning);
     }

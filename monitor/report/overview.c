@@ -1,7 +1,5 @@
 #include "monitor/report/overview.h"
 
-#include <string.h>
-
 #include "monitor/history/current.h"
 #include "monitor/judge/timeline.h"
 #include "monitor/store/history.h"
@@ -11,8 +9,9 @@
 
 static void view_free(JobView *view)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < view->probe_count; id++)
         probe_record_clear(&view->probes[id]);
+    g_free(view->probes);
     g_ptr_array_unref(view->slots);
     g_ptr_array_unref(view->incidents);
     g_free(view);
@@ -22,9 +21,9 @@ static void find_pause(JobView *view, Store *store, int64_t id, Time now)
 {
     g_autoptr(GPtrArray) pauses = store_pauses(store, id, now);
     const Interval *pause = pauses->len ? pauses->pdata[0] : NULL;
-    Time maintenance_end = timeline_maintenance_end(&(Timeline){view->job}, now);
-    if (maintenance_end && !(pause && pause->from <= now))
-        view->pause = (Span){now, maintenance_end};
+    Time resumes = maintenance_end(view->job, now);
+    if (resumes && !(pause && pause->from <= now))
+        view->pause = (Span){now, resumes};
     else if (pause)
         view->pause = (Span){pause->from, pause->until};
     view->is_paused = view->pause.until && view->pause.from <= now;
@@ -47,8 +46,13 @@ static JobView *view_of(Overview *overview, Store *store, const Job *job, Time s
         if (!view->newest || (slot->verdict.state != SLOT_PENDING && !is_ended_silence))
             view->newest = slot;
     }
-    memcpy(view->probes, window.probes, sizeof view->probes);
-    memset(window.probes, 0, sizeof window.probes);
+    view->probes = g_new(ProbeRecord, job->probe_count);
+    for (guint id = 0; id < window.probe_count; id++) {
+        if (!window.probes[id].probe)
+            continue;
+        view->probes[view->probe_count++] = window.probes[id];
+        window.probes[id] = (ProbeRecord){0};
+    }
     if (window.record.id != WATCHER_ID)
         store_load_incidents(store, window.record.id, view->incidents);
     find_pause(view, store, window.record.id, now);

@@ -12,7 +12,8 @@ typedef struct {
     GPtrArray *slots;     /* the rows asked for, oldest first */
     const Slot *newest;   /* the last of them that is not pending, else the last; or NULL */
     GPtrArray *incidents; /* the open ones */
-    ProbeRecord probes[PROBE_KIND_COUNT];
+    ProbeRecord *probes;  /* those in the config */
+    guint probe_count;
     Time next_slot; /* or NEVER */
     Span pause;     /* in force, or else the next one booked; zero if there is none */
     bool is_paused;

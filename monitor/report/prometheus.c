@@ -80,12 +80,10 @@ static void sample_job(Exposition *out, const JobView *view, Store *store, Time 
     if (view->next_slot < NEVER)
         sample(out, JOB_NEXT_SLOT, job, NULL, view->next_slot);
 
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
-        if (!job->probes[id])
-            continue;
-        sample(out, PROBE_UP, job, probe_kinds[id]->name, probe->read_at && !probe->error);
-        sample(out, PROBE_LAST_READ, job, probe_kinds[id]->name, probe->read_at);
+        sample(out, PROBE_UP, job, view->probes[id].probe->name, probe->read_at && !probe->error);
+        sample(out, PROBE_LAST_READ, job, view->probes[id].probe->name, probe->read_at);
     }
 }
 

@@ -41,8 +41,9 @@ static bool belongs(const Run *run, const Slot *slot)
 }
 
 static void add_sighting(GArray *events, const Observation *seen, Time at, const char *note,
-                         GTimeZone *zone)
+                         const Window *window)
 {
+    GTimeZone *zone = window->job->timezone;
     const Sighting *sighting = &seen->what;
     GString *text = g_string_new(sighting->file);
     if (sighting->text)
@@ -57,7 +58,7 @@ static void add_sighting(GArray *events, const Observation *seen, Time at, const
                        : sighting->outcome == OUTCOME_RUNNING && sighting->start == sighting->time
                            ? "started"
                            : outcome_name(sighting->outcome);
-    add(events, (SlotEvent){at, probe_kinds[seen->probe]->name, what ? what : "seen",
+    add(events, (SlotEvent){at, window_probe_name(window, seen->probe), what ? what : "seen",
                             g_strchug(g_string_free(text, FALSE)), step_floats(seen)});
 }
 
@@ -75,9 +76,9 @@ static void add_steps(GArray *events, const Window *window, const Slot *slot, Sp
                          own || !step->run || slot->ordinal == ROW_SILENCE ? NULL
                          : step->run->cancelled ? "cancelled by what follows"
                                                 : "belongs to an earlier run",
-                         window->job->timezone);
+                         window);
         else if (step->began_run)
-            add(events, (SlotEvent){step->at, probe_kinds[step->observation->probe]->name,
+            add(events, (SlotEvent){step->at, window_probe_name(window, step->observation->probe),
                                     "started", g_strdup(step->observation->what.file)});
     }
 }
@@ -92,7 +93,7 @@ static void add_hints(GArray *events, const Window *window, Span span)
                          seen->what.flags & SIGHTING_ELSEWHERE
                              ? "does not count: another branch"
                              : "does not count: it lay in the future when read",
-                         window->job->timezone);
+                         window);
     }
     for (guint i = 0; i < window->intervals->len; i++) {
         const Interval *interval = window->intervals->pdata[i];
@@ -127,9 +128,9 @@ GArray *slot_events(const Window *window, const Slot *slot, Time now)
     return events;
 }
 
-static void append_coverage(GString *line, const Timeline *timeline, ProbeKindId id, Span span)
+static void append_coverage(GString *line, const Timeline *timeline, guint id, Span span)
 {
-    GTimeZone *zone = timeline->job->timezone;
+    GTimeZone *zone = timeline->window->job->timezone;
     Time until = timeline_covered_until(timeline, id, span.from);
     const Interval *last = timeline_latest(timeline, (int)id, span.until);
     if (until >= span.until)
@@ -149,13 +150,13 @@ GPtrArray *slot_coverage(const Window *window, const Slot *slot, Time now)
     timeline_init(&timeline, window);
     Span span = {span_of(window, slot).from, MAX(slot->deadline, MIN(slot->verdict.since, now))};
 
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
-        const Probe *probe = window->job->probes[id];
+    for (guint id = 0; id < window->probe_count; id++) {
+        const Probe *probe = window->probes[id].probe;
         const ProbeRecord *record = &window->probes[id];
         if (!probe)
             continue;
         GString *line = g_string_new(NULL);
-        g_string_printf(line, "%s (%s%s) ", probe->kind->name, probe->label,
+        g_string_printf(line, "%s (%s%s) ", probe->name, probe->label,
                         probe->optional ? ", optional" : "");
         append_coverage(line, &timeline, id, span);
         if (record->error || record->warning)

@@ -19,16 +19,19 @@ void store_load_delays(Store *store, Window *window)
     }
 }
 
-Observation *store_last_observation(Store *store, int64_t job, ProbeKindId probe, Time time)
+Observation *store_last_observation(Store *store, Window *window, guint probe, Time time)
 {
     g_autoptr(Observation) last = g_new0(Observation, 1);
     g_autoptr(Query) find = of_job(
-        store, job,
+        store, window->record.id,
         "SELECT * FROM sighting WHERE recent IN (0, 1) AND job = ? AND time <= ? AND probe = ?"
         " AND NOT flags & ? ORDER BY recent DESC, time DESC, serial DESC LIMIT 1",
         sighting_fields);
     with_int(with_int(with_int(find, time), probe), SIGHTING_HINTS);
-    return query_row(find, last) ? g_steal_pointer(&last) : NULL;
+    if (!query_row(find, last))
+        return NULL;
+    store_link_observation(store, window, last);
+    return g_steal_pointer(&last);
 }
 
 GPtrArray *store_slots(Store *store, int64_t job, Span span, int64_t limit)

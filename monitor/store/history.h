@@ -18,7 +18,7 @@ void store_load_delays(Store *store, Window *window);
 Time store_last_sign(Store *store, const JobRecord *job, Time time);
 
 /* A probe's newest sighting that counts, up to `time`; or NULL. The caller frees it. */
-Observation *store_last_observation(Store *store, int64_t job, ProbeKindId probe, Time time);
+Observation *store_last_observation(Store *store, Window *window, guint probe, Time time);
 
 /* Writes the slots, sightings and intervals that changed. */
 void store_save_history(Store *store, const Window *window);

@@ -20,6 +20,7 @@ static const Field job_fields[] = {
 };
 
 static const Field probe_fields[] = {
+    ENUM_FIELD(ProbeRecord, kind, "kind", PROBE_KIND_COUNT),
     FIELD(ProbeRecord, fingerprint),
     FIELD(ProbeRecord, covers_from),
     FIELD(ProbeRecord, covers_until),
@@ -83,22 +84,23 @@ void store_load_probes(Store *store, Window *window)
                           window->record.id);
     for (ProbeRecord record = {0}; query_row(all, &record);) {
         uint64_t id = query_int(all, 1);
-        if (id < PROBE_KIND_COUNT)
-            window->probes[id] = record;
+        if (id < MOST_PROBES)
+            *window_probe(window, (guint)id) = record;
         else
             probe_record_clear(&record);
     }
+    window_match_probes(window);
 }
 
 void store_save_probes(Store *store, const Window *window)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < window->probe_count; id++) {
         if (!window->probes[id].changed)
             continue;
         Query *save = query(
             store,
             "INSERT INTO probe VALUES (?, ?, :fingerprint, :covers_from, :covers_until, :read_at,"
-            " :tried_at, :failing_since, :idle_change, :error, :warning, :cursor)"
+            " :tried_at, :failing_since, :idle_change, :error, :warning, :cursor, :kind)"
             " ON CONFLICT DO UPDATE SET fingerprint = :fingerprint, covers_from = :covers_from,"
             " covers_until = :covers_until, read_at = :read_at, tried_at = :tried_at,"
             " failing_since = :failing_since, idle_change = :idle_change, error = :error,"

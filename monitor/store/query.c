@@ -22,6 +22,13 @@ void store_note_error(Store *store)
                 has_cause ? g_strerror(system) : "");
 }
 
+void store_note_damage(Store *store, const char *column)
+{
+    if (!store->error)
+        g_set_error(&store->error, NOSHOW_ERROR, ERROR_CORRUPT, "%s: a row has a damaged %s",
+                    store->path, column);
+}
+
 void store_execute(Store *store, const char *sql)
 {
     if (!store->error && sqlite3_exec(store->database, sql, NULL, NULL, NULL) != SQLITE_OK)
@@ -178,9 +185,7 @@ static void check_field(Store *store, const Field *field, void *value)
         *(char **)value = g_strdup("");
     else
         return;
-    if (!store->error)
-        g_set_error(&store->error, NOSHOW_ERROR, ERROR_CORRUPT, "%s: a row has a damaged %s",
-                    store->path, field->column);
+    store_note_damage(store, field->column);
 }
 
 static void read_row(Query *query, void *record)

@@ -74,3 +74,4 @@ void query_free(Query *query);
 /* Runs statements that need no parameters. */
 void store_execute(Store *store, const char *sql);
 void store_note_error(Store *store);
+void store_note_damage(Store *store, const char *column);

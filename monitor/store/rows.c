@@ -29,7 +29,7 @@ const Field slot_fields[] = {
 const Field sighting_fields[] = {
     FIELD_AS(Observation, what.time, "time"),
     FIELD(Observation, serial),
-    ENUM_FIELD(Observation, probe, "probe", PROBE_KIND_COUNT),
+    ENUM_FIELD(Observation, probe, "probe", MOST_PROBES),
     FIELD_AS(Observation, what.key, "key"),
     FIELD_AS(Observation, what.start, "start"),
     FIELD_AS(Observation, what.deadline, "deadline"),
@@ -66,6 +66,16 @@ static void on_row(Store *store, const JobRecord *job, const char *sql, const Fi
 {
     query_run(
         with_fields(with_int(with_int(query(store, sql, fields), job->archived), job->id), row));
+}
+
+void store_link_observation(Store *store, Window *window, Observation *observation)
+{
+    ProbeRecord *record = window_probe(window, observation->probe);
+    if (record->kind == PROBE_KIND_COUNT) {
+        store_note_damage(store, "probe");
+        record->kind = 0;
+    }
+    observation->kind = probe_kinds[record->kind];
 }
 
 void store_save_interval(Store *store, const JobRecord *job, const Interval *interval)

@@ -43,6 +43,8 @@ const char *const schema_steps[] = {
 
     "CREATE TABLE channel (notifier TEXT PRIMARY KEY, tried_at INT, failing_since INT,"
     " retry_at INT, error TEXT) WITHOUT ROWID;",
+
+    "ALTER TABLE probe ADD kind INT; UPDATE probe SET kind = probe;",
 };
 
 const int schema_version = G_N_ELEMENTS(schema_steps);

@@ -93,9 +93,12 @@ void store_widen(Store *store, Window *window, Time from)
     Time edge = widen_slots(store, window, from);
     if (edge < old_edge) {
         window->loaded_from = edge;
+        guint known = window->observations->len;
         collect(store, job, (Span){edge, old_edge},
                 "SELECT * FROM sighting WHERE job = ? AND recent = ? AND time >= ? AND time < ?",
                 sighting_fields, sizeof(Observation), window->observations);
+        for (guint i = known; i < window->observations->len; i++)
+            store_link_observation(store, window, window->observations->pdata[i]);
 
         if (window->job->max_silence != NEVER)
             window->last_sign = store_last_sign(store, job, edge);

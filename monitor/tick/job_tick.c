@@ -25,9 +25,11 @@ JobTick *job_tick_new(Store *store, const Job *job, const JobRecord *record, Tim
     plan_adopt(job, &work->window.record, now);
     store_load_probes(store, &work->window);
 
+    const Window *window = &work->window;
+    work->readings = g_new0(Reading, window->probe_count);
     work->waiting_since = NEVER;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (job->probes[id])
+    for (guint id = 0; id < window->probe_count; id++)
+        if (window->probes[id].probe)
             work->waiting_since = MIN(work->waiting_since, work->window.probes[id].read_at);
     return work;
 }
@@ -36,8 +38,9 @@ void job_tick_free(JobTick *work)
 {
     if (!work)
         return;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < work->window.probe_count; id++)
         reading_clear(&work->readings[id]);
+    g_free(work->readings);
     window_clear(&work->window);
     g_free(work);
 }
@@ -50,8 +53,8 @@ static bool rules_changed(const JobTick *work)
 void job_tick_order_reads(JobTick *work, bool all, Time now, GArray *orders)
 {
     const Window *window = &work->window;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
-        const Probe *probe = window->job->probes[id];
+    for (guint id = 0; id < window->probe_count; id++) {
+        const Probe *probe = window->probes[id].probe;
         const ProbeRecord *record = &window->probes[id];
         bool is_resting = record->failing_since && now >= record->failing_since + LONG_FAILURE &&
                           now >= record->tried_at && now < record->tried_at + REST;
@@ -63,6 +66,7 @@ void job_tick_order_reads(JobTick *work, bool all, Time now, GArray *orders)
                            intake_horizon(window->job, &window->record, starts_over, now),
                            &work->readings[id]};
         reading_init(order.reading);
+        order.reading->wants_hints = true;
         g_array_append_val(orders, order);
     }
 }
@@ -75,7 +79,7 @@ bool job_tick_refresh(JobTick *work, Store *store)
     return fresh.begin == work->stored.begin;
 }
 
-static bool was_read(const JobTick *work, ProbeKindId id)
+static bool was_read(const JobTick *work, guint id)
 {
     return work->readings[id].sightings != NULL;
 }
@@ -91,7 +95,7 @@ static Time earliest_news(const JobTick *work, Store *store, Time now)
             MIN(from, now - window->job->early - (rules_changed(work) ? window->job->backfill : 0));
 
     bool any_sighting = false;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (guint id = 0; id < window->probe_count; id++) {
         if (!was_read(work, id))
             continue;
         Time reach = intake_reach(window, id, &work->readings[id], now);
@@ -110,8 +114,8 @@ static Time quiet_until(const JobTick *work, Time now)
     const Window *window = &work->window;
     Time seen_until = NEVER;
     bool starts_over = rules_changed(work);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
-        const Probe *probe = window->job->probes[id];
+    for (guint id = 0; id < window->probe_count; id++) {
+        const Probe *probe = window->probes[id].probe;
         if (probe && window->probes[id].read_at)
             seen_until = MIN(seen_until, window->probes[id].covers_until);
         starts_over |= was_read(work, id) && !work->readings[id].error &&
@@ -157,7 +161,7 @@ static void take_in(JobTick *work, Store *store, Time now)
     if (rules_changed(work))
         intake_forget_switches(window, now);
 
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < window->probe_count; id++)
         if (was_read(work, id))
             intake(window, id, &work->readings[id], now);
 }
@@ -166,9 +170,9 @@ static void post_notices(Window *window, const Runs *runs, const GArray *notices
                          const AlertContext *alerting)
 {
     WordingContext context = {window, runs, .now = alerting->now};
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (window->job->probes[id])
-            context.last_seen[id] = store_last_observation(alerting->store, window->record.id, id,
+    for (guint id = 0; id < window->probe_count; id++)
+        if (window->probes[id].probe)
+            context.last_seen[id] = store_last_observation(alerting->store, window, id,
                                                            alerting->now + CLOCK_TOLERANCE);
 
     for (guint i = 0; i < notices->len; i++) {
@@ -182,7 +186,7 @@ static void post_notices(Window *window, const Runs *runs, const GArray *notices
                        .slot = notice->subject ? notice->subject->time : notice->incident->slot,
                        .wording = &wording});
     }
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < window->probe_count; id++)
         observation_free(context.last_seen[id]);
 }
 
@@ -201,8 +205,8 @@ static Time next_wake(const Window *window, Time wake, Time now)
     bool is_troubled = window->record.unknown_since;
     for (guint i = 0; i < window->incidents->len; i++)
         is_troubled |= !((Incident *)window->incidents->pdata[i])->resolved;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        is_troubled |= window->job->probes[id] && window->probes[id].failing_since;
+    for (guint id = 0; id < window->probe_count; id++)
+        is_troubled |= window->probes[id].probe && window->probes[id].failing_since;
     return is_troubled ? now : MIN(wake, now + REST);
 }
 

@@ -13,9 +13,9 @@ typedef struct {
 
 typedef struct {
     Window window;
-    JobRecord stored;                   /* as it was before this tick */
-    Reading readings[PROBE_KIND_COUNT]; /* those that are not asked for stay zeroed */
-    Time waiting_since;                 /* for a good read */
+    JobRecord stored;   /* as it was before this tick */
+    Reading *readings;  /* those that are not asked for stay zeroed */
+    Time waiting_since; /* for a good read */
 } JobTick;
 
 bool job_tick_is_due(const Job *job, const JobRecord *record, Time now);

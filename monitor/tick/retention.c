@@ -44,7 +44,7 @@ void retention_prune(Store *store, Window *window, Time now)
         return;
 
     Time cutoff = TIME_NONE;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (guint id = 0; id < window->probe_count; id++)
         cutoff = MAX(cutoff, window->probes[id].covers_until - keep);
     cutoff = MIN(cutoff, ((Slot *)window->slots->pdata[needed])->time);
     if (cutoff <= window->record.horizon + MIN(DAY, keep / 10))

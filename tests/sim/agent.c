@@ -167,7 +167,7 @@ Agent *agent_new(GRand *dice, int number, Span life, Time edit)
     Agent *agent = g_new0(Agent, 1);
     g_snprintf(agent->name, sizeof agent->name, "agent%d", number);
     int probes = g_rand_int_range(dice, 1, 8);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++) {
+    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++) {
         agent->has[id] = probes & 1 << id;
         agent->traces[id] = g_array_new(FALSE, FALSE, sizeof(Trace));
         g_array_set_clear_func(agent->traces[id], (GDestroyNotify)trace_clear);
@@ -187,14 +187,14 @@ Agent *agent_new(GRand *dice, int number, Span life, Time edit)
     live(agent, dice, (Span){life.from, MIN(edit, life.until)}, agent->first_period);
     if (edit < life.until)
         live(agent, dice, (Span){edit, life.until}, agent->period);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++)
         g_array_sort(agent->traces[id], by_visibility);
     return agent;
 }
 
 void agent_free(Agent *agent)
 {
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++)
         g_array_unref(agent->traces[id]);
     g_array_unref(agent->deeds);
     g_string_free(agent->log, TRUE);
@@ -214,7 +214,7 @@ void agent_describe(const Agent *agent, bool is_edited, GString *config)
         g_string_append_printf(config, " schedule = \"0 */%d * * *\";", (int)(period / HOUR));
     if (!agent->learns_grace)
         g_string_append_printf(config, " grace = \"%ds\";", (int)agent->grace);
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++)
         if (agent->has[id])
             g_string_append_printf(config, " %s = { url = \"/%s\"; };", probe_kinds[id]->name,
                                    agent->name);

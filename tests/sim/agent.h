@@ -33,14 +33,14 @@ typedef struct {
 
 typedef struct {
     char name[16];
-    bool has[PROBE_KIND_COUNT];
+    bool has[PROBE_WORKFLOW];
     bool is_scheduled, learns_grace;
     Seconds period, first_period; /* they differ once the schedule has been edited */
     Seconds grace, max_runtime;
 
     GArray *deeds;
-    GArray *traces[PROBE_KIND_COUNT]; /* in the order in which they become visible */
-    guint shown[PROBE_KIND_COUNT];    /* how many of them noshow has been given */
+    GArray *traces[PROBE_WORKFLOW]; /* in the order in which they become visible */
+    guint shown[PROBE_WORKFLOW];    /* how many of them noshow has been given */
     GString *log;
 } Agent;
 

@@ -88,7 +88,7 @@ void check_alert(Scenario *scenario, size_t channel, const Alert *alert)
 static Time failing_since(const Scenario *scenario, int number)
 {
     Time since = NEVER;
-    for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
+    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++)
         if (scenario->failing_since[number][id])
             since = MIN(since, scenario->failing_since[number][id]);
     return since;

@@ -98,7 +98,7 @@ static void live_through(Scenario *scenario, Seconds interval)
     for (; scenario->now < scenario->life.until; scenario->now += interval) {
         if (once_in(scenario, 150))
             scenario->source_down_until[g_rand_int_range(scenario->dice, 0, AGENTS)]
-                                       [g_rand_int_range(scenario->dice, 0, PROBE_KIND_COUNT)] =
+                                       [g_rand_int_range(scenario->dice, 0, PROBE_WORKFLOW)] =
                 some_ticks_on(scenario, interval, 90);
         if (once_in(scenario, 200))
             scenario->channel_down_until = some_ticks_on(scenario, interval, 150);

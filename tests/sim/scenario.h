@@ -30,7 +30,7 @@ typedef struct {
 
     Agent *agents[AGENTS];
     Standing standings[AGENTS];
-    Time source_down_until[AGENTS][PROBE_KIND_COUNT], failing_since[AGENTS][PROBE_KIND_COUNT];
+    Time source_down_until[AGENTS][PROBE_WORKFLOW], failing_since[AGENTS][PROBE_KIND_COUNT];
     Time channel_down_until;
     GHashTable *heard[2]; /* how often each channel has had each "id event slot" */
 } Scenario;

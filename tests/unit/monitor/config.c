@@ -53,7 +53,6 @@ static void test_mistakes_are_named(void)
         {JOB("log = { url = \"a\"; headers = \"no colon\"; };"), "Name: value"},
         {JOB("log = { url = \"a\"; token = \"a\\nb\"; };"), "one line"},
         {JOB("log = { url = \"a\"; token_fiel = \"t\"; };"), "did you mean \"token_file\"?"},
-        {JOB("git = { url = \"git@host.example:me/a.git\"; };"), "use the https:// URL"},
         {JOB("state = { url = \"a\"; clock = \"mine\"; };"), "is not one of"},
         {"jobs = ({" LOG "});", "name is missing"},
         {"jobs = ({ name = \"-a\";" LOG "});", "a job's name must be plain text"},
@@ -92,9 +91,9 @@ static void test_spellings_that_mean_the_same(void)
     }
     g_autoptr(Config) moved =
         parse(JOB("schedule = \"@daily\"; max_runs = 3; timezone = \"Asia/Seoul\";" LOG));
-    g_assert_cmpuint(moved->jobs[0].probes[PROBE_LOG]->fingerprint, !=,
-                     plain->jobs[0].probes[PROBE_LOG]->fingerprint);
-    g_assert_cmpstr(plain->jobs[0].probes[PROBE_LOG]->url, ==, "/etc/test/run.log");
+    g_assert_cmpuint(moved->jobs[0].probes[0]->fingerprint, !=,
+                     plain->jobs[0].probes[0]->fingerprint);
+    g_assert_cmpstr(plain->jobs[0].probes[0]->url, ==, "/etc/test/run.log");
     g_assert_cmpstr(plain->database, ==, "/etc/test/noshow.db");
 }
 

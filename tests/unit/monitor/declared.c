@@ -117,7 +117,7 @@ static void test_suggestions(void)
         [PROBE_TRANSCRIPT] = "out/claude_output_*.log",
     };
     g_autoptr(GPtrArray) paths = some_paths();
-    for (ProbeKindId id = PROBE_LOG; id < PROBE_KIND_COUNT; id++) {
+    for (ProbeKindId id = PROBE_LOG; id <= PROBE_TRANSCRIPT; id++) {
         g_autoptr(GPtrArray) suggested = paths_suggest(paths, id);
         g_ptr_array_add(suggested, NULL);
         g_autofree char *joined = g_strjoinv(" ", (char **)suggested->pdata);
