@@ -4,17 +4,31 @@
 #include "probes/probe.h"
 
 typedef struct {
-    const char *branch; /* NULL for the repository's HEAD */
-    const GRegex *author, *subject, *ignore, *failed;
+    const char *const *branch; /* names and patterns; NULL for the repository's HEAD */
+    const GRegex *author, *committer, *subject, *ignore, *failed;
     const char *const *paths;
     const char *stop_file;
 } GitOptions;
 
+#define COMMIT_ID_DIGITS 40
+
+/* Its texts are valid UTF-8, and untrusted. */
 typedef struct {
-    Time time;         /* the committer's */
-    uint64_t id, tree; /* hashes of their object ids */
+    Time time; /* `authored_at` if someone else committed it, else `committed_at` */
+    Time authored_at, committed_at;
+    char id[COMMIT_ID_DIGITS + 1];
+    uint64_t tree; /* a hash of its id */
     bool merge;
-    char *author, *subject; /* valid UTF-8; the author is "Name <email>" */
+    char *author, *committer; /* "Name <email>" */
+    char *subject;
+
+    bool on_first_branch; /* the first that the probe names, or else the repository's default */
+    char *branch;         /* that one's name, or that of another which holds it */
+
+    /* Only in a sample. */
+    bool is_copy;   /* a rebase or squash, on the first branch, of work that another one holds */
+    char **paths;   /* what it changes, shallowest first; NULL if that was not looked up */
+    bool paths_cut; /* there are more */
 } Commit;
 
 extern const ProbeKind git_probe;
@@ -22,7 +36,18 @@ extern const ProbeKind git_probe;
 void commit_clear(Commit *commit);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Commit, commit_clear)
 
-/* Whether it passes `author`, `subject` and `ignore`. Both functions set the error as
- * pattern_matches() does, so it may be checked after a whole loop. */
+bool commit_is_by_one_person(const Commit *commit);
+
+/* The key of its sighting at `time`: the same for a copy that a rebase or cherry-pick makes. */
+uint64_t commit_key(const Commit *commit, Time time);
+
+/* Whether it passes `author`, `committer`, `subject` and `ignore`. This and the next set the error
+ * as pattern_matches() does, so it may be checked after a whole loop. */
 bool commit_counts(const GitOptions *options, const Commit *commit, GError **error);
-Sighting commit_sighting(const GitOptions *options, const Commit *commit, GError **error);
+
+/* Returns false if it makes none. `branch` and `paths` are for the caller to apply. */
+bool commit_sighting(const Probe *probe, const Commit *commit, Sighting *sighting, GError **error);
+
+/* The name at that place in `branch`, without refs/heads/; NULL past the last. Where none is set,
+ * the only name is "HEAD". */
+const char *watched_branch_name(const GitOptions *options, unsigned place);

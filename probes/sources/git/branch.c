@@ -1,8 +1,8 @@
-/* The git probe: a branch's new commits, and the comings and goings of its stop file. */
+/* The git probe: what is new on its first branch, and then on the further ones. */
 #include "probes/sources/git/elsewhere.h"
-#include "probes/sources/git/history.h"
-#include "probes/sources/git/trees.h"
-#include "probes/sources/glob.h"
+#include "probes/sources/git/sample.h"
+#include "probes/sources/git/sightings.h"
+#include "probes/sources/git/stop_file.h"
 
 /* A merged branch seldom forks from further back than this. If it does, old commits are reread. */
 #define REMEMBERED_COMMITS 200
@@ -11,215 +11,154 @@
 #define FIRST_PATIENCE 16
 /* Between two reads only a force-push leads past the horizon, so more patience costs little. */
 #define NEXT_PATIENCE 200
+/* There may be thousands of further branches, most of them old. */
+#define FURTHER_PATIENCE 2
 
-/* What is kept from one read to the next. */
+#define NOTE "(ayayxbatatatat" UNMERGED_TYPE ")"
+#define NOTE_FORMAT "(@ay@ayxb@at@at@at@at@" UNMERGED_TYPE ")"
+
+/* What is kept from one read to the next. The lists hold id_hash() of commits. */
 typedef struct {
-    git_oid tip; /* zero if no commit has been read */
-    Base base;   /* with the tip's time, but see remember() */
+    git_oid tip; /* of the first branch; zero if no commit has been read */
+    Base base;   /* with the tip's time, but see remember_first() */
     bool stopped;
-    GArray *recent; /* id_hash() of the commits last read, newest first */
-    GBytes *other_tips;
+    HashList *recent, *recent_further; /* newest first */
+    HashList *further_tips, *unwatched_tips;
+    GVariant *unmerged;
 } Memory;
 
 typedef struct {
     Memory memory;
-    GHashTable *known; /* points into `recent` */
-    History *history;
+    History *first, *further; /* each is NULL until it is walked, and if there is nothing new */
+    bool commits_done;
+    GArray *described; /* for a sample */
 } BranchRead;
 
-static Memory memory_decode(const GitTask *work)
+static Memory memory_unpack(const GitTask *work)
 {
-    CursorReader reader = note_open(work);
-    Memory memory = {.tip = note_get_id(&reader)};
-    memory.base.id = note_get_id(&reader);
-    memory.base.time = (Time)cursor_get_number(&reader);
-    memory.stopped = cursor_get_number(&reader);
-    memory.other_tips = cursor_get_part(&reader);
-    memory.recent = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    for (uint64_t id; id = cursor_get_number(&reader), !reader.broken;)
-        g_array_append_val(memory.recent, id);
-    return memory;
+    g_autoptr(GVariant) note = note_unpack(work, NOTE), tip = NULL, base = NULL;
+    g_autoptr(GVariant) recent = NULL, recent_further = NULL, further = NULL, unwatched = NULL;
+    GVariant *unmerged;
+    gboolean stopped;
+    Time time;
+    g_variant_get(note, NOTE_FORMAT, &tip, &base, &time, &stopped, &recent, &recent_further,
+                  &further, &unwatched, &unmerged);
+    return (Memory){
+        .tip = id_unpack(tip),
+        .base = {id_unpack(base), time},
+        .stopped = stopped,
+        .recent = hash_list_unpack(recent),
+        .recent_further = hash_list_unpack(recent_further),
+        .further_tips = hash_list_unpack(further),
+        .unwatched_tips = hash_list_unpack(unwatched),
+        .unmerged = unmerged,
+    };
 }
 
-static GBytes *memory_encode(const GitTask *work, const Memory *memory, GBytes *other_tips)
+static GBytes *memory_pack(const GitTask *work, const Memory *memory)
 {
-    GByteArray *note = note_begin(work);
-    note_put_id(note, &memory->tip);
-    note_put_id(note, &memory->base.id);
-    cursor_put_number(note, memory->base.time);
-    cursor_put_number(note, memory->stopped);
-    cursor_put_part(note, other_tips);
-    for (guint i = 0; i < MIN(memory->recent->len, REMEMBERED_COMMITS); i++)
-        cursor_put_number(note, g_array_index(memory->recent, uint64_t, i));
-    return g_byte_array_free_to_bytes(note);
+    return note_pack(work, g_variant_new(NOTE_FORMAT, id_pack(&memory->tip),
+                                         id_pack(&memory->base.id), memory->base.time,
+                                         (gboolean)memory->stopped, hash_list_pack(memory->recent),
+                                         hash_list_pack(memory->recent_further),
+                                         hash_list_pack(memory->further_tips),
+                                         hash_list_pack(memory->unwatched_tips), memory->unmerged));
 }
 
 static void branch_read_free(BranchRead *read)
 {
-    history_free(read->history);
-    g_clear_pointer(&read->known, g_hash_table_unref);
+    history_free(read->first);
+    history_free(read->further);
+    g_array_unref(read->described);
     g_array_unref(read->memory.recent);
-    g_bytes_unref(read->memory.other_tips);
+    g_array_unref(read->memory.recent_further);
+    g_array_unref(read->memory.further_tips);
+    g_array_unref(read->memory.unwatched_tips);
+    g_variant_unref(read->memory.unmerged);
     g_free(read);
 }
 
-static bool is_first(const Memory *memory)
+static BranchRead *branch_read_new(const GitTask *work)
 {
-    return git_oid_is_zero(&memory->tip);
+    BranchRead *read = g_new0(BranchRead, 1);
+    read->memory = memory_unpack(work);
+    read->described = g_array_new(FALSE, FALSE, sizeof(Commit));
+    g_array_set_clear_func(read->described, (GDestroyNotify)commit_clear);
+    return read;
 }
 
-static History *walk_new_commits(const GitTask *work, Attempt *attempt, BranchRead *read)
+static History *walk_first(const GitTask *work, Attempt *attempt, const Memory *memory)
 {
-    const Memory *memory = &read->memory;
-    if (!read->known) {
-        read->known = g_hash_table_new(g_int64_hash, g_int64_equal);
-        for (guint i = 0; i < memory->recent->len; i++)
-            g_hash_table_add(read->known, &g_array_index(memory->recent, uint64_t, i));
-    }
+    if (!work->first || git_oid_equal(&work->first->tip, &memory->tip))
+        return NULL;
+    bool is_new = git_oid_is_zero(&memory->tip);
+    g_autoptr(GHashTable) known = hash_set_new();
+    hash_set_add_all(known, memory->recent);
     Walk walk = {
-        .tip = *work->tip,
+        .branches = &work->first,
+        .count = 1,
         .horizon = work->task->horizon,
-        .patience = is_first(memory) ? FIRST_PATIENCE : NEXT_PATIENCE,
-        .known = read->known,
+        .patience = is_new ? FIRST_PATIENCE : NEXT_PATIENCE,
+        .known = known,
         .known_time = memory->base.time,
-        .asking = is_first(memory) ? (Asking){WANT_HISTORY, FIRST_DEPTH}
-                                   : (Asking){WANT_HISTORY, NEXT_DEPTH, &memory->base},
+        .asking = is_new ? (Asking){WANT_HISTORY, FIRST_DEPTH}
+                         : (Asking){WANT_HISTORY, NEXT_DEPTH, &memory->base},
     };
     return history_walk(attempt, &walk);
 }
 
-static bool differs_in(Attempt *attempt, const GArray *globs, Entry root, Entry parent)
+static GPtrArray *further_branches(const GitTask *work)
 {
-    for (guint i = 0; i < globs->len; i++)
-        if (entries_differ(attempt, root, parent, g_array_index(globs, Glob, i).names))
-            return true;
-    return false;
-}
-
-/* As in `git log -- PATHS`, a merge touches them only if it differs there from every parent. */
-static bool touches(Attempt *attempt, const History *history, const Node *node, const GArray *globs)
-{
-    unsigned parents = git_commit_parentcount(node->commit);
-    bool differs = parents || differs_in(attempt, globs, entry_root(node->commit), (Entry){0});
-    for (unsigned i = 0; i < parents; i++) {
-        const git_oid *id = git_commit_parent_id(node->commit, i);
-        if (!objects_have(attempt->objects, id) &&
-            (!history_find(history, id) || objects_why_lost(attempt->objects, id)))
-            return false; /* the last commit of a line, for which no coverage is claimed */
-        g_autoptr(git_commit) parent = attempt_commit(attempt, id, (Asking){WANT_HISTORY, 1});
-        differs &=
-            parent && differs_in(attempt, globs, entry_root(node->commit), entry_root(parent));
+    const GArray *all = work->repository->refs.branches;
+    GPtrArray *branches = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        const Branch *branch = &g_array_index(all, Branch, i);
+        if (task_watches(work, branch) &&
+            !(work->first && git_oid_equal(&branch->tip, &work->first->tip)))
+            g_ptr_array_add(branches, (void *)branch);
     }
-    return differs;
+    return branches;
 }
 
-static void find_sightings(const GitTask *work, Attempt *attempt, const History *history)
-{
-    const GitOptions *options = work->options;
-    g_autoptr(GArray) globs = g_array_new(FALSE, TRUE, sizeof(Glob));
-    g_array_set_clear_func(globs, (GDestroyNotify)glob_clear);
-    for (guint i = 0; options->paths && options->paths[i] && !attempt->error; i++)
-        glob_parse(options->paths[i], &g_array_index(g_array_set_size(globs, i + 1), Glob, i),
-                   &attempt->error);
-
-    GArray *sightings = g_array_set_size(work->task->reading->sightings, 0);
-    for (guint i = history->nodes->len; i-- && !attempt->error;) {
-        const Node *node = history->nodes->pdata[i];
-        if (!node->commit)
-            continue;
-        g_auto(Commit) commit = commit_describe(node->commit);
-        if (source_is_overdue(work->repository->source) && !attempt->objects->closed)
-            fail(&attempt->error, "there was no time to go through its commits; shorten backfill");
-        else if (commit_counts(options, &commit, &attempt->error) &&
-                 (!globs->len || touches(attempt, history, node, globs)) &&
-                 attempt_is_complete(attempt)) {
-            Sighting sighting = commit_sighting(options, &commit, &attempt->error);
-            g_array_append_val(sightings, sighting);
-        }
-    }
-}
-
-/* The states that the branch went through, oldest first: the line that leads from the last tip to
- * the new one or, if none does, that of first parents. */
-static GList *main_line(const History *history, const git_oid *last_tip)
-{
-    GList *line = NULL;
-    const Node *last = history_find(history, last_tip);
-    for (const Node *node = last ? last->child : NULL; node; node = node->child)
-        line = g_list_prepend(line, (gpointer)node);
-    if (line)
-        return g_list_reverse(line);
-    for (const Node *node = history->nodes->pdata[0]; node && node->commit;) {
-        const git_oid *parent = git_commit_parent_id(node->commit, 0);
-        line = g_list_prepend(line, (gpointer)node);
-        node = parent ? history_find(history, parent) : NULL;
-    }
-    return line;
-}
-
-static bool has_file(Attempt *attempt, const git_commit *commit, const Glob *path)
-{
-    return entries_differ(attempt, entry_root(commit), (Entry){0}, path->names);
-}
-
-/* Returns whether the stop file is there at the tip. */
-static bool find_switches(const GitTask *work, Attempt *attempt, const BranchRead *read)
+static History *walk_further(const GitTask *work, Attempt *attempt, const BranchRead *read,
+                             const GPtrArray *branches)
 {
     const Memory *memory = &read->memory;
-    Reading *reading = work->task->reading;
-    g_auto(Glob) path = {0};
-    if (attempt->error || !glob_parse(work->options->stop_file, &path, &attempt->error))
-        return false;
+    g_autoptr(GHashTable) known = hash_set_new();
+    hash_set_add_all(known, memory->recent);
+    hash_set_add_all(known, memory->recent_further);
+    hash_set_add_all(known, memory->further_tips);
+    for (guint i = 0; read->first && i < read->first->nodes->len; i++)
+        hash_set_add(known, id_hash(&((Node *)read->first->nodes->pdata[i])->id));
 
-    g_autoptr(GList) line = main_line(read->history, &memory->tip);
-    bool stopped = memory->stopped, rewritten = !history_find(read->history, &memory->tip);
-    Time now = work->task->now, time = memory->base.time;
-    g_clear_pointer(&reading->switches, g_array_unref);
-    for (const GList *link = line; link; link = link->next) {
-        const Node *node = link->data;
-        /* Of a history that was force-pushed, the part before the last tip is no news. */
-        bool bygone = rewritten && node->time <= memory->base.time;
-        if (bygone && link->next)
-            continue;
-        bool on = has_file(attempt, node->commit, &path);
-        if (on == stopped && !(is_first(memory) && link == line))
-            continue;
-        time = bygone ? now : MIN(MAX(node->time, time), now);
-        if (!reading->switches)
-            reading->switches = g_array_new(FALSE, FALSE, sizeof(SwitchChange));
-        g_array_append_vals(reading->switches, &(SwitchChange){time, on}, 1);
-        stopped = on;
-    }
-    return stopped;
+    g_autoptr(GPtrArray) moved = g_ptr_array_new();
+    for (guint i = 0; i < branches->len; i++)
+        if (!hash_set_has(known, id_hash(&((Branch *)branches->pdata[i])->tip)))
+            g_ptr_array_add(moved, branches->pdata[i]);
+    Base base = {.id = work->first ? work->first->tip : (git_oid){{0}}};
+    Walk walk = {
+        .branches = (const Branch *const *)moved->pdata,
+        .count = moved->len,
+        .horizon = work->task->horizon,
+        .patience = FURTHER_PATIENCE,
+        .known = known,
+        .asking = {WANT_BRANCHES, NEXT_DEPTH, work->first ? &base : NULL},
+    };
+    return moved->len ? history_walk(attempt, &walk) : NULL;
 }
 
-static int by_time(const void *a, const void *b)
+static void remember_commits(HashList *recent, const History *history)
 {
-    const Commit *first = a, *second = b;
-    return COMPARE(first->time, second->time);
-}
-
-static void take_sample(Sample *sample, Attempt *attempt, const History *history)
-{
-    g_autoptr(GPtrArray) paths = NULL;
-    if (history)
-        paths = entry_list_files(attempt, entry_root(((Node *)history->nodes->pdata[0])->commit));
-    if (!attempt_is_complete(attempt))
-        return;
-    sample->paths = paths ? g_steal_pointer(&paths) : g_ptr_array_new();
-    sample->commits = g_array_new(FALSE, FALSE, sizeof(Commit));
-    g_array_set_clear_func(sample->commits, (GDestroyNotify)commit_clear);
-    for (guint i = history ? history->nodes->len : 0; i--;) {
+    for (guint i = history ? MIN(history->nodes->len, REMEMBERED_COMMITS) : 0; i--;) {
         const Node *node = history->nodes->pdata[i];
-        if (node->commit) {
-            Commit commit = commit_describe(node->commit);
-            g_array_append_val(sample->commits, commit);
-        }
+        uint64_t id = id_hash(&node->id);
+        if (node->commit)
+            g_array_prepend_val(recent, id);
     }
-    g_array_sort(sample->commits, by_time);
+    g_array_set_size(recent, MIN(recent->len, REMEMBERED_COMMITS));
 }
 
-static void remember(const GitTask *work, const History *history, Memory *memory)
+static void remember_first(const GitTask *work, const History *history, Memory *memory)
 {
     const Node *tip = history->nodes->pdata[0];
     const git_oid *parent = git_commit_parent_id(tip->commit, 0);
@@ -227,57 +166,77 @@ static void remember(const GitTask *work, const History *history, Memory *memory
     /* `paths` will compare the next commit with this one, which must then be sent again. */
     memory->base =
         (Base){work->options->paths && parent ? *parent : tip->id, MIN(tip->time, work->task->now)};
-    for (guint i = MIN(history->nodes->len, REMEMBERED_COMMITS); i--;) {
-        const Node *node = history->nodes->pdata[i];
-        uint64_t id = id_hash(&node->id);
-        if (node->commit)
-            g_array_prepend_val(memory->recent, id);
-    }
+    remember_commits(memory->recent, history);
+}
+
+static void remember_further(const GPtrArray *branches, const History *history, Memory *memory)
+{
+    remember_commits(memory->recent_further, history);
+    g_array_set_size(memory->further_tips, 0);
+    for (guint i = 0; i < branches->len; i++)
+        hash_list_add(memory->further_tips, id_hash(&((Branch *)branches->pdata[i])->tip));
+}
+
+static void state_coverage(const GitTask *work, const History *first, const History *further)
+{
+    const Task *task = work->task;
+    Time gap = MAX(first ? first->gap : TIME_NONE, further ? further->gap : TIME_NONE);
+    if (gap > task->horizon)
+        task->reading->covers_from = MIN(gap, work->repository->covers_until);
+    else if (task->first || (first && first->passed_horizon))
+        task->reading->covers_from = MAX(task->horizon, 1);
+    task->reading->changed = true;
 }
 
 static bool read_commits(const GitTask *work, Attempt *attempt, BranchRead *read)
 {
-    Task *task = work->task;
-    if (!read->history && !(read->history = walk_new_commits(work, attempt, read)))
+    Memory *memory = &read->memory;
+    g_autoptr(GPtrArray) branches = further_branches(work);
+    if (!read->first)
+        read->first = walk_first(work, attempt, memory);
+    if (!read->further && branches->len && attempt_is_complete(attempt))
+        read->further = walk_further(work, attempt, read, branches);
+    if (!attempt_is_complete(attempt))
         return false;
-    const History *history = read->history;
-    if (task->sample) {
-        take_sample(task->sample, attempt, history);
+    if (work->task->sample) {
+        sample_take(work, attempt, read->first, read->further, read->described);
         return false;
     }
-    find_sightings(work, attempt, history);
-    bool stopped = work->options->stop_file && find_switches(work, attempt, read);
+
+    g_autoptr(Unmerged) unmerged = unmerged_unpack(memory->unmerged);
+    sightings_find(work, attempt, read->first, read->further, unmerged);
+    bool stopped = memory->stopped;
+    if (read->first && work->options->stop_file)
+        stopped = stop_file_follow(work, attempt, read->first,
+                                   (Base){memory->tip, memory->base.time}, stopped);
     if (!attempt_is_complete(attempt))
         return false;
 
-    if (history->gap > task->horizon)
-        task->reading->covers_from = MIN(history->gap, work->repository->covers_until);
-    else if (task->first || history->passed_horizon)
-        task->reading->covers_from = MAX(task->horizon, 1);
-    task->reading->changed = true;
-    read->memory.stopped = stopped;
-    remember(work, history, &read->memory);
+    if (read->first || read->further)
+        state_coverage(work, read->first, read->further);
+    if (read->first)
+        remember_first(work, read->first, memory);
+    remember_further(branches, read->further, memory);
+    memory->stopped = stopped;
+    g_variant_unref(memory->unmerged);
+    memory->unmerged = g_variant_ref_sink(unmerged_pack(unmerged));
     return true;
 }
 
 void branch_attempt(GitTask *work, Attempt *attempt)
 {
     if (!work->state) {
-        work->state = g_memdup2(&(BranchRead){memory_decode(work)}, sizeof(BranchRead));
+        work->state = branch_read_new(work);
         work->free_state = (GDestroyNotify)branch_read_free;
     }
     BranchRead *read = work->state;
-    if (work->task->sample && !work->tip)
-        take_sample(work->task->sample, attempt, NULL);
-    if (work->tip && !git_oid_equal(work->tip, &read->memory.tip) &&
-        !read_commits(work, attempt, read))
+    if (!read->commits_done && !(read->commits_done = read_commits(work, attempt, read)))
         return;
-
-    g_autoptr(GBytes) other_tips =
-        work->tip ? elsewhere_look(work, attempt, read->memory.other_tips) : NULL;
+    if (task_wants_hints(work->task))
+        elsewhere_look(work, attempt, read->memory.unwatched_tips);
     if (attempt->waiting)
         return;
-    g_autoptr(GBytes) note = memory_encode(work, &read->memory, other_tips);
+    g_autoptr(GBytes) note = memory_pack(work, &read->memory);
     work->task->reading->covers_until = work->repository->covers_until;
     task_finish(work->task, note, NULL);
 }

@@ -4,46 +4,34 @@
 #include "base/text.h"
 #include "probes/sources/git/history.h"
 
-#define MAX_BRANCHES 5000
+#define MAX_BRANCHES 100000
 /* Older tips explain no recent silence, and it takes more history to tell if they were merged. */
 #define OLDEST_TIP (14 * DAY)
 /* New tips examined in one read; each costs a commit or, without filters, also its files. */
 #define MAX_TIPS 500
 #define MAX_UNFILTERED_TIPS 5
 
-static int by_value(const void *a, const void *b)
+/* Returns the tips that are to be examined, and puts in `seen_after` those that need not be next
+ * time. A first read cannot tell which are new, so it leaves none for later. */
+static GPtrArray *new_branches(const GitTask *work, const HashList *seen, HashList *seen_after)
 {
-    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return COMPARE(first, second);
-}
-
-static GBytes *encode_tips(const GArray *branches, const git_oid *watched)
-{
-    GByteArray *tips = g_byte_array_new();
-    for (guint i = 0; i < branches->len; i++) {
-        const git_oid *tip = &g_array_index(branches, Branch, i).tip;
-        if (!git_oid_equal(tip, watched))
-            cursor_put_number(tips, id_hash(tip));
-    }
-    return g_byte_array_free_to_bytes(tips);
-}
-
-static GPtrArray *new_branches(const GitTask *work, GBytes *seen, guint most)
-{
-    g_autoptr(GArray) old = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    CursorReader reader = {seen};
-    for (uint64_t tip; tip = cursor_get_number(&reader), !reader.broken;)
-        g_array_append_val(old, tip);
-    g_array_sort(old, by_value);
+    guint most = work->repository->objects->filter == FILTER_TREES ? MAX_TIPS : MAX_UNFILTERED_TIPS;
+    g_autoptr(GHashTable) old = hash_set_new();
+    hash_set_add_all(old, seen);
 
     GArray *branches = work->repository->refs.branches;
     GPtrArray *fresh = g_ptr_array_new();
-    for (guint i = 0; i < branches->len && fresh->len < most; i++) {
+    for (guint i = 0; i < branches->len; i++) {
         Branch *branch = &g_array_index(branches, Branch, i);
         uint64_t tip = id_hash(&branch->tip);
-        if (!git_oid_equal(&branch->tip, work->tip) &&
-            !g_array_binary_search(old, &tip, by_value, NULL))
+        if (task_watches(work, branch) ||
+            (work->first && git_oid_equal(&branch->tip, &work->first->tip)))
+            continue;
+        bool is_new = !hash_set_has(old, tip), has_room = fresh->len < most;
+        if (is_new && has_room)
             g_ptr_array_add(fresh, branch);
+        if (!is_new || has_room || work->task->first)
+            hash_list_add(seen_after, tip);
     }
     return fresh;
 }
@@ -65,24 +53,25 @@ static void consider(const GitTask *work, Attempt *attempt, const Branch *branch
         (objects_why_lost(objects, &branch->tip) ||
          g_hash_table_contains(objects->withheld, &branch->tip)))
         return;
-    Base watched = {*work->tip};
+    Base first = {.id = work->first ? work->first->tip : (git_oid){{0}}};
     g_autoptr(git_commit) tip =
-        attempt_commit(attempt, &branch->tip, (Asking){WANT_HINTS, 1, &watched});
-    if (!tip || commit_time(tip) < MAX(work->task->horizon, work->task->now - OLDEST_TIP))
+        attempt_commit(attempt, &branch->tip, (Asking){WANT_HINTS, 1, work->first ? &first : NULL});
+    if (!tip || committer_time(tip) < MAX(work->task->horizon, work->task->now - OLDEST_TIP))
         return;
 
-    g_auto(Commit) commit = commit_describe(tip);
-    if (commit_counts(work->options, &commit, NULL)) {
-        Hint hint = {branch, commit_sighting(work->options, &commit, NULL)};
+    g_auto(Commit) commit = commit_describe(tip, branch);
+    Hint hint = {branch};
+    if (commit_counts(work->options, &commit, NULL) &&
+        commit_sighting(work->task->probe, &commit, &hint.sighting, NULL))
         g_array_append_val(hints, hint);
-    }
 }
 
-/* Walks the watched branch back to the oldest hint, to leave out those that it has merged. */
+/* Walks the first branch back to the oldest hint, to leave out those that it has merged. */
 static void add_unmerged(const GitTask *work, Attempt *attempt, GArray *hints)
 {
     Walk walk = {
-        .tip = *work->tip,
+        .branches = &work->first,
+        .count = 1,
         .horizon = NEVER,
         .patience = 2,
         .asking = {WANT_HINTS, 4},
@@ -91,7 +80,8 @@ static void add_unmerged(const GitTask *work, Attempt *attempt, GArray *hints)
     for (guint i = 0; i < hints->len; i++)
         walk.horizon = MIN(walk.horizon, g_array_index(hints, Hint, i).sighting.time);
     /* Without filters the server has said so already, by withholding them. */
-    bool told = walk.passive && !objects_have(attempt->objects, work->tip);
+    bool told =
+        !work->first || (walk.passive && !objects_have(attempt->objects, &work->first->tip));
     g_autoptr(History) history = told ? NULL : history_walk(attempt, &walk);
 
     for (guint i = 0; (told || history) && i < hints->len; i++) {
@@ -107,16 +97,14 @@ static void add_unmerged(const GitTask *work, Attempt *attempt, GArray *hints)
     }
 }
 
-GBytes *elsewhere_look(const GitTask *work, Attempt *attempt, GBytes *seen)
+void elsewhere_look(const GitTask *work, Attempt *attempt, HashList *seen)
 {
-    const GArray *branches = work->repository->refs.branches;
-    if (branches->len > MAX_BRANCHES)
-        return g_bytes_new(NULL, 0);
+    if (work->repository->refs.branches->len > MAX_BRANCHES)
+        return;
 
     g_auto(Attempt) optional = {attempt->objects};
-    bool filtered = attempt->objects->filter == FILTER_TREES;
-    g_autoptr(GPtrArray) fresh =
-        new_branches(work, seen, filtered ? MAX_TIPS : MAX_UNFILTERED_TIPS);
+    g_autoptr(HashList) seen_after = hash_list_new();
+    g_autoptr(GPtrArray) fresh = new_branches(work, seen, seen_after);
     g_autoptr(GArray) hints = g_array_new(FALSE, FALSE, sizeof(Hint));
     g_array_set_clear_func(hints, (GDestroyNotify)hint_clear);
     for (guint i = 0; i < fresh->len; i++)
@@ -124,6 +112,7 @@ GBytes *elsewhere_look(const GitTask *work, Attempt *attempt, GBytes *seen)
     if (hints->len && attempt_is_complete(&optional))
         add_unmerged(work, &optional, hints);
 
-    attempt->waiting = optional.waiting && !optional.error && !attempt->objects->closed;
-    return attempt->waiting ? NULL : encode_tips(branches, work->tip);
+    attempt_wait_if_useful(attempt, &optional);
+    if (!attempt->waiting)
+        g_array_append_vals(g_array_set_size(seen, 0), seen_after->data, seen_after->len);
 }

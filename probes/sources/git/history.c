@@ -8,9 +8,14 @@
 #define LONGEST_TEXT 1000      /* of a name, address or subject */
 #define LAST_TIME 253402300799 /* the end of the year 9999 */
 
-Time commit_time(const git_commit *commit)
+static Time time_of(const git_signature *person)
 {
-    return CLAMP(git_commit_time(commit), 1, LAST_TIME);
+    return CLAMP(person->when.time, 1, LAST_TIME);
+}
+
+Time committer_time(const git_commit *commit)
+{
+    return time_of(git_commit_committer(commit));
 }
 
 static char *valid_text(const char *text)
@@ -18,19 +23,28 @@ static char *valid_text(const char *text)
     return text ? g_utf8_make_valid(text, (gssize)strnlen(text, LONGEST_TEXT)) : g_strdup("");
 }
 
-Commit commit_describe(git_commit *commit)
+static char *name_of(const git_signature *person)
 {
-    const git_signature *author = git_commit_author(commit);
-    g_autofree char *name = valid_text(author->name);
-    g_autofree char *email = valid_text(author->email);
-    return (Commit){
-        .time = commit_time(commit),
-        .id = id_hash(git_commit_id(commit)),
+    g_autofree char *name = valid_text(person->name), *email = valid_text(person->email);
+    return g_strconcat(name, " <", email, ">", NULL);
+}
+
+Commit commit_describe(git_commit *commit, const Branch *branch)
+{
+    Commit described = {
+        .authored_at = time_of(git_commit_author(commit)),
+        .committed_at = committer_time(commit),
         .tree = id_hash(git_commit_tree_id(commit)),
         .merge = git_commit_parentcount(commit) > 1,
-        .author = g_strconcat(name, " <", email, ">", NULL),
+        .author = name_of(git_commit_author(commit)),
+        .committer = name_of(git_commit_committer(commit)),
         .subject = valid_text(git_commit_summary(commit)),
+        .branch = valid_text(branch->name),
     };
+    described.time =
+        commit_is_by_one_person(&described) ? described.committed_at : described.authored_at;
+    git_oid_tostr(described.id, sizeof described.id, git_commit_id(commit));
+    return described;
 }
 
 static void node_free(Node *node)
@@ -55,8 +69,14 @@ const Node *history_find(const History *history, const git_oid *id)
 
 static bool is_known(const Walk *walk, const git_oid *id)
 {
-    uint64_t hash = id_hash(id);
-    return walk->known && g_hash_table_contains(walk->known, &hash);
+    return walk->known && hash_set_has(walk->known, id_hash(id));
+}
+
+static bool is_behind_base(const Objects *objects, const Walk *walk, const git_oid *id)
+{
+    const Asking *asking = &walk->asking;
+    return asking->kind == WANT_BRANCHES && asking->base &&
+           objects_is_behind(objects, id, &asking->base->id);
 }
 
 /* How many more commits to ask for below `last`, if they come at the pace of those above it. */
@@ -72,10 +92,11 @@ static unsigned guess_depth(const Walk *walk, const Node *tip, const Node *last)
     return (unsigned)MIN(guess, MAX_DEPTH) + (to_known ? 2 : walk->patience);
 }
 
-static Node *add_node(History *history, const git_oid *id, const Node *child)
+static Node *add_node(History *history, const git_oid *id, const Branch *branch, const Node *child)
 {
     Node *node = g_new(Node, 1);
-    *node = (Node){.id = *id, .child = child, .level = child ? child->level + 1 : 0};
+    *node =
+        (Node){.id = *id, .branch = branch, .child = child, .level = child ? child->level + 1 : 0};
     g_ptr_array_add(history->nodes, node);
     g_hash_table_insert(history->by_id, &node->id, node);
     return node;
@@ -84,7 +105,7 @@ static Node *add_node(History *history, const git_oid *id, const Node *child)
 static bool load(Attempt *attempt, Node *node, Asking asking)
 {
     node->commit = attempt_commit(attempt, &node->id, asking);
-    node->time = node->commit ? commit_time(node->commit) : TIME_NONE;
+    node->time = node->commit ? committer_time(node->commit) : TIME_NONE;
     return node->commit != NULL;
 }
 
@@ -98,7 +119,7 @@ static void load_parent(Attempt *attempt, const Walk *walk, History *history, No
         return;
     }
     Asking asking = walk->asking;
-    asking.depth = guess_depth(walk, history->nodes->pdata[0], node->child);
+    asking.depth = guess_depth(walk, history_find(history, &node->branch->tip), node->child);
     load(attempt, node, asking);
 }
 
@@ -110,8 +131,8 @@ static Node *visit(Attempt *attempt, const Walk *walk, History *history, const N
     Node *node = g_hash_table_lookup(history->by_id, id);
     bool fresh = !node;
     if (fresh) {
-        node = add_node(history, id, child);
-        if (!is_known(walk, id))
+        node = add_node(history, id, child->branch, child);
+        if (!is_known(walk, id) && !is_behind_base(attempt->objects, walk, id))
             load_parent(attempt, walk, history, node);
     }
     unsigned stale = node->time < walk->horizon ? child->stale + 1 : 0;
@@ -127,14 +148,18 @@ History *history_walk(Attempt *attempt, const Walk *walk)
     g_autoptr(History) history = g_new0(History, 1);
     history->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
     history->by_id = id_table_new(NULL, NULL);
-    Node *tip = add_node(history, &walk->tip, NULL);
-    if (!load(attempt, tip, walk->asking))
-        return NULL;
-    tip->stale = tip->time < walk->horizon;
-
     GQueue queue = G_QUEUE_INIT;
-    if (!is_known(walk, &tip->id))
-        g_queue_push_tail(&queue, tip);
+    for (unsigned i = 0; i < walk->count; i++) {
+        const Branch *branch = walk->branches[i];
+        if (history_find(history, &branch->tip))
+            continue;
+        Node *tip = add_node(history, &branch->tip, branch, NULL);
+        if (is_behind_base(attempt->objects, walk, &tip->id) || !load(attempt, tip, walk->asking))
+            continue;
+        tip->stale = tip->time < walk->horizon;
+        if (!is_known(walk, &tip->id))
+            g_queue_push_tail(&queue, tip);
+    }
     for (const Node *node; (node = g_queue_pop_head(&queue));) {
         history->passed_horizon |= node->stale >= walk->patience;
         unsigned parents = node->stale < walk->patience ? git_commit_parentcount(node->commit) : 0;

@@ -1,21 +1,25 @@
-/* The walk from a branch's tip down to the commits that are known already, or past the horizon. */
+/* The walk from the tips of branches down to the commits that are known already, or past the
+ * horizon. */
 #pragma once
 
 #include "probes/readers/commits.h"
+#include "probes/sources/git/hashes.h"
 #include "probes/sources/git/objects.h"
 
 typedef struct Node Node;
 struct Node {
     git_oid id;
-    git_commit *commit; /* NULL for one that is known already, or that cannot be had */
-    Time time;
-    const Node *child; /* through which the walk first came to it; NULL for the tip */
-    unsigned level;    /* how many such steps it lies below the tip */
-    unsigned stale;    /* how many commits in a row, ending with it, are older than the horizon */
+    git_commit *commit;   /* NULL for one that is known already, or that cannot be had */
+    Time time;            /* the committer's */
+    const Branch *branch; /* from whose tip the walk first came to it */
+    const Node *child;    /* through which it did; NULL for a tip */
+    unsigned level;       /* how many such steps it lies below the tip */
+    unsigned stale; /* how many commits in a row, ending with it, are older than the horizon */
 };
 
 typedef struct {
-    git_oid tip;
+    const Branch *const *branches;
+    unsigned count;
     Time horizon;
     /* Clocks can be wrong, so a line of history is left only after this many old commits. */
     unsigned patience;
@@ -26,7 +30,7 @@ typedef struct {
 } Walk;
 
 typedef struct {
-    GPtrArray *nodes; /* the tip, which is always loaded, and then its ancestors */
+    GPtrArray *nodes; /* the tips, loaded even if they are known, and then their ancestors */
     GHashTable *by_id;
     bool passed_horizon; /* on some line, before it met a known commit or the root */
     Time gap;            /* history before this time could not all be had; or TIME_NONE */
@@ -40,5 +44,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 /* NULL if the walk did not come to it. */
 const Node *history_find(const History *history, const git_oid *id);
 
-Time commit_time(const git_commit *commit);
-Commit commit_describe(git_commit *commit);
+Time committer_time(const git_commit *commit);
+Commit commit_describe(git_commit *commit, const Branch *branch);

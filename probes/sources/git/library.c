@@ -144,3 +144,16 @@ GHashTable *id_table_new(GDestroyNotify free_key, GDestroyNotify free_value)
 {
     return g_hash_table_new_full(hash_key, keys_equal, free_key, free_value);
 }
+
+GVariant *id_pack(const git_oid *id)
+{
+    return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, id->id, sizeof id->id, 1);
+}
+
+git_oid id_unpack(GVariant *bytes)
+{
+    git_oid id = {0};
+    if (g_variant_get_size(bytes) == sizeof id.id)
+        g_variant_store(bytes, id.id);
+    return id;
+}

@@ -23,3 +23,7 @@ uint64_t id_hash(const git_oid *id);
 
 /* A table whose keys point to a git_oid. */
 GHashTable *id_table_new(GDestroyNotify free_key, GDestroyNotify free_value);
+
+/* For cursors, as "ay". Anything but an id reads as zero. */
+GVariant *id_pack(const git_oid *id);
+git_oid id_unpack(GVariant *bytes);

@@ -1,13 +1,12 @@
 /* A repository on this machine. */
-#include <string.h>
-
 #include "probes/sources/git/repository.h"
 
 static void add_reference(Refs *refs, git_repository *repository, const char *name)
 {
-    git_oid tip;
-    if (git_reference_name_to_id(&tip, repository, name) == 0)
-        refs_add(refs, name, strlen(name), &tip);
+    g_autoptr(git_reference) reference = NULL, resolved = NULL;
+    if (git_reference_lookup(&reference, repository, name) == 0 &&
+        git_reference_resolve(&resolved, reference) == 0)
+        refs_add(refs, name, git_reference_target(resolved), git_reference_name(resolved));
 }
 
 static bool list_refs(git_repository *repository, Refs *refs, GError **error)

@@ -11,7 +11,7 @@ static Objects *objects_new(uint64_t max_size)
     Objects *objects = g_new0(Objects, 1);
     objects->max_size = max_size;
     objects->wanted = id_table_new(g_free, NULL);
-    objects->withheld = id_table_new(g_free, NULL);
+    objects->withheld = id_table_new(g_free, g_free);
     objects->lost = id_table_new(g_free, g_free);
     for (int kind = 0; kind < WANT_KINDS; kind++)
         objects->wants[kind].ids = g_array_new(FALSE, FALSE, sizeof(git_oid));
@@ -68,9 +68,10 @@ void objects_forget_wants(Objects *objects)
         objects->wants[kind] = (Wants){.ids = g_array_set_size(objects->wants[kind].ids, 0)};
 }
 
-void objects_mark_withheld(Objects *objects, const git_oid *id)
+void objects_mark_withheld(Objects *objects, const git_oid *id, const git_oid *base)
 {
-    g_hash_table_add(objects->withheld, g_memdup2(id, sizeof *id));
+    g_hash_table_insert(objects->withheld, g_memdup2(id, sizeof *id),
+                        g_memdup2(base, sizeof *base));
 }
 
 void objects_mark_lost(Objects *objects, const git_oid *id, const char *why)
@@ -81,6 +82,12 @@ void objects_mark_lost(Objects *objects, const git_oid *id, const char *why)
 bool objects_have(const Objects *objects, const git_oid *id)
 {
     return objects->repository && git_odb_exists(objects->database, id) == 1;
+}
+
+bool objects_is_behind(const Objects *objects, const git_oid *id, const git_oid *base)
+{
+    const git_oid *behind = g_hash_table_lookup(objects->withheld, id);
+    return behind && git_oid_equal(behind, base);
 }
 
 const char *objects_why_lost(const Objects *objects, const git_oid *id)
@@ -99,11 +106,17 @@ bool attempt_is_complete(const Attempt *attempt)
     return !attempt->waiting && !attempt->error;
 }
 
+void attempt_wait_if_useful(Attempt *attempt, const Attempt *part)
+{
+    attempt->waiting |= part->waiting && !part->error && !attempt->objects->closed;
+}
+
 static void want(Objects *objects, const git_oid *id, Asking asking)
 {
     Wants *wants = &objects->wants[asking.kind];
     bool first = wants->ids->len == 0, filtered = objects->filter == FILTER_TREES;
-    bool based = !filtered && asking.base && !g_hash_table_contains(objects->withheld, id);
+    bool based = (!filtered || asking.kind == WANT_BRANCHES) && asking.base &&
+                 !g_hash_table_contains(objects->withheld, id);
     wants->has_base = based && (first || wants->has_base);
     if (wants->has_base && (first || asking.base->time <= wants->base.time))
         wants->base = *asking.base;

@@ -11,6 +11,7 @@
 /* Each kind is fetched by a request of its own, in this order. */
 typedef enum {
     WANT_HISTORY,  /* commits and their ancestors */
+    WANT_BRANCHES, /* the same, on a further branch: what lies behind the base is not needed */
     WANT_CONTENTS, /* trees and blobs */
     WANT_HINTS,    /* commits that a read can do without */
     WANT_KINDS,
@@ -39,7 +40,7 @@ typedef struct {
 
     Wants wants[WANT_KINDS];
     GHashTable *wanted;   /* the ids in `wants` */
-    GHashTable *withheld; /* commits that did not come because they lie behind a base */
+    GHashTable *withheld; /* commits that did not come, each with the base that it lies behind */
     GHashTable *lost;     /* the objects that cannot be had, each with the reason */
 } Objects;
 
@@ -51,10 +52,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Objects, objects_free)
 /* For the remote source. */
 bool objects_add_pack(Objects *objects, GBytes *pack, GError **error);
 void objects_forget_wants(Objects *objects);
-void objects_mark_withheld(Objects *objects, const git_oid *id);
+void objects_mark_withheld(Objects *objects, const git_oid *id, const git_oid *base);
 void objects_mark_lost(Objects *objects, const git_oid *id, const char *why);
 
 bool objects_have(const Objects *objects, const git_oid *id);
+
+/* Whether the server has shown that an absent commit is an ancestor of `base`. */
+bool objects_is_behind(const Objects *objects, const git_oid *id, const git_oid *base);
 
 /* Why an absent object will never come, or NULL if it may. */
 const char *objects_why_lost(const Objects *objects, const git_oid *id);
@@ -70,6 +74,9 @@ void attempt_clear(Attempt *attempt);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
 
 bool attempt_is_complete(const Attempt *attempt);
+
+/* For a part that the task can do without: waits for it only while it may yet be completed. */
+void attempt_wait_if_useful(Attempt *attempt, const Attempt *part);
 
 /* How to ask for a commit that is absent. */
 typedef struct {

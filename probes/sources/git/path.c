@@ -10,8 +10,11 @@
 #define FILES_PER_READ 4000
 #define BACKLOG "there are too many new files to read at once"
 
-/* The note holds the tip, the size limit, and id_hash() of the root and of each fixed part of the
- * path. Where one of those ids is as it was, so is everything below it. */
+/* The note holds the tip and its time, the size limit, and id_hash() of the root and of each fixed
+ * part of the path. Where one of those ids is as it was, so is everything below it. */
+#define NOTE "(ayxtat)"
+#define NOTE_FORMAT "(@ayxt@at)"
+
 typedef struct {
     const GitTask *work;
     Attempt *attempt;
@@ -134,13 +137,14 @@ static void read_files(PathRead *read, Entry start, GBytes *note)
 }
 
 /* Follows the fixed parts from the root, noting each. Sets `unchanged` if it can stop early. */
-static Entry descend(PathRead *read, Entry entry, CursorReader *last, GByteArray *note,
+static Entry descend(PathRead *read, Entry entry, const HashList *last, HashList *ids,
                      bool *unchanged)
 {
     for (unsigned level = 0; entry.mode; level++) {
         uint64_t id = id_hash(&entry.id);
-        cursor_put_number(note, id);
-        *unchanged = cursor_get_number(last) == id && !read->behind;
+        hash_list_add(ids, id);
+        *unchanged =
+            level < last->len && g_array_index(last, uint64_t, level) == id && !read->behind;
         if (*unchanged || level == read->glob.fixed)
             break;
         entry = entry_child(read->attempt, entry, read->glob.names[level]);
@@ -152,32 +156,32 @@ void path_attempt(GitTask *work, Attempt *attempt)
 {
     Task *task = work->task;
     g_auto(PathRead) read = {work, attempt};
-    if (!work->tip) {
+    if (!work->first) {
         fail(&attempt->error, "the repository is empty");
         return;
     }
-    CursorReader last = note_open(work);
-    Base base = {note_get_id(&last)};
-    base.time = (Time)cursor_get_number(&last);
-    uint64_t max_size = probe_max_size(task->probe);
-    read.behind = cursor_get_number(&last) != max_size || files_are_behind(task);
-    bool unchanged = git_oid_equal(&base.id, work->tip) && !read.behind;
+    g_autoptr(GVariant) last = note_unpack(work, NOTE), last_tip = NULL, packed_ids = NULL;
+    Base base;
+    uint64_t last_max_size, max_size = probe_max_size(task->probe);
+    g_variant_get(last, NOTE_FORMAT, &last_tip, &base.time, &last_max_size, &packed_ids);
+    base.id = id_unpack(last_tip);
+    read.behind = last_max_size != max_size || files_are_behind(task);
+    bool unchanged = git_oid_equal(&base.id, &work->first->tip) && !read.behind;
 
     g_autoptr(git_commit) tip = NULL;
     if (!unchanged) {
-        tip = attempt_commit(attempt, work->tip,
+        tip = attempt_commit(attempt, &work->first->tip,
                              (Asking){WANT_HISTORY, 1, read.behind ? NULL : &base});
         if (!tip || !glob_parse(task->probe->path, &read.glob, &attempt->error))
             return;
     }
-    GByteArray *draft = note_begin(work);
-    note_put_id(draft, work->tip);
-    cursor_put_number(draft, tip ? commit_time(tip) : base.time);
-    cursor_put_number(draft, max_size);
-    Entry start = tip ? descend(&read, entry_root(tip), &last, draft, &unchanged) : (Entry){0};
-    for (uint64_t id; unchanged && (id = cursor_get_number(&last), !last.broken);)
-        cursor_put_number(draft, id);
-    g_autoptr(GBytes) note = g_byte_array_free_to_bytes(draft);
+    g_autoptr(HashList) last_ids = hash_list_unpack(packed_ids), ids = hash_list_new();
+    Entry start = tip ? descend(&read, entry_root(tip), last_ids, ids, &unchanged) : (Entry){0};
+    for (guint level = ids->len; unchanged && level < last_ids->len; level++)
+        hash_list_add(ids, g_array_index(last_ids, uint64_t, level));
+    g_autoptr(GBytes) note = note_pack(work, g_variant_new(NOTE_FORMAT, id_pack(&work->first->tip),
+                                                           tip ? committer_time(tip) : base.time,
+                                                           max_size, hash_list_pack(ids)));
 
     bool single = !glob_is_pattern(task->probe->path);
     if (unchanged)

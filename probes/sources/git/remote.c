@@ -22,11 +22,13 @@ typedef struct {
     Access access;
     bool discovered; /* in this read; until then, trouble may only mean that the route changed */
     bool left_origin;
+    bool lists_all;
 
     /* The fetch in flight. */
     WantKind kind;
     GArray *asked; /* of git_oid */
     bool with_base;
+    git_oid base;
 
     guint batch, fetches;
     uint64_t received;
@@ -34,6 +36,7 @@ typedef struct {
 
 static void discover(Remote *remote);
 static void advance(Remote *remote);
+static void list_refs(Remote *remote);
 
 static void remote_free(Remote *remote)
 {
@@ -70,6 +73,7 @@ static void send_request(Remote *remote, GBytes *body, ReplyHandler handler)
         .body = body,
         .max_size = source->max_size,
         .follow_redirects = true,
+        .http_1_1 = true, /* over HTTP/2, GitHub has refused anonymous reads */
         .continues = remote->discovered || remote->repository.pending,
     };
     transfer_start(source->loop, &request, handler, remote);
@@ -135,7 +139,7 @@ static bool recover(Remote *remote, const Reply *reply, const GError *error)
     bool too_large = reply->too_large || g_error_matches(error, FETCH_ERROR, FETCH_TOO_LARGE);
     bool unknown = g_error_matches(error, FETCH_ERROR, FETCH_UNKNOWN_OBJECT);
     bool of_one_object =
-        (remote->kind == WANT_CONTENTS && too_large) || (remote->kind == WANT_HISTORY && unknown);
+        remote->kind == WANT_CONTENTS ? too_large : remote->kind != WANT_HINTS && unknown;
     if (of_one_object && remote->asked->len > 1) {
         remote->batch = remote->asked->len / 2;
     } else if (of_one_object) {
@@ -145,18 +149,24 @@ static bool recover(Remote *remote, const Reply *reply, const GError *error)
     return of_one_object;
 }
 
-/* Returns false if an object failed to come with no good reason. */
+/* Under "tree:0", git leaves out a wanted object that a wanted tree contains, so that is asked for
+ * again; and some servers leave out every tree. Returns false if nothing is left to try. */
 static bool note_absentees(Remote *remote)
 {
     Objects *objects = remote->repository.objects;
+    bool any_came = false;
     for (guint i = 0; i < remote->asked->len; i++) {
         const git_oid *id = &g_array_index(remote->asked, git_oid, i);
         if (objects_have(objects, id))
-            continue;
-        if (!remote->with_base)
-            return false;
-        objects_mark_withheld(objects, id);
+            any_came = true;
+        else if (remote->with_base)
+            objects_mark_withheld(objects, id, &remote->base);
     }
+    if (any_came || remote->with_base)
+        return true;
+    if (objects->filter != FILTER_TREES)
+        return false;
+    set_filter(remote, FILTER_BLOBS);
     return true;
 }
 
@@ -191,6 +201,7 @@ static void fetch(Remote *remote)
     g_array_set_size(remote->asked, 0);
     g_array_append_vals(remote->asked, wants->ids->data, MIN(wants->ids->len, remote->batch));
     remote->with_base = wants->has_base;
+    remote->base = wants->base.id;
     g_autoptr(GBytes) body = wire_fetch_request(&(Fetch){
         .wants = (const git_oid *)remote->asked->data,
         .count = remote->asked->len,
@@ -228,6 +239,12 @@ static void on_refs(const Reply *reply, void *context)
     if (check_reply(remote, reply, &error) &&
         wire_parse_refs(reply->body, reply->size, &repository->refs, &error)) {
         follow(remote, reply, SERVICE);
+
+        if (!remote->lists_all && !repository_has_branches(repository)) {
+            remote->lists_all = true;
+            list_refs(remote);
+            return;
+        }
         repository->covers_until = source_covered_until(repository->source, reply);
         repository_begin(repository);
         advance(remote);
@@ -240,7 +257,10 @@ static void on_refs(const Reply *reply, void *context)
 
 static void list_refs(Remote *remote)
 {
-    g_autoptr(GBytes) body = wire_list_request();
+    g_auto(GStrv) prefixes = repository_prefixes(&remote->repository);
+    remote->lists_all |= !*prefixes[0];
+    g_autoptr(GBytes) body =
+        wire_list_request(remote->lists_all ? (const char *[]){"", NULL} : (const char **)prefixes);
     send_request(remote, body, on_refs);
 }
 
@@ -263,7 +283,7 @@ static void on_capabilities(const Reply *reply, void *context)
         list_refs(remote);
 }
 
-static void set_route(Remote *remote, uint64_t route)
+static void set_route(Remote *remote, uint32_t route)
 {
     const Source *source = remote->repository.source;
     int length = (int)strlen(source->url);
@@ -291,7 +311,7 @@ void git_remote_start(Source *source)
         .asked = g_array_new(FALSE, FALSE, sizeof(git_oid)),
         .batch = MAX_WANTS,
     };
-    uint64_t route = 0;
+    uint32_t route = 0;
     for (guint i = 0; !route && i < source->tasks->len; i++)
         route = repository_last_route(source->tasks->pdata[i]);
     if (!route) {

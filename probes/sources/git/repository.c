@@ -3,8 +3,12 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "probes/cursor.h"
+#include "probes/sources/glob.h"
 
 #define BRANCHES_NAMED 5
+#define LONGEST_PREFIX 1000 /* a shorter prefix only lists more, and this one fits in a packet */
+#define NOTE_TYPE "(uv)"    /* the route, and what the task keeps */
 
 static void git_task_free(GitTask *work)
 {
@@ -20,36 +24,86 @@ void repository_clear(Repository *repository)
     refs_clear(&repository->refs);
 }
 
+static const GitOptions *options_of(const Task *task)
+{
+    return (task->probe->path ? task->probe->repository : task->probe)->options;
+}
+
+bool task_wants_hints(const Task *task)
+{
+    /* A first read notes the branches that are there, so that later ones can tell what is new. */
+    return !task->probe->path && (task->first || task->reading->wants_hints);
+}
+
+bool task_watches(const GitTask *work, const Branch *branch)
+{
+    const char *name, *head = work->repository->refs.head.name;
+    for (unsigned i = 0; (name = watched_branch_name(work->options, i)); i++)
+        if (g_str_equal(name, "HEAD") ? !g_strcmp0(head, branch->name)
+                                      : glob_name_matches(name, branch->name))
+            return true;
+    return work->task->sample != NULL;
+}
+
+GStrv repository_prefixes(const Repository *repository)
+{
+    const GPtrArray *tasks = repository->source->tasks;
+    g_autoptr(GHashTable) prefixes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < tasks->len; i++) {
+        const Task *task = tasks->pdata[i];
+        const char *name;
+        if (task_wants_hints(task))
+            g_hash_table_add(prefixes, g_strdup(""));
+        for (unsigned place = 0; (name = watched_branch_name(options_of(task), place)); place++)
+            g_hash_table_add(prefixes, g_strndup(name, MIN(strcspn(name, "*"), LONGEST_PREFIX)));
+    }
+    g_autofree gpointer *keys = g_hash_table_get_keys_as_array(prefixes, NULL);
+    return g_strdupv(g_hash_table_contains(prefixes, "") ? (char *[]){(char *)"", NULL}
+                                                         : (char **)keys);
+}
+
+bool repository_has_branches(const Repository *repository)
+{
+    const GPtrArray *tasks = repository->source->tasks;
+    for (guint i = 0; i < tasks->len; i++) {
+        const char *name = watched_branch_name(options_of(tasks->pdata[i]), 0);
+        if (!glob_is_pattern(name) && !refs_find(&repository->refs, name))
+            return false;
+    }
+    return true;
+}
+
 static bool no_such_branch(const GArray *branches, const char *name, GError **error)
 {
     Spelling spelling = {name};
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < branches->len; i++) {
         const char *other = g_array_index(branches, Branch, i).name;
-        if (name)
-            spelling_consider(&spelling, other);
+        spelling_consider(&spelling, other);
         if (i <= BRANCHES_NAMED)
             g_string_append_printf(names, "%s%s", i ? ", " : "", i < BRANCHES_NAMED ? other : "…");
     }
-    if (!name)
+    if (g_str_equal(name, "HEAD"))
         return fail(error, "its HEAD names no branch; set branch to one of: %s", names->str);
     if (spelling.nearest)
         return spelling_fail(&spelling, "branch", error);
     return fail(error, "unknown branch \"%s\"; there are: %s", name, names->str);
 }
 
-static bool find_tip(const Refs *refs, const char *name, const git_oid **tip, GError **error)
+static bool find_first_branch(GitTask *work, GError **error)
 {
-    if (name && g_str_has_prefix(name, "refs/heads/"))
-        name += strlen("refs/heads/");
-    if (g_strcmp0(name, "HEAD") == 0)
-        name = NULL;
-    *tip = !name && refs->has_head ? &refs->head : NULL;
-    for (guint i = 0; name && !*tip && i < refs->branches->len; i++) {
-        const Branch *branch = &g_array_index(refs->branches, Branch, i);
-        *tip = strcmp(branch->name, name) == 0 ? &branch->tip : NULL;
-    }
-    return *tip || !refs->branches->len || no_such_branch(refs->branches, name, error);
+    const Refs *refs = &work->repository->refs;
+    const char *name = watched_branch_name(work->options, 0);
+    const char *file = work->task->probe->path    ? "path"
+                       : work->options->stop_file ? "stop_file"
+                                                  : NULL;
+    if (glob_is_pattern(name))
+        return !file || fail(error,
+                             "%s is read from the first name in branch, which must have no *; "
+                             "put one such as \"main\" before \"%s\"",
+                             file, name);
+    work->first = refs_find(refs, name);
+    return work->first || !refs->branches->len || no_such_branch(refs->branches, name, error);
 }
 
 void repository_begin(Repository *repository)
@@ -58,10 +112,9 @@ void repository_begin(Repository *repository)
     repository->pending = g_ptr_array_new_with_free_func((GDestroyNotify)git_task_free);
     for (guint i = 0; i < tasks->len; i++) {
         Task *task = tasks->pdata[i];
-        const Probe *git = task->probe->path ? task->probe->repository : task->probe;
-        GitTask work = {task, repository, git->options};
+        GitTask work = {task, repository, options_of(task)};
         g_autoptr(GError) error = NULL;
-        if (find_tip(&repository->refs, work.options->branch, &work.tip, &error))
+        if (find_first_branch(&work, &error))
             g_ptr_array_add(repository->pending, g_memdup2(&work, sizeof work));
         else
             task_fail(task, "%s", error->message);
@@ -93,36 +146,27 @@ void repository_advance(Repository *repository)
             g_ptr_array_remove_index(repository->pending, i);
 }
 
-uint64_t repository_last_route(const Task *task)
+uint32_t repository_last_route(const Task *task)
 {
-    return cursor_get_number(&(CursorReader){task->note});
+    g_autoptr(GVariant) note = cursor_unpack(task->note, NOTE_TYPE);
+    uint32_t route = 0;
+    if (note)
+        g_variant_get_child(note, 0, "u", &route);
+    return route;
 }
 
-GByteArray *note_begin(const GitTask *work)
+GBytes *note_pack(const GitTask *work, GVariant *value)
 {
-    GByteArray *note = g_byte_array_new();
-    cursor_put_number(note, work->repository->route);
-    return note;
+    return cursor_pack(g_variant_new(NOTE_TYPE, work->repository->route, value));
 }
 
-CursorReader note_open(const GitTask *work)
+GVariant *note_unpack(const GitTask *work, const char *type)
 {
-    CursorReader reader = {work->task->note};
-    cursor_get_number(&reader);
-    return reader;
-}
-
-void note_put_id(GByteArray *note, const git_oid *id)
-{
-    cursor_put_bytes(note, id->id, sizeof id->id);
-}
-
-git_oid note_get_id(CursorReader *reader)
-{
-    git_oid id = {0};
-    size_t size;
-    const void *bytes = cursor_get_bytes(reader, &size);
-    if (size == sizeof id.id)
-        memcpy(id.id, bytes, size);
-    return id;
+    g_autoptr(GVariant) note = cursor_unpack(work->task->note, NOTE_TYPE), value = NULL;
+    if (note)
+        g_variant_get_child(note, 1, "v", &value);
+    if (value && g_variant_is_of_type(value, G_VARIANT_TYPE(type)))
+        return g_steal_pointer(&value);
+    return g_variant_ref_sink(
+        g_variant_new_from_data(G_VARIANT_TYPE(type), "", 0, FALSE, NULL, NULL));
 }

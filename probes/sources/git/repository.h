@@ -1,7 +1,6 @@
 /* The tasks of one repository, local or remote, each taken as far as the objects at hand allow. */
 #pragma once
 
-#include "probes/sources/cursor.h"
 #include "probes/sources/git/objects.h"
 #include "probes/sources/source.h"
 
@@ -10,9 +9,15 @@ typedef struct {
     Objects *objects;
     Refs refs;
     Time covers_until;
-    uint64_t route;     /* what a remote source would like to know next time; it opens every note */
+    uint32_t route;     /* what a remote source would like to know next time; it is in every note */
     GPtrArray *pending; /* of GitTask */
 } Repository;
+
+/* What the names of the branches that the tasks need begin with; just "" if they need all. */
+GStrv repository_prefixes(const Repository *repository);
+
+/* Whether `refs` has each task's first branch. If not, it takes them all to say what is wrong. */
+bool repository_has_branches(const Repository *repository);
 
 /* Call once `refs` are known. Fails the tasks whose branch is not there. */
 void repository_begin(Repository *repository);
@@ -25,14 +30,14 @@ void repository_clear(Repository *repository);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Repository, repository_clear)
 
 /* The `route` that a task's last read left, or 0. */
-uint64_t repository_last_route(const Task *task);
+uint32_t repository_last_route(const Task *task);
 
 /* What each kind of task is given. `state` is its own, from one attempt to the next. */
 typedef struct {
     Task *task;
     const Repository *repository;
     const GitOptions *options;
-    const git_oid *tip; /* of its branch; NULL in an empty repository */
+    const Branch *first; /* NULL in an empty repository, or if the first name has a `*` */
     void *state;
     GDestroyNotify free_state;
 } GitTask;
@@ -41,8 +46,12 @@ typedef struct {
 void branch_attempt(GitTask *work, Attempt *attempt);
 void path_attempt(GitTask *work, Attempt *attempt);
 
-/* For notes: a new one with the route in it; a reader of the last one, past the route. */
-GByteArray *note_begin(const GitTask *work);
-CursorReader note_open(const GitTask *work);
-void note_put_id(GByteArray *note, const git_oid *id);
-git_oid note_get_id(CursorReader *reader);
+/* Whether it is among the task's branches. A sample takes them all. */
+bool task_watches(const GitTask *work, const Branch *branch);
+
+/* Whether branches that it does not watch are to be searched for its work. */
+bool task_wants_hints(const Task *task);
+
+/* As cursor_pack() and cursor_unpack(), for the task's note. */
+GBytes *note_pack(const GitTask *work, GVariant *value);
+GVariant *note_unpack(const GitTask *work, const char *type); /* all zero if there is none */

@@ -23,7 +23,12 @@ bool entry_is_folder(Entry entry)
     return entry.mode == GIT_FILEMODE_TREE;
 }
 
-static git_tree *open_folder(Attempt *attempt, Entry folder)
+bool entries_equal(Entry a, Entry b)
+{
+    return a.mode == b.mode && git_oid_equal(&a.id, &b.id);
+}
+
+git_tree *entry_open(Attempt *attempt, Entry folder)
 {
     return entry_is_folder(folder) ? attempt_tree(attempt, &folder.id) : NULL;
 }
@@ -35,7 +40,7 @@ static Entry child_of(const git_tree *tree, const char *name)
 
 Entry entry_child(Attempt *attempt, Entry folder, const char *name)
 {
-    g_autoptr(git_tree) tree = open_folder(attempt, folder);
+    g_autoptr(git_tree) tree = entry_open(attempt, folder);
     return child_of(tree, name);
 }
 
@@ -57,15 +62,15 @@ static bool any_differs(Attempt *attempt, const git_tree *tree, const git_tree *
 
 bool entries_differ(Attempt *attempt, Entry a, Entry b, char *const *parts)
 {
-    if (a.mode == b.mode && git_oid_equal(&a.id, &b.id))
+    if (entries_equal(a, b))
         return false;
     /* A last part of only stars matches whatever differs, so the folders need not be fetched. */
     if (!*parts ||
         (!parts[1] && !(*parts)[strspn(*parts, "*")] && (entry_is_folder(a) || entry_is_folder(b))))
         return true;
 
-    g_autoptr(git_tree) first = open_folder(attempt, a);
-    g_autoptr(git_tree) second = open_folder(attempt, b);
+    g_autoptr(git_tree) first = entry_open(attempt, a);
+    g_autoptr(git_tree) second = entry_open(attempt, b);
     if ((entry_is_folder(a) && !first) || (entry_is_folder(b) && !second))
         return false;
     return any_differs(attempt, first, second, parts, false) ||
@@ -92,7 +97,7 @@ GPtrArray *entry_list_files(Attempt *attempt, Entry root)
 
     for (guint next = 0; next < folders->len; next++) {
         Folder folder = g_array_index(folders, Folder, next);
-        g_autoptr(git_tree) tree = open_folder(attempt, folder.entry);
+        g_autoptr(git_tree) tree = entry_open(attempt, folder.entry);
         for (size_t i = 0; tree && i < git_tree_entrycount(tree); i++) {
             const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
             const char *name = git_tree_entry_name(entry);

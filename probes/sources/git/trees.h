@@ -12,6 +12,10 @@ typedef struct {
 Entry entry_of(const git_tree_entry *entry); /* takes NULL */
 Entry entry_root(const git_commit *commit);
 bool entry_is_folder(Entry entry);
+bool entries_equal(Entry a, Entry b);
+
+/* NULL if it is no folder, or is not here. */
+git_tree *entry_open(Attempt *attempt, Entry folder);
 
 /* The entry of that name in a folder. */
 Entry entry_child(Attempt *attempt, Entry folder, const char *name);

@@ -7,6 +7,7 @@
 #define FLUSH "0000"
 #define DELIMITER "0001"
 #define BRANCH_PREFIX "refs/heads/"
+#define TARGET_ATTRIBUTE " symref-target:"
 #define NOT_GIT "the reply is not git's; is this the repository's clone URL?"
 
 enum {
@@ -30,18 +31,33 @@ void refs_init(Refs *refs)
 void refs_clear(Refs *refs)
 {
     g_clear_pointer(&refs->branches, g_array_unref);
+    g_clear_pointer(&refs->head.name, g_free);
 }
 
-void refs_add(Refs *refs, const char *name, size_t length, const git_oid *tip)
+static const char *short_name(const char *name)
 {
     size_t prefix = strlen(BRANCH_PREFIX);
-    if (length == strlen("HEAD") && memcmp(name, "HEAD", length) == 0) {
-        refs->has_head = true;
-        refs->head = *tip;
-    } else if (length > prefix && memcmp(name, BRANCH_PREFIX, prefix) == 0) {
-        Branch branch = {g_strndup(name + prefix, length - prefix), *tip};
+    return name && g_str_has_prefix(name, BRANCH_PREFIX) && name[prefix] ? name + prefix : NULL;
+}
+
+void refs_add(Refs *refs, const char *name, const git_oid *tip, const char *target)
+{
+    if (g_str_equal(name, "HEAD") && !refs->head.name) {
+        refs->head = (Branch){g_strdup(short_name(target) ? short_name(target) : name), *tip};
+    } else if (short_name(name)) {
+        Branch branch = {g_strdup(short_name(name)), *tip};
         g_array_append_val(refs->branches, branch);
     }
+}
+
+const Branch *refs_find(const Refs *refs, const char *name)
+{
+    if (g_str_equal(name, "HEAD"))
+        return refs->head.name ? &refs->head : NULL;
+    for (guint i = 0; i < refs->branches->len; i++)
+        if (g_str_equal(g_array_index(refs->branches, Branch, i).name, name))
+            return &g_array_index(refs->branches, Branch, i);
+    return NULL;
 }
 
 static void put_line(GString *request, const char *word, const char *value)
@@ -57,11 +73,13 @@ static GString *begin_command(const char *command)
     return g_string_append(request, DELIMITER);
 }
 
-GBytes *wire_list_request(void)
+GBytes *wire_list_request(const char *const *prefixes)
 {
     GString *request = begin_command("ls-refs");
+    put_line(request, "symrefs", "");
     put_line(request, "ref-prefix ", "HEAD");
-    put_line(request, "ref-prefix ", BRANCH_PREFIX);
+    for (; *prefixes; prefixes++)
+        put_line(request, "ref-prefix " BRANCH_PREFIX, *prefixes);
     return g_string_free_to_bytes(g_string_append(request, FLUSH));
 }
 
@@ -182,10 +200,14 @@ static bool parse_ref(const Packets *packet, Refs *refs)
             return false;
         tip.id[i / 2] = (unsigned char)(tip.id[i / 2] * 16 + g_ascii_xdigit_value(packet->data[i]));
     }
-    const char *name = packet->data + ID_DIGITS + 1, *end = name;
-    while (end < packet->data + packet->size && *end != ' ' && *end != '\n')
-        end++;
-    refs_add(refs, name, end - name, &tip);
+    g_autofree char *name = g_strndup(packet->data + ID_DIGITS + 1, packet->size - ID_DIGITS - 1);
+    char *target = strstr(name, TARGET_ATTRIBUTE);
+    if (target) {
+        target += strlen(TARGET_ATTRIBUTE);
+        target[strcspn(target, " \n")] = '\0';
+    }
+    name[strcspn(name, " \n")] = '\0';
+    refs_add(refs, name, &tip, target);
     return true;
 }
 

@@ -30,16 +30,19 @@ typedef struct {
 
 typedef struct {
     GArray *branches; /* of Branch */
-    bool has_head;
-    git_oid head;
+    Branch head; /* named as the branch that it points to, or "HEAD"; no name if it is unborn */
 } Refs;
 
 void refs_init(Refs *refs);
 void refs_clear(Refs *refs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Refs, refs_clear)
 
-/* Takes HEAD or a branch by its full name, and ignores any other. */
-void refs_add(Refs *refs, const char *name, size_t length, const git_oid *tip);
+/* Takes HEAD or a branch by its full name, and ignores any other. `target` is the full name that a
+ * symbolic reference points to, or NULL. */
+void refs_add(Refs *refs, const char *name, const git_oid *tip, const char *target);
+
+/* The branch of that name, which may be "HEAD"; or NULL. */
+const Branch *refs_find(const Refs *refs, const char *name);
 
 typedef struct {
     const git_oid *wants;
@@ -49,7 +52,8 @@ typedef struct {
     Filter filter;
 } Fetch;
 
-GBytes *wire_list_request(void);
+/* Asks for HEAD, and for the branches whose names begin with one of the prefixes. */
+GBytes *wire_list_request(const char *const *prefixes);
 GBytes *wire_fetch_request(const Fetch *fetch);
 
 /* The reply to GET info/refs. */

@@ -1,6 +1,34 @@
 #include "probes/readers/commits.h"
 
 #include "base/pattern.h"
+#include "probes/readers/git_address.h"
+
+#define AGENT "Bot <bot@x>"
+#define PERSON "Ann <ann@x>"
+
+static Commit commit_of(const char *author, const char *committer, const char *subject)
+{
+    return (Commit){
+        .time = 1000,
+        .authored_at = 1000,
+        .committed_at = 2000,
+        .id = "c0ffee",
+        .tree = 22,
+        .author = (char *)author,
+        .committer = (char *)committer,
+        .subject = (char *)subject,
+        .branch = (char *)"main",
+    };
+}
+
+/* Zero if the commit makes none. Its texts are freed. */
+static Sighting sighting_of(GitOptions options, Commit commit)
+{
+    Sighting sighting = {0};
+    commit_sighting(&(Probe){.label = "/repo", .options = &options}, &commit, &sighting, NULL);
+    sighting_clear(&sighting);
+    return sighting;
+}
 
 static void test_filters(void)
 {
@@ -13,52 +41,161 @@ static void test_filters(void)
         const char *author, *subject;
         bool counts;
         Outcome outcome;
+        SightingFlags flags;
     } cases[] = {
-        {"Bot <bot@x>", "shop: restock", true},
-        {"Bot <bot@x>", "shop: FAILED", true, OUTCOME_FAILED},
-        {"Bot <bot@x>", "blog: FAILED", false, OUTCOME_FAILED},
-        {"Bot <bot@x>", "shop: auto-commit", false},
-        {"Ann <ann@x>", "shop: restock", false},
+        {AGENT, "shop: restock", true},
+        {AGENT, "shop: FAILED", true, OUTCOME_FAILED},
+        {AGENT, "blog: FAILED", false},
+        {AGENT, "shop: auto-commit FAILED", false, OUTCOME_NONE, SIGHTING_IGNORED},
+        {AGENT, "blog: auto-commit", false},
+        {PERSON, "shop: auto-commit", false},
+        {PERSON, "shop: restock", false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Commit commit = {.author = (char *)cases[i].author, .subject = (char *)cases[i].subject};
-        Sighting sighting = commit_sighting(&options, &commit, NULL);
+        Commit commit = commit_of(cases[i].author, cases[i].author, cases[i].subject);
+        Sighting sighting = sighting_of(options, commit);
         g_assert_cmpint(commit_counts(&options, &commit, NULL), ==, cases[i].counts);
         g_assert_true(commit_counts(&(GitOptions){0}, &commit, NULL));
+        g_assert_cmpint(sighting.time != 0, ==, cases[i].counts || cases[i].flags);
         g_assert_cmpint(sighting.outcome, ==, cases[i].outcome);
-        sighting_clear(&sighting);
+        g_assert_cmpint(sighting.flags, ==, cases[i].flags);
     }
 }
 
-static Sighting sighting_of(const char *subject)
+static void test_dependency_bots(void)
 {
-    Commit commit = {1000, 11, 22, true, (char *)"Bot <bot@x>", (char *)subject};
-    return commit_sighting(&(GitOptions){0}, &commit, NULL);
+    static const struct {
+        const char *author;
+        bool is_bot;
+    } cases[] = {
+        {"dependabot[bot] <49699333+dependabot[bot]@users.noreply.github.com>", true},
+        {"dependabot-preview[bot] <x@y>", true},
+        {"renovate[bot] <x@y>", true},
+        {"Renovate Bot <bot@renovateapp.com>", true},
+        {"self-hosted-renovate[bot] <x@y>", true},
+        {"snyk-bot <x@y>", true},
+        {"pre-commit-ci[bot] <x@y>", true},
+        {"Scala Steward <x@y>", true},
+        {"github-actions[bot] <x@y>", false},
+        {"claude[bot] <x@y>", false},
+        {"Renovate Homes agent <x@y>", false},
+        {"Ann <dependabot@ann.example>", false},
+    };
+    g_autoptr(GRegex) any = pattern_compile(".", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Commit commit = commit_of(cases[i].author, PERSON, "Bump");
+        g_assert_cmpint(commit_counts(&(GitOptions){0}, &commit, NULL), ==, !cases[i].is_bot);
+        g_assert_true(commit_counts(&(GitOptions){.author = any}, &commit, NULL));
+        g_assert_true(commit_counts(&(GitOptions){.subject = any}, &commit, NULL));
+    }
+}
+
+static void test_committer(void)
+{
+    g_autoptr(GRegex) person = pattern_compile("^Ann", NULL);
+    GitOptions options = {.committer = person};
+    Commit own = commit_of(AGENT, AGENT, "Post"), rebased = commit_of(AGENT, PERSON, "Post");
+    g_assert_cmpint(sighting_of((GitOptions){0}, rebased).time, ==, 1000);
+    g_assert_cmpuint(sighting_of((GitOptions){0}, rebased).key, ==,
+                     sighting_of((GitOptions){0}, own).key);
+    g_assert_cmpint(sighting_of(options, rebased).time, ==, 2000);
+    g_assert_cmpuint(sighting_of(options, rebased).key, !=, sighting_of((GitOptions){0}, own).key);
+    g_assert_false(commit_counts(&options, &own, NULL));
+}
+
+static void test_branches(void)
+{
+    Commit landed = commit_of(AGENT, AGENT, "Post"), apart = landed;
+    apart.branch = (char *)"bot/1";
+    GitOptions one = {(const char *[]){"refs/heads/main", NULL}};
+    GitOptions pattern = {(const char *[]){"*", NULL}};
+    g_assert_cmpstr(watched_branch_name(&(GitOptions){0}, 0), ==, "HEAD");
+    g_assert_null(watched_branch_name(&(GitOptions){0}, 1));
+    g_assert_cmpstr(watched_branch_name(&one, 0), ==, "main");
+    g_assert_cmpuint(sighting_of(one, landed).branch, ==, 0);
+    g_assert_cmpuint(sighting_of(pattern, landed).branch, !=, sighting_of(pattern, apart).branch);
+    g_assert_cmpuint(sighting_of(pattern, landed).key, ==, sighting_of(one, apart).key);
 }
 
 static void test_sighting(void)
 {
-    Sighting seen[] = {
-        sighting_of("Sync 2026-10-01 07:08"),
-        sighting_of("Sync 2026-10-02 11:08"),
-        sighting_of("\033[31mSet password=hunter22"),
+    g_autoptr(GRegex) each = pattern_compile("^(\\w+):", NULL);
+    Probe probe = {
+        .label = "git@github.com:me/shop.git", .each = each, .options = &(GitOptions){0}};
+    Commit commit = commit_of(AGENT, AGENT, "crew: \033[31mSet password=hunter22");
+    commit.merge = true;
+    Sighting seen;
+    g_assert_true(commit_sighting(&probe, &commit, &seen, NULL));
+    g_assert_cmpuint(seen.tree, ==, 22);
+    g_assert_cmpint(seen.flags, ==, SIGHTING_MERGE);
+    g_assert_cmpint(seen.retries, ==, RETRIES_UNSTATED);
+    g_assert_cmpstr(seen.text, ==, "crew: Set password=[redacted]");
+    g_assert_cmpstr(seen.member, ==, "crew");
+    g_assert_cmpstr(seen.link, ==, "https://github.com/me/shop/commit/c0ffee");
+    sighting_clear(&seen);
+
+    Sighting first = sighting_of((GitOptions){0}, commit_of(AGENT, AGENT, "Sync 2026-10-01 07:08"));
+    Sighting next = sighting_of((GitOptions){0}, commit_of(AGENT, AGENT, "Sync 2026-10-02 11:08"));
+    g_assert_cmpuint(first.gist, ==, next.gist);
+    g_assert_cmpuint(first.gist, !=, seen.gist);
+    g_assert_cmpuint(first.key, !=, next.key);
+}
+
+static void test_links(void)
+{
+    static const char *const cases[][2] = {
+        {"https://github.com/me/shop", "https://github.com/me/shop/commit/1"},
+        {"https://me:pw@GitHub.com/me/shop.git/", "https://github.com/me/shop/commit/1"},
+        {"ssh://git@ssh.github.com:443/me/shop.git", "https://github.com/me/shop/commit/1"},
+        {"git@gitlab.com:a/b/c.git", "https://gitlab.com/a/b/c/-/commit/1"},
+        {"git@bitbucket.org:me/shop.git", "https://bitbucket.org/me/shop/commits/1"},
+        {"https://git.sr.ht/~me/shop", "https://git.sr.ht/~me/shop/commit/1"},
+        {"https://github.com/…"},
+        {"git@github.com:…"},
+        {"https://github.com/me/shop%20(x)"},
+        {"https://github.com.example.org/me/shop"},
+        {"https://git.example.org/me/shop"},
+        {"/srv/github.com:me/shop"},
     };
-    g_assert_cmpint(seen[0].time, ==, 1000);
-    g_assert_cmpuint(seen[0].key, ==, 11);
-    g_assert_cmpuint(seen[0].tree, ==, 22);
-    g_assert_cmpint(seen[0].flags, ==, SIGHTING_MERGE);
-    g_assert_cmpint(seen[0].retries, ==, RETRIES_UNSTATED);
-    g_assert_cmpuint(seen[0].gist, ==, seen[1].gist);
-    g_assert_cmpuint(seen[0].gist, !=, seen[2].gist);
-    g_assert_cmpstr(seen[2].text, ==, "Set password=[redacted]");
-    for (size_t i = 0; i < G_N_ELEMENTS(seen); i++)
-        sighting_clear(&seen[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *link = git_address_commit_page(cases[i][0], "1");
+        g_assert_cmpstr(link, ==, cases[i][1]);
+    }
+}
+
+static void test_addresses(void)
+{
+    static const char *const cases[][2] = {
+        {"git@host:a/b.git", "git host -1 a/b.git"},
+        {"host:/srv/a@b:c", "- host -1 /srv/a@b:c"},
+        {"git@[::1]:a", "git ::1 -1 a"},
+        {"ssh://me@[::1]:2222/srv/a%20b", "me ::1 2222 /srv/a b"},
+        {"ssh://host/~me/a", "- host -1 ~me/a"},
+        {"ssh://host"},
+        {"ssh://host:me/shop"},
+        {"git@:a"},
+        {"git@host:"},
+        {"git@host"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(GitAddress) address;
+        g_autofree char *parts = NULL;
+        if (git_address_parse(cases[i][0], &address))
+            parts = g_strdup_printf("%s %s %d %s", address.user ? address.user : "-", address.host,
+                                    address.port, address.path);
+        g_assert_cmpstr(parts, ==, cases[i][1]);
+    }
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/commits/filters", test_filters);
+    g_test_add_func("/commits/dependency-bots", test_dependency_bots);
+    g_test_add_func("/commits/committer", test_committer);
+    g_test_add_func("/commits/branches", test_branches);
     g_test_add_func("/commits/sighting", test_sighting);
+    g_test_add_func("/commits/links", test_links);
+    g_test_add_func("/commits/addresses", test_addresses);
     return g_test_run();
 }

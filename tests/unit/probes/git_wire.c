@@ -53,12 +53,13 @@ static void test_capabilities(void)
 static void test_refs(void)
 {
     static const struct {
-        const char *script, *error, *branches;
-        bool has_head;
+        const char *script, *error, *branches, *head;
     } cases[] = {
         {"|", NULL, ""},
         {ID " HEAD symref-target:x\n|" ID " refs/heads/a/b\n|" ID " refs/heads/c||", NULL, "a/b c ",
-         true},
+         "HEAD"},
+        {ID " HEAD peeled:x symref-target:refs/heads/a y\n|" ID " refs/heads/a\n||", NULL, "a ",
+         "a"},
         {ID " HEADS\n|" ID " refs/tags/v1\n|" ID " refs/heads/\n||", NULL, ""},
         {ID " refs/heads/main\n|", "cut off"},
         {"z" ID " HEAD\n||", "not git's"},
@@ -79,7 +80,7 @@ static void test_refs(void)
         }
         if (parsed) {
             g_assert_cmpstr(names->str, ==, cases[i].branches);
-            g_assert_cmpint(refs.has_head, ==, cases[i].has_head);
+            g_assert_cmpstr(refs.head.name, ==, cases[i].head);
         }
     }
 }
