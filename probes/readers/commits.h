@@ -26,6 +26,7 @@ typedef struct {
     char *branch;         /* that one's name, or that of another which holds it */
 
     /* Only in a sample. */
+    Time merged_at; /* when the first branch's own line took it in; TIME_NONE if it has not */
     bool is_copy;   /* a rebase or squash, on the first branch, of work that another one holds */
     char **paths;   /* what it changes, shallowest first; NULL if that was not looked up */
     bool paths_cut; /* there are more */

@@ -4,6 +4,7 @@
 
 #include "base/spelling.h"
 #include "probes/cursor.h"
+#include "probes/sources/git/selection.h"
 #include "probes/sources/glob.h"
 
 #define BRANCHES_NAMED 5
@@ -37,12 +38,8 @@ bool task_wants_hints(const Task *task)
 
 bool task_watches(const GitTask *work, const Branch *branch)
 {
-    const char *name, *head = work->repository->refs.head.name;
-    for (unsigned i = 0; (name = watched_branch_name(work->options, i)); i++)
-        if (g_str_equal(name, "HEAD") ? !g_strcmp0(head, branch->name)
-                                      : glob_name_matches(name, branch->name))
-            return true;
-    return work->task->sample != NULL;
+    return work->task->sample ||
+           selects_branch(work->options, branch->name, work->repository->refs.head.name);
 }
 
 GStrv repository_prefixes(const Repository *repository)

@@ -5,7 +5,7 @@
 #include "probes/sources/git/unmerged.h"
 
 /* The changes of only so many commits are looked up, the newest. */
-#define MOST_COMPARED 1000
+#define MOST_COMPARED 2000
 
 static int by_committer_time(const void *a, const void *b)
 {
@@ -24,6 +24,46 @@ static void add_nodes(GPtrArray *nodes, const History *history)
     for (guint i = history ? history->nodes->len : 0; i--;)
         if (((Node *)history->nodes->pdata[i])->commit)
             g_ptr_array_add(nodes, history->nodes->pdata[i]);
+}
+
+static const Node *parent_of(const History *history, const Node *node, unsigned place)
+{
+    const git_oid *id = git_commit_parent_id(node->commit, place);
+    const Node *parent = id ? history_find(history, id) : NULL;
+    return parent && parent->commit ? parent : NULL;
+}
+
+/* Maps each node to the oldest one in the line of first parents that has it as an ancestor. */
+static GHashTable *find_merges(const History *history)
+{
+    GHashTable *merges = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) line = g_ptr_array_new(), waiting = g_ptr_array_new();
+    for (const Node *node = history ? history->nodes->pdata[0] : NULL; node;
+         node = parent_of(history, node, 0))
+        g_ptr_array_add(line, (void *)node);
+    for (guint i = line->len; i--;) {
+        for (g_ptr_array_add(waiting, line->pdata[i]); waiting->len;) {
+            Node *node = g_ptr_array_remove_index(waiting, waiting->len - 1);
+            if (!node || g_hash_table_contains(merges, node))
+                continue;
+            g_hash_table_insert(merges, node, line->pdata[i]);
+            for (unsigned place = 0; place < git_commit_parentcount(node->commit); place++)
+                g_ptr_array_add(waiting, (void *)parent_of(history, node, place));
+        }
+    }
+    return merges;
+}
+
+static void describe_all(const GPtrArray *nodes, const History *first, GArray *described)
+{
+    g_autoptr(GHashTable) merges = find_merges(first);
+    for (guint i = 0; i < nodes->len; i++) {
+        const Node *node = nodes->pdata[i], *merge = g_hash_table_lookup(merges, node);
+        Commit commit = commit_describe(node->commit, node->branch);
+        commit.on_first_branch = merge != NULL;
+        commit.merged_at = merge ? merge->time : TIME_NONE;
+        g_array_append_val(described, commit);
+    }
 }
 
 static void find_paths(Attempt *attempt, const Node *node, Commit *commit)
@@ -69,12 +109,8 @@ void sample_take(const GitTask *work, Attempt *attempt, const History *first,
     add_nodes(nodes, first);
     add_nodes(nodes, further);
     g_ptr_array_sort(nodes, by_committer_time);
-    for (guint i = described->len; i < nodes->len; i++) {
-        const Node *node = nodes->pdata[i];
-        Commit commit = commit_describe(node->commit, node->branch);
-        commit.on_first_branch = node->branch == work->first;
-        g_array_append_val(described, commit);
-    }
+    if (!described->len)
+        describe_all(nodes, first, described);
 
     const Node *tip = first ? first->nodes->pdata[0] : NULL;
     g_autoptr(GPtrArray) files =

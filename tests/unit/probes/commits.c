@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "probes/readers/git_address.h"
+#include "probes/sources/git/selection.h"
 
 #define AGENT "Bot <bot@x>"
 #define PERSON "Ann <ann@x>"
@@ -117,6 +118,27 @@ static void test_branches(void)
     g_assert_cmpuint(sighting_of(pattern, landed).key, ==, sighting_of(one, apart).key);
 }
 
+static void test_selection(void)
+{
+    GitOptions options = {(const char *[]){"HEAD", "bot/*", NULL},
+                          .paths = (const char *[]){"posts/*/*.md", "./state", NULL}};
+    g_assert_true(selects_branch(&options, "trunk", "trunk"));
+    g_assert_true(selects_branch(&options, "bot/a/b", "trunk"));
+    g_assert_false(selects_branch(&options, "robot/a", NULL));
+    static const struct {
+        const char *path;
+        bool selected;
+    } cases[] = {
+        {"posts/2026/a.md", true}, {"posts/2026/", true}, {"state/a/b", true},
+        {"posts/a.md", false},     {"states", false},     {NULL, false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Commit commit = {.paths = (char *[]){(char *)cases[i].path, NULL}};
+        g_assert_cmpint(selects_paths(&options, &commit), ==, cases[i].selected);
+        g_assert_true(selects_paths(&(GitOptions){0}, &commit));
+    }
+}
+
 static void test_sighting(void)
 {
     g_autoptr(GRegex) each = pattern_compile("^(\\w+):", NULL);
@@ -194,6 +216,7 @@ int main(int argc, char **argv)
     g_test_add_func("/commits/dependency-bots", test_dependency_bots);
     g_test_add_func("/commits/committer", test_committer);
     g_test_add_func("/commits/branches", test_branches);
+    g_test_add_func("/commits/selection", test_selection);
     g_test_add_func("/commits/sighting", test_sighting);
     g_test_add_func("/commits/links", test_links);
     g_test_add_func("/commits/addresses", test_addresses);
