@@ -28,6 +28,8 @@ typedef struct {
     const char *method;         /* NULL for GET, or for POST if there is a body */
     const char *const *headers; /* besides those of `access` */
     GBytes *body;
+    uint64_t offset;       /* of the first byte wanted; an HTTP server may send all the same */
+    bool without_body;     /* over sftp: only the file's size and time are wanted */
     size_t max_size;       /* of the reply's body, as received and as inflated; 0 for 1 MB */
     bool follow_redirects; /* credentials never follow to another origin or to plain http */
     bool continues;        /* goes first in its host's queue, so that work once begun ends soon */
@@ -45,14 +47,16 @@ typedef struct {
     long status;       /* HTTP's, or SMTP's last code, which may stand beside an error */
     const char *body;  /* followed by a NUL */
     size_t size;
-    const char *url;     /* after redirects */
-    const char *headers; /* for reply_header(): lines that each end in a NUL, then an empty one */
-    Time date;           /* of the server, or TIME_NONE */
-    Time modified;       /* of the file, or TIME_NONE */
+    const char *url;      /* after redirects */
+    const char *headers;  /* for reply_header(): lines that each end in a NUL, then an empty one */
+    Time date;            /* of the server, or TIME_NONE */
+    Time modified;        /* of the file, or TIME_NONE */
+    uint64_t stated_size; /* of the body as it is sent, or 0 */
     Seconds age, retry_after; /* 0 if not stated */
     bool left_origin;         /* a redirect led elsewhere, and the credentials stayed behind */
     bool absent;              /* the error is that sftp found no such file */
     bool denied;              /* the error is that sftp may not read the file */
+    bool past_end;            /* the error is that `offset` lies past the end of an sftp file */
     bool too_large;           /* the error is that the body exceeds `max_size` */
     bool out_of_time;         /* the error is that the loop's budget was spent */
 } Reply;

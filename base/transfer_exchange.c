@@ -1,5 +1,6 @@
 #include "base/transfer_exchange.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,7 +11,7 @@
 /* Fifty replies at their own limit would not fit in a small machine. Once the others hold this
  * much, no reply may grow large; it is tried again by the next tick. */
 #define MAX_HELD (128 * MEGABYTE)
-#define LARGE_REPLY (4 * MEGABYTE)
+#define LARGE_REPLY (MEGABYTE / 2)
 #define KEPT_BUFFER 65536
 #define KEPT_HEADERS 65536
 
@@ -88,12 +89,19 @@ static size_t max_size(const Exchange *exchange)
     return exchange->request->max_size ? exchange->request->max_size : MEGABYTE;
 }
 
+static uint64_t stated_size(const Exchange *exchange)
+{
+    curl_off_t size = 0;
+    curl_easy_getinfo(exchange->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size);
+    return MAX(size, 0);
+}
+
 /* Sizes are counted here because CURLOPT_MAXFILESIZE misses chunked and compressed bodies. */
 static size_t on_body(char *bytes, size_t unit, size_t count, void *context)
 {
     Exchange *exchange = context;
     size_t size = unit * count, total = exchange->body->len + size;
-    if (total > max_size(exchange))
+    if (MAX(total, stated_size(exchange)) > max_size(exchange))
         exchange->fate = BODY_TOO_LARGE;
     else if (total > LARGE_REPLY && *exchange->held - exchange->body->len > MAX_HELD)
         exchange->fate = BODY_CROWDED_OUT;
@@ -162,7 +170,9 @@ static const char *prepare_http(Exchange *exchange)
     const Access *access = &request->access;
     g_autofree char *bearer =
         access->token ? g_strconcat("Authorization: Bearer ", access->token, NULL) : NULL;
-    const char *own[] = {request->body ? "Expect:" : NULL, NULL};
+    g_autofree char *range =
+        request->offset ? g_strdup_printf("Range: bytes=%" PRIu64 "-", request->offset) : NULL;
+    const char *own[] = {request->body ? "Expect:" : range, NULL};
     if (!add_lines(&exchange->headers, own) || !add_lines(&exchange->headers, request->headers) ||
         !add_lines(&exchange->headers, access->headers) ||
         !add_lines(&exchange->headers, (const char *[]){bearer, NULL}))
@@ -170,7 +180,8 @@ static const char *prepare_http(Exchange *exchange)
 
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, exchange->headers);
     curl_easy_setopt(handle, CURLOPT_USERAGENT, USER_AGENT);
-    curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
+    /* A range of a compressed reply would count compressed bytes. */
+    curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, request->offset ? "identity" : "gzip");
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
@@ -202,7 +213,10 @@ static const char *prepare_sftp(Exchange *exchange)
     curl_easy_setopt(handle, CURLOPT_SSH_PRIVATE_KEYFILE,
                      access->key_file ? access->key_file : usual_key);
     curl_easy_setopt(handle, CURLOPT_KEYPASSWD, access->password);
-    curl_easy_setopt(handle, CURLOPT_DIRLISTONLY, (long)g_str_has_suffix(request->url, "/"));
+    bool is_folder = g_str_has_suffix(request->url, "/");
+    curl_easy_setopt(handle, is_folder ? CURLOPT_DIRLISTONLY : CURLOPT_FILETIME, 1L);
+    curl_easy_setopt(handle, CURLOPT_NOBODY, (long)request->without_body);
+    curl_easy_setopt(handle, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)request->offset);
 
     if (!access->user && !url_has_login(request->url))
         curl_easy_setopt(handle, CURLOPT_USERNAME, g_get_user_name());
@@ -338,14 +352,17 @@ Reply exchange_reply(Exchange *exchange, CURLcode result)
         .headers = exchange->reply_headers->str,
         .absent = result == CURLE_REMOTE_FILE_NOT_FOUND,
         .denied = result == CURLE_REMOTE_ACCESS_DENIED,
+        .past_end = result == CURLE_BAD_DOWNLOAD_RESUME,
+        .stated_size = stated_size(exchange),
         .too_large = exchange->fate == BODY_TOO_LARGE,
     };
-    curl_off_t retry_after = 0;
+    curl_off_t retry_after = 0, file_time = -1;
     const char *age = reply_header(&reply, "Age");
     curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &reply.status);
     curl_easy_getinfo(exchange->handle, CURLINFO_RETRY_AFTER, &retry_after);
     reply.date = http_time(reply_header(&reply, "Date"));
-    reply.modified = http_time(reply_header(&reply, "Last-Modified"));
+    curl_easy_getinfo(exchange->handle, CURLINFO_FILETIME_T, &file_time);
+    reply.modified = file_time > 0 ? file_time : http_time(reply_header(&reply, "Last-Modified"));
     reply.age = age ? CLAMP(g_ascii_strtoll(age, NULL, 10), 0, G_MAXINT32) : 0;
     reply.retry_after = CLAMP(retry_after, 0, G_MAXINT32);
     if (result != CURLE_OK)

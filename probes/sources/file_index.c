@@ -2,173 +2,340 @@
 
 #include <string.h>
 
-#include "probes/sources/cursor.h"
+#include "probes/cursor.h"
 
-/* A index is its summary, these rows in order of name, and the rest of each open record. The
- * rows are searched where they lie, so that 100,000 finished runs need no decoding. */
+/* The summary; a Row for each closed file, in order of name; an OpenRow for each open one; and the
+ * cursor, gaps and trouble of each of those. The rows are searched where they lie, so that 100,000
+ * finished runs need no decoding. */
+#define SUMMARY "(xxtuu)"
+#define ROW "(tuuuu)"
+#define OPEN_ROW "(" ROW "xttuuuu)"
+#define SPAN "(xx)"
+#define EXTRAS "(aya" SPAN "s)"
+#define INDEX "(a" SUMMARY "a" ROW "a" OPEN_ROW "a" EXTRAS ")"
+
+typedef struct {
+    Time since, read_at;
+    uint64_t recent_from;
+    uint32_t flags, unused;
+} SummaryRow;
+
 typedef struct {
     uint64_t name;
-    uint32_t stamp, content;
-} Row; /* little-endian */
+    uint32_t stamp, content, first, last;
+} Row;
+
+typedef struct {
+    Row row;
+    Time closes_at;
+    uint64_t size, resume_at;
+    uint32_t ending, refusal, flags, unused;
+} OpenRow;
+
+typedef struct {
+    FileRecord record;
+    bool kept;
+} Held;
 
 struct FileIndex {
     GBytes *memory;
-    const char *rows;
-    size_t count, kept_count;
-    bool *kept;      /* for each row */
-    GArray *open;    /* of FileRecord, in order of name; only what rows lack is set */
-    GArray *written; /* of FileRecord */
+    GVariant *value;
+    IndexSummary summary;
+    const Row *rows;
+    size_t count;
+    bool *kept;       /* for each row */
+    GHashTable *held; /* of Held, by name: the open records, and those that were written */
+    size_t unseen;    /* rows and open records that have not been asked for */
+    bool written;
 };
 
-static void record_clear(FileRecord *record)
+static void held_free(Held *held)
 {
-    g_bytes_unref(record->cursor);
+    g_bytes_unref(held->record.cursor);
+    g_clear_pointer(&held->record.gaps, g_array_unref);
+    g_free(held->record.trouble);
+    g_free(held);
 }
 
-static GArray *records_new(void)
+static void hold(FileIndex *index, FileRecord record, bool kept)
 {
-    GArray *records = g_array_new(FALSE, FALSE, sizeof(FileRecord));
-    g_array_set_clear_func(records, (GDestroyNotify)record_clear);
-    return records;
+    Held *held = g_memdup2(&(Held){record, kept}, sizeof(Held));
+    g_hash_table_replace(index->held, &held->record.name, held);
 }
 
-static int by_name(const void *a, const void *b)
+static Row row_of(const FileRecord *record)
 {
-    const FileRecord *first = a, *second = b;
-    return COMPARE(first->name, second->name);
+    return (Row){record->name, record->stamp, record->content,
+                 (uint32_t)CLAMP(record->first, 0, UINT32_MAX),
+                 (uint32_t)CLAMP(record->last, 0, UINT32_MAX)};
 }
 
-static IndexSummary get_summary(CursorReader *reader)
+static FileRecord record_of(const Row *row)
 {
-    IndexSummary summary = {.since = (Time)cursor_get_number(reader)};
-    summary.unreadable = cursor_get_number(reader);
-    summary.behind = cursor_get_number(reader);
-    summary.first_pass = cursor_get_number(reader);
-    return summary;
+    return (FileRecord){row->name, row->stamp, row->content, row->first, row->last};
 }
 
-IndexSummary file_index_summary(GBytes *memory)
+/* The elements last as long as `tuple` does. */
+static const void *array_at(GVariant *tuple, size_t place, size_t *count, size_t size)
 {
-    return get_summary(&(CursorReader){memory});
+    g_autoptr(GVariant) array = g_variant_get_child_value(tuple, place);
+    return g_variant_get_fixed_array(array, count, size);
+}
+
+static IndexSummary summary_in(GVariant *value)
+{
+    size_t count = 0;
+    const SummaryRow *row = value ? array_at(value, 0, &count, sizeof *row) : NULL;
+    return count ? (IndexSummary){row->since,     row->read_at,   row->recent_from, row->flags & 1,
+                                  row->flags & 2, row->flags & 4, row->flags & 8}
+                 : (IndexSummary){0};
+}
+
+static SummaryRow summary_row(IndexSummary summary)
+{
+    uint32_t flags =
+        summary.behind | summary.first_pass << 1 | summary.had_gaps << 2 | summary.ok_is_set << 3;
+    return (SummaryRow){summary.since, summary.read_at, summary.recent_from, flags};
+}
+
+static FileRecord decode_open(const OpenRow *row, GVariant *extras)
+{
+    FileRecord record = record_of(&row->row);
+    record.open = true;
+    record.closes_at = row->closes_at;
+    record.flags = row->flags;
+    record.size = row->size;
+    record.resume_at = row->resume_at;
+    record.ending = row->ending;
+    record.refusal = row->refusal;
+
+    size_t size;
+    const void *cursor = array_at(extras, 0, &size, 1);
+    record.cursor = size ? g_bytes_new(cursor, size) : NULL;
+    const Span *gaps = array_at(extras, 1, &size, sizeof *gaps);
+    if (size)
+        record.gaps =
+            g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *gaps), gaps, (guint)size);
+    g_autoptr(GVariant) trouble = g_variant_get_child_value(extras, 2);
+    const char *text = g_variant_get_string(trouble, &size);
+    record.trouble = size ? g_strdup(text) : NULL;
+    return record;
 }
 
 FileIndex *file_index_decode(GBytes *memory)
 {
-    FileIndex *known = g_new(FileIndex, 1);
-    *known = (FileIndex){.open = records_new(), .written = records_new()};
-    known->memory = memory ? g_bytes_ref(memory) : NULL;
+    FileIndex *index = g_new0(FileIndex, 1);
+    index->held =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)held_free);
+    index->value = cursor_unpack(memory, INDEX);
+    if (!index->value)
+        return index;
+    index->memory = g_bytes_ref(memory);
+    index->summary = summary_in(index->value);
+    index->rows = array_at(index->value, 1, &index->count, sizeof(Row));
+    index->kept = g_new0(bool, index->count);
 
-    CursorReader reader = {memory};
-    size_t size;
-    get_summary(&reader);
-    known->rows = cursor_get_bytes(&reader, &size);
-    while (!reader.broken && reader.offset < g_bytes_get_size(memory)) {
-        FileRecord record = {.name = cursor_get_number(&reader), .open = true};
-        record.covers_from = (Time)cursor_get_number(&reader);
-        record.cursor = cursor_get_part(&reader);
-        g_array_append_val(known->open, record);
+    size_t count;
+    const OpenRow *open = array_at(index->value, 2, &count, sizeof *open);
+    g_autoptr(GVariant) all_extras = g_variant_get_child_value(index->value, 3);
+    for (size_t i = 0; i < MIN(count, g_variant_n_children(all_extras)); i++) {
+        g_autoptr(GVariant) extras = g_variant_get_child_value(all_extras, i);
+        hold(index, decode_open(&open[i], extras), false);
     }
-    known->count = reader.broken ? 0 : size / sizeof(Row);
-    known->kept = g_new0(bool, known->count);
-    return known;
+    index->unseen = index->count + g_hash_table_size(index->held);
+    return index;
 }
 
-void file_index_free(FileIndex *known)
+void file_index_free(FileIndex *index)
 {
-    if (!known)
+    if (!index)
         return;
-    g_array_unref(known->open);
-    g_array_unref(known->written);
-    g_bytes_unref(known->memory);
-    g_free(known->kept);
-    g_free(known);
+    g_hash_table_unref(index->held);
+    g_clear_pointer(&index->value, g_variant_unref);
+    g_bytes_unref(index->memory);
+    g_free(index->kept);
+    g_free(index);
 }
 
-static uint64_t name_at(const FileIndex *known, size_t index)
+IndexSummary file_index_summary(GBytes *memory)
 {
-    uint64_t name;
-    memcpy(&name, known->rows + index * sizeof(Row), sizeof name);
-    return GUINT64_FROM_LE(name);
+    g_autoptr(GVariant) value = cursor_unpack(memory, INDEX);
+    return summary_in(value);
 }
 
-static FileRecord record_at(const FileIndex *known, size_t index)
+IndexSummary file_index_last_summary(const FileIndex *index)
 {
-    Row row;
-    memcpy(&row, known->rows + index * sizeof row, sizeof row);
-    FileRecord record = {.name = GUINT64_FROM_LE(row.name)};
-    guint place;
-    if (g_array_binary_search(known->open, &record, by_name, &place))
-        record = g_array_index(known->open, FileRecord, place);
-    record.stamp = GUINT32_FROM_LE(row.stamp);
-    record.content = GUINT32_FROM_LE(row.content);
-    return record;
+    return index->summary;
 }
 
-bool file_index_recall(FileIndex *known, uint64_t name, FileRecord *record)
+size_t file_index_closed_count(const FileIndex *index)
 {
-    size_t index = 0;
-    for (size_t span = known->count; span > 1; span -= span / 2)
-        index += name_at(known, index + span / 2) <= name ? span / 2 : 0;
-    if (!known->count || name_at(known, index) != name)
+    return index->count;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return COMPARE(((const Row *)left)->name, ((const Row *)right)->name);
+}
+
+static const Row *find_row(const FileIndex *index, uint64_t name)
+{
+    return index->count ? bsearch(&(Row){name}, index->rows, index->count, sizeof(Row), by_name)
+                        : NULL;
+}
+
+bool file_index_recall(FileIndex *index, uint64_t name, FileRecord *record)
+{
+    Held *held = g_hash_table_lookup(index->held, &name);
+    const Row *row = held ? NULL : find_row(index, name);
+    if (!held && !row)
         return false;
-    known->kept_count += !known->kept[index];
-    known->kept[index] = true;
-    *record = record_at(known, index);
+    bool *kept = held ? &held->kept : &index->kept[row - index->rows];
+    index->unseen -= !*kept;
+    *kept = true;
+    *record = held ? held->record : record_of(row);
     return true;
 }
 
-void file_index_write(FileIndex *known, FileRecord record)
+void file_index_keep_all(FileIndex *index)
 {
+    for (size_t i = 0; i < index->count; i++)
+        index->kept[i] = true;
+    GHashTableIter each;
+    void *held;
+    for (g_hash_table_iter_init(&each, index->held); g_hash_table_iter_next(&each, NULL, &held);)
+        ((Held *)held)->kept = true;
+    index->unseen = 0;
+}
+
+void file_index_write(FileIndex *index, FileRecord record)
+{
+    const Row *row = find_row(index, record.name);
+    if (row)
+        index->kept[row - index->rows] = false;
+    Row brief = row_of(&record);
+    record = record.open ? record : record_of(&brief);
     record.cursor = record.cursor ? g_bytes_ref(record.cursor) : NULL;
-    g_array_append_val(known->written, record);
+    record.gaps = record.gaps ? g_array_copy(record.gaps) : NULL;
+    record.trouble = g_strdup(record.trouble);
+    hold(index, record, true);
+    index->written = true;
 }
 
-static void put_record(GByteArray *rows, GByteArray *open, const FileRecord *record)
+static void foreach_held(const FileIndex *index, RecordVisitor visitor, void *context)
 {
-    Row row = {GUINT64_TO_LE(record->name), GUINT32_TO_LE(record->stamp),
-               GUINT32_TO_LE(record->content)};
-    g_byte_array_append(rows, (const guint8 *)&row, sizeof row);
-    if (record->open) {
-        cursor_put_number(open, record->name);
-        cursor_put_number(open, record->covers_from);
-        cursor_put_part(open, record->cursor);
+    GHashTableIter each;
+    void *held;
+    for (g_hash_table_iter_init(&each, index->held); g_hash_table_iter_next(&each, NULL, &held);)
+        if (((Held *)held)->kept)
+            visitor(&((Held *)held)->record, context);
+}
+
+void file_index_foreach(const FileIndex *index, RecordVisitor visitor, void *context)
+{
+    foreach_held(index, visitor, context);
+    for (size_t i = 0; i < index->count; i++) {
+        FileRecord record = record_of(&index->rows[i]);
+        if (index->kept[i])
+            visitor(&record, context);
     }
 }
 
-static void merge_records(FileIndex *known, GByteArray *rows, GByteArray *open)
+bool file_index_has_changed(const FileIndex *index)
 {
-    g_array_sort(known->written, by_name);
-    size_t old = 0;
-    for (guint i = 0; i <= known->written->len; i++) {
-        const FileRecord *next =
-            i < known->written->len ? &g_array_index(known->written, FileRecord, i) : NULL;
-        for (; old < known->count && (!next || name_at(known, old) <= next->name); old++) {
-            FileRecord record = record_at(known, old);
-            if (known->kept[old] && (!next || record.name != next->name))
-                put_record(rows, open, &record);
-        }
-        if (next)
-            put_record(rows, open, next);
-    }
+    return index->written || index->unseen;
 }
 
-GBytes *file_index_encode(FileIndex *known, IndexSummary summary)
-{
-    IndexSummary old = file_index_summary(known->memory);
-    if (known->memory && !known->written->len && known->kept_count == known->count &&
-        old.since == summary.since && old.unreadable == summary.unreadable &&
-        old.behind == summary.behind && old.first_pass == summary.first_pass)
-        return g_bytes_ref(known->memory);
+typedef struct {
+    uint64_t least;
+    GArray *found; /* of file_recency() */
+} RecentSearch;
 
-    g_autoptr(GByteArray) rows = g_byte_array_new();
-    g_autoptr(GByteArray) open = g_byte_array_new();
-    merge_records(known, rows, open);
-    GByteArray *memory = g_byte_array_new();
-    cursor_put_number(memory, summary.since);
-    cursor_put_number(memory, summary.unreadable);
-    cursor_put_number(memory, summary.behind);
-    cursor_put_number(memory, summary.first_pass);
-    cursor_put_bytes(memory, rows->data, rows->len);
-    g_byte_array_append(memory, open->data, open->len);
-    return g_byte_array_free_to_bytes(memory);
+static void add_if_recent(const FileRecord *record, void *context)
+{
+    RecentSearch *search = context;
+    uint64_t recency = file_recency(record);
+    if (!record->open && record->content && recency >= search->least)
+        g_array_append_val(search->found, recency);
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
+/* Only those that were or have become recent are sorted, unless some have gone. */
+uint64_t file_index_recent_from(const FileIndex *index, unsigned count)
+{
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    file_index_foreach(index, add_if_recent, &(RecentSearch){index->summary.recent_from, found});
+    if (found->len < count)
+        file_index_foreach(index, add_if_recent, &(RecentSearch){0, g_array_set_size(found, 0)});
+    g_array_sort(found, newest_first);
+    return found->len < count ? 0 : g_array_index(found, uint64_t, count - 1);
+}
+
+typedef struct {
+    GArray *closed, *open; /* of Row, and of OpenRow */
+    GPtrArray *extras;     /* of floating GVariant */
+} Encoding;
+
+static GVariant *array_of(const char *type, const void *elements, size_t count, size_t size)
+{
+    return g_variant_new_fixed_array(G_VARIANT_TYPE(type), elements, count, size);
+}
+
+static void encode_held(const FileRecord *record, void *context)
+{
+    Encoding *encoding = context;
+    OpenRow open = {row_of(record), record->closes_at, record->size, record->resume_at,
+                    record->ending, record->refusal,   record->flags};
+    if (!record->open) {
+        g_array_append_val(encoding->closed, open.row);
+        return;
+    }
+    g_array_append_val(encoding->open, open);
+    size_t size = 0;
+    const void *cursor = record->cursor ? g_bytes_get_data(record->cursor, &size) : NULL;
+    const GArray *gaps = record->gaps;
+    GVariant *extras[] = {
+        array_of("y", cursor, size, 1),
+        array_of(SPAN, gaps ? gaps->data : NULL, gaps ? gaps->len : 0, sizeof(Span)),
+        g_variant_new_string(record->trouble ? record->trouble : ""),
+    };
+    g_ptr_array_add(encoding->extras, g_variant_new_tuple(extras, G_N_ELEMENTS(extras)));
+}
+
+static GVariant *merge_rows(const FileIndex *index, GArray *fresh)
+{
+    g_array_sort(fresh, by_name);
+    g_autofree Row *rows = g_new(Row, index->count + fresh->len);
+    size_t count = 0;
+    for (size_t old = 0, new = 0; old < index->count || new < fresh->len;) {
+        const Row *next = new < fresh->len ? &g_array_index(fresh, Row, new) : NULL;
+        if (next && (old == index->count || next->name < index->rows[old].name))
+            rows[count++] = g_array_index(fresh, Row, new ++);
+        else if (index->kept[old++])
+            rows[count++] = index->rows[old - 1];
+    }
+    return array_of(ROW, rows, count, sizeof *rows);
+}
+
+GBytes *file_index_encode(FileIndex *index, IndexSummary summary)
+{
+    SummaryRow old = summary_row(index->summary), new = summary_row(summary);
+    if (index->memory && !file_index_has_changed(index) && memcmp(&old, &new, sizeof old) == 0)
+        return g_bytes_ref(index->memory);
+
+    g_autoptr(GArray) closed = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(OpenRow));
+    g_autoptr(GPtrArray) extras = g_ptr_array_new();
+    foreach_held(index, encode_held, &(Encoding){closed, open, extras});
+    GVariant *parts[] = {
+        array_of(SUMMARY, &new, 1, sizeof new),
+        merge_rows(index, closed),
+        array_of(OPEN_ROW, open->data, open->len, sizeof(OpenRow)),
+        g_variant_new_array(G_VARIANT_TYPE(EXTRAS), (GVariant **)extras->pdata, extras->len),
+    };
+    return cursor_pack(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
 }

@@ -10,26 +10,23 @@
 #include "probes/sources/glob.h"
 #include "probes/sources/source.h"
 
-/* Among this many matches, even a finished run's file is checked for having been written again. */
-#define FEW_MATCHES 1000
-/* A file's times are coarse. One changed more lately than this may change again and keep them. */
-#define SETTLED ((Seconds)2)
+#define RECHECKS 1000
 
 typedef struct {
+    const Source *source;
     Glob glob;
-    char *folder;
-    GStringChunk *storage;
-    GPtrArray *names; /* relative to the folder. What follows the last `*` may not exist */
-} Matches;
+    char *folder; /* what names are relative to; empty for one file */
+    Files *files;
+    unsigned matches;
+} LocalRead;
 
-static void matches_clear(Matches *matches)
+static void local_read_clear(LocalRead *read)
 {
-    glob_clear(&matches->glob);
-    g_free(matches->folder);
-    g_string_chunk_free(matches->storage);
-    g_ptr_array_unref(matches->names);
+    glob_clear(&read->glob);
+    g_free(read->folder);
+    files_free(read->files);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matches, matches_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LocalRead, local_read_clear)
 
 static uint64_t stamp_of(const struct stat *status)
 {
@@ -39,56 +36,79 @@ static uint64_t stamp_of(const struct stat *status)
     return hash_number(hash_number(stamp, status->st_ctim.tv_sec), status->st_ctim.tv_nsec);
 }
 
-/* Reads up to `*size` bytes. Mapping the file would end the process if the agent truncated it. */
-static char *load(const char *path, size_t *size)
+/* Reads from the version's offset up to its size, which is lowered if the file has shrunk. Mapping
+ * the file would end the process if the agent truncated it. */
+static char *load(const char *path, FileVersion *version)
 {
     int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (file < 0)
         return NULL;
-    char *data = g_try_malloc(*size + 1);
-    size_t loaded = 0;
+    size_t wanted = version->size - version->offset, loaded = 0;
+    char *data = g_try_malloc(wanted + 1);
     ssize_t count = data ? 1 : -1;
-    while (count > 0 && loaded < *size && (count = read(file, data + loaded, *size - loaded)) > 0)
+    while (count > 0 && loaded < wanted &&
+           (count = pread(file, data + loaded, wanted - loaded, version->offset + loaded)) > 0)
         loaded += count;
     int cause = errno;
     close(file);
     if (count < 0)
         g_clear_pointer(&data, g_free);
-    *size = loaded;
+    else
+        version->size = version->offset + loaded;
     errno = cause;
     return data;
 }
 
-static void read_file(Files *files, const char *folder, const char *name)
+/* False if the whole is needed. */
+static bool offer(Files *files, const char *path, FileVersion version, uint64_t offset)
 {
-    g_autofree char *path = g_strconcat(folder, name, NULL);
+    version.offset = offset <= version.size ? offset : 0;
+    if (!files_admit(files, &version))
+        return true;
+    g_autofree char *data = load(path, &version);
+    version.data = data;
+    if (!data)
+        files_refuse(files, &version, g_strerror(errno));
+    return !data || files_take(files, &version);
+}
+
+static void read_file(LocalRead *read, const char *name)
+{
+    Files *files = read->files;
+    g_autofree char *path = g_strconcat(read->folder, name, NULL);
     struct stat status;
     if (stat(path, &status) != 0) {
         if (errno == ENOENT || errno == ENOTDIR)
             files_add_absent(files, name, 0);
         else
             files_add_unreadable(files, name, g_strerror(errno));
-    } else if (S_ISDIR(status.st_mode)) {
-        if (!*folder)
-            files_add_unreadable(files, name, IS_A_FOLDER);
-    } else if (!S_ISREG(status.st_mode)) {
-        files_add_unreadable(files, name, "not a regular file");
-    } else if (!files_is_unchanged(files, name, stamp_of(&status)) &&
-               files_admit_size(files, name, status.st_size)) {
-        uint64_t stamp = stamp_of(&status);
-        size_t size = status.st_size;
-        g_autofree char *data = load(path, &size);
-        if (data)
-            files_add(files, name, stamp, data, size);
-        else
-            files_add_unreadable(files, name, g_strerror(errno));
+        return;
     }
+
+    FileVersion version = {name, stamp_of(&status), status.st_mtime, status.st_size};
+    if (S_ISDIR(status.st_mode) && *read->folder)
+        files_add_absent(files, name, 0);
+    else if (!S_ISREG(status.st_mode))
+        files_refuse(files, &version, S_ISDIR(status.st_mode) ? IS_A_FOLDER : "not a regular file");
+    else if (!files_is_unchanged(files, name, version.stamp) &&
+             !offer(files, path, version, files_needed_from(files, name)))
+        offer(files, path, version, 0);
 }
 
-/* Adds the matches below `path`, where the pattern's part at `level` has a `*`. */
-static bool expand(Matches *matches, GString *path, unsigned level, GError **error)
+static void read_match(LocalRead *read, const char *name)
 {
-    g_autofree char *folder = g_strconcat(matches->folder, path->str, NULL);
+    if (files_is_resting(read->files, name))
+        return;
+    if (source_is_overdue(read->source))
+        files_defer(read->files, name, "there was no time to read them all");
+    else
+        read_file(read, name);
+}
+
+/* Reads the matches below `path`, where the pattern's part at `level` has a `*`. */
+static bool expand(LocalRead *read, GString *path, unsigned level, GError **error)
+{
+    g_autofree char *folder = g_strconcat(read->folder, path->str, NULL);
     DIR *listing = opendir(folder);
     if (!listing)
         return (path->len && (errno == ENOENT || errno == ENOTDIR)) ||
@@ -97,14 +117,14 @@ static bool expand(Matches *matches, GString *path, unsigned level, GError **err
     bool good = true;
     size_t length = path->len;
     for (struct dirent *entry; good && (errno = 0, entry = readdir(listing));) {
-        if (!glob_name_matches(matches->glob.names[level], entry->d_name))
+        if (!glob_name_matches(read->glob.names[level], entry->d_name))
             continue;
         path_append(path, entry->d_name);
-        unsigned next = glob_append_plain(&matches->glob, level + 1, path);
-        if (next < matches->glob.count)
-            good = expand(matches, path, next, error);
-        else if (matches->names->len < MAX_MATCHES)
-            g_ptr_array_add(matches->names, g_string_chunk_insert(matches->storage, path->str));
+        unsigned next = glob_append_plain(&read->glob, level + 1, path);
+        if (next < read->glob.count)
+            good = expand(read, path, next, error);
+        else if (++read->matches <= MAX_MATCHES)
+            read_match(read, path->str);
         else
             good = fail(error, TOO_MANY_MATCHES);
         g_string_truncate(path, length);
@@ -115,47 +135,28 @@ static bool expand(Matches *matches, GString *path, unsigned level, GError **err
     return good;
 }
 
-static bool find_matches(Matches *matches, const char *pattern, GError **error)
+static bool read_pattern(LocalRead *read, GError **error)
 {
-    if (!glob_parse(pattern, &matches->glob, error))
+    if (!glob_parse(read->source->path, &read->glob, error))
         return false;
-    g_autofree char *relative = glob_folder(&matches->glob);
+    g_autofree char *relative = glob_folder(&read->glob);
     g_autoptr(GString) path = g_string_new(NULL);
-    matches->folder = g_strconcat("/", relative, NULL);
-    return expand(matches, path, matches->glob.fixed, error);
-}
-
-static void read_matches(const Source *source, Task *task, const Matches *matches)
-{
-    g_autoptr(Files) files = files_new(task, matches->folder);
-    for (guint i = 0; i < matches->names->len; i++) {
-        const char *name = matches->names->pdata[i];
-        if (matches->names->len > FEW_MATCHES && files_has_ended(files, name))
-            continue;
-        if (source_is_overdue(source))
-            files_defer(files, name, "there was no time to read them all");
-        else
-            read_file(files, matches->folder, name);
-    }
-    files_finish(files, NULL, source->now);
+    read->folder = g_strconcat("/", relative, NULL);
+    read->files = files_new_shared(read->source->tasks, read->folder, RECHECKS);
+    return expand(read, path, read->glob.fixed, error);
 }
 
 void local_start(Source *source)
 {
-    const char *path = source->path;
-    if (!glob_is_pattern(path)) {
-        for (guint i = 0; i < source->tasks->len; i++) {
-            g_autoptr(Files) files = files_new(source->tasks->pdata[i], NULL);
-            read_file(files, "", path);
-            files_finish(files, NULL, source->now);
-        }
+    g_auto(LocalRead) read = {source};
+    g_autoptr(GError) error = NULL;
+    if (!glob_is_pattern(source->path)) {
+        read.folder = g_strdup("");
+        read.files = files_new_shared(source->tasks, NULL, 0);
+        read_file(&read, source->path);
+    } else if (!read_pattern(&read, &error)) {
+        source_fail(source, error->message);
         return;
     }
-
-    g_auto(Matches) matches = {.storage = g_string_chunk_new(65536), .names = g_ptr_array_new()};
-    g_autoptr(GError) error = NULL;
-    if (!find_matches(&matches, path, &error))
-        source_fail(source, error->message);
-    for (guint i = 0; !error && i < source->tasks->len; i++)
-        read_matches(source, source->tasks->pdata[i], &matches);
+    files_finish(read.files, NULL, source->now);
 }

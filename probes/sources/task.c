@@ -2,25 +2,32 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "probes/sources/cursor.h"
+#include "probes/cursor.h"
 
-/* A cursor of any other format is dropped, which only costs a fresh read. */
-#define CURSOR_FORMAT 1
+#define CURSOR "(ayay)" /* the memory, which is first so that it stays aligned, and the note */
+#define SIGHTINGS_BEFORE_TIDYING 10000
 #define ERROR_LENGTH 600
+
+static GBytes *part_at(GVariant *cursor, size_t place)
+{
+    g_autoptr(GVariant) part = g_variant_get_child_value(cursor, place);
+    return g_variant_get_size(part) ? g_variant_get_data_as_bytes(part) : NULL;
+}
+
+static GVariant *part_of(GBytes *bytes)
+{
+    return bytes ? g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE)
+                 : g_variant_new_array(G_VARIANT_TYPE_BYTE, NULL, 0);
+}
 
 Task *task_new(const Probe *probe, GBytes *cursor, Time now, Time horizon, Reading *reading)
 {
     Task *task = g_new(Task, 1);
     *task = (Task){.probe = probe, .now = now, .horizon = horizon, .reading = reading};
-    CursorReader reader = {cursor};
-    bool usable = cursor_get_number(&reader) == CURSOR_FORMAT;
-    task->note = cursor_get_part(&reader);
-    task->memory = cursor_get_part(&reader);
-    task->first = !usable || reader.broken;
-    if (task->first) {
-        g_clear_pointer(&task->note, g_bytes_unref);
-        g_clear_pointer(&task->memory, g_bytes_unref);
-    }
+    g_autoptr(GVariant) parts = cursor_unpack(cursor, CURSOR);
+    task->first = !parts;
+    task->memory = parts ? part_at(parts, 0) : NULL;
+    task->note = parts ? part_at(parts, 1) : NULL;
     return task;
 }
 
@@ -56,17 +63,60 @@ void task_fail(Task *task, const char *format, ...)
         fail(error, "%s: %s", task->probe->label, safe);
 }
 
-static void tidy_sightings(GArray *sightings, Time horizon)
+/* Whether a sighting is wanted, when they are asked about from the newest back. A hint does not
+ * stand in for the last real sign of life. */
+static bool is_wanted(const Sighting *sighting, Time horizon, GHashTable *members[2])
 {
+    if (MAX(sighting_moment(sighting), sighting->day_end) >= horizon)
+        return true;
+    GHashTable **seen = &members[(sighting->flags & SIGHTING_HINTS) != 0];
+    *seen = *seen ? *seen : g_hash_table_new(g_str_hash, g_str_equal);
+    const char *member = sighting->member ? sighting->member : "";
+    return !g_hash_table_contains(*seen, member) && g_hash_table_add(*seen, (char *)member);
+}
+
+static void tidy_sightings(Task *task)
+{
+    GArray *sightings = task->reading->sightings;
     sightings_sort(sightings);
-    guint old = 0;
-    for (; old < sightings->len; old++) {
-        const Sighting *sighting = &g_array_index(sightings, Sighting, old);
-        if (MAX(sighting->time, sighting->day_end) >= horizon)
-            break;
+    GHashTable *members[2] = {0};
+    guint dropped = sightings->len;
+    for (guint i = sightings->len; i--;) {
+        Sighting sighting = g_array_index(sightings, Sighting, i);
+        if (is_wanted(&sighting, task->horizon, members)) {
+            g_array_index(sightings, Sighting, i) = g_array_index(sightings, Sighting, --dropped);
+            g_array_index(sightings, Sighting, dropped) = sighting;
+        }
     }
-    if (old > 1)
-        g_array_remove_range(sightings, 0, old - 1);
+    g_clear_pointer(&members[0], g_hash_table_unref);
+    g_clear_pointer(&members[1], g_hash_table_unref);
+    if (dropped)
+        g_array_remove_range(sightings, 0, dropped);
+    task->tidied = sightings->len;
+}
+
+void task_absorb(Task *task, Reading *part)
+{
+    Reading *reading = task->reading;
+    guint before = reading->sightings->len;
+    if (before) {
+        gsize count;
+        g_autofree Sighting *sightings = g_array_steal(part->sightings, &count);
+        g_array_append_vals(reading->sightings, sightings, (guint)count);
+    } else {
+        GArray *empty = reading->sightings;
+        reading->sightings = part->sightings;
+        part->sightings = empty;
+    }
+    if (reading->sightings->len > 2 * task->tidied + SIGHTINGS_BEFORE_TIDYING)
+        tidy_sightings(task);
+    if (task->tick_sightings)
+        *task->tick_sightings = *task->tick_sightings + reading->sightings->len - before;
+
+    if (!reading->switches)
+        reading->switches = g_steal_pointer(&part->switches);
+    if (!reading->cause)
+        reading->cause = g_steal_pointer(&part->cause);
 }
 
 static bool same_part(GBytes *old, GBytes *new)
@@ -76,12 +126,9 @@ static bool same_part(GBytes *old, GBytes *new)
 
 void task_finish(Task *task, GBytes *note, GBytes *memory)
 {
-    tidy_sightings(task->reading->sightings, task->horizon);
+    tidy_sightings(task);
     if (!task->first && same_part(task->note, note) && same_part(task->memory, memory))
         return;
-    GByteArray *cursor = g_byte_array_new();
-    cursor_put_number(cursor, CURSOR_FORMAT);
-    cursor_put_part(cursor, note);
-    cursor_put_part(cursor, memory);
-    task->reading->cursor = g_byte_array_free_to_bytes(cursor);
+    GVariant *parts[] = {part_of(memory), part_of(note)};
+    task->reading->cursor = cursor_pack(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
 }

@@ -9,6 +9,9 @@ typedef struct {
     Reading *reading;
     Sample *sample; /* if set, it takes the evidence in place of the reader */
 
+    size_t *tick_sightings; /* counts those that the files of all tasks have given; or NULL */
+    guint tidied;           /* how many sightings were left when the old ones were last dropped */
+
     /* The two parts of the last cursor; either may be NULL. */
     GBytes *note;   /* the source's own, by which it tells cheaply that nothing has changed */
     GBytes *memory; /* of what has been read */
@@ -22,6 +25,9 @@ void task_free(Task *task);
 /* Names the probe, and makes the message safe to show. The first failure stands. */
 void task_fail(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Ends a good read: orders the sightings, keeps only the newest of those before the horizon, and
- * sets the cursor if it differs from the last. */
+/* Moves the sightings, switches and cause of one file's reading into the task's. */
+void task_absorb(Task *task, Reading *part);
+
+/* Ends a good read: orders the sightings, keeps only each member's newest of those before the
+ * horizon, and sets the cursor if it differs from the last. */
 void task_finish(Task *task, GBytes *note, GBytes *memory);

@@ -11,6 +11,7 @@ from servers import Fixture
 
 HOUR, DAY = 3600, 86400
 START = 1790812800  # 2026-10-01T00:00:00Z
+LONG_AGO = 1_000_000_000  # as a file's time, it is settled by any clock
 
 
 def at(hour, minute=0):

@@ -6,6 +6,7 @@ Every class is a context manager: `self.nginx = self.enterContext(Nginx())`.
 import base64
 import getpass
 import os
+import re
 import shutil
 import socket
 import ssl
@@ -259,6 +260,7 @@ class Sshd(Fixture):
 
     def __init__(self):
         super().__init__()
+        self._log = write_file(self.dir / "sftp.log", "")
         self.port, self.user, self.root = free_port(), getpass.getuser(), self.dir / "files"
         self.key_file, self.known_hosts = self.make_key("user_key"), self.dir / "known_hosts"
         self.url = f"sftp://{self.user}@127.0.0.1:{self.port}{self.root}"
@@ -269,7 +271,8 @@ class Sshd(Fixture):
             f"HostKey {self.dir}/host_key\n"
             f"AuthorizedKeysFile {self.key_file}.pub\n"
             "PidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\n"
-            "KbdInteractiveAuthentication no\nSubsystem sftp internal-sftp\n"
+            "KbdInteractiveAuthentication no\n"
+            f"Subsystem sftp /usr/lib/openssh/sftp-server -e -l INFO 2>>{self._log}\n"
         )
         if os.geteuid() == 0:
             os.makedirs("/run/sshd", exist_ok=True)  # where sshd confines itself, if root
@@ -283,10 +286,17 @@ class Sshd(Fixture):
         """The line of a known_hosts file that gives this server that key."""
         return f"[127.0.0.1]:{self.port} {Path(f'{key}.pub').read_text()}"
 
-    def write(self, path, content):
+    def write(self, path, content, modified=None):
         """Serves `content` at `path`, and returns its URL."""
-        write_file(self.root / path, content)
+        write_file(self.root / path, content, modified)
         return f"{self.url}/{path}"
+
+    def activity(self):
+        """Since the last call: folders `listed`, files `opened`, and the `bytes` read of those."""
+        said = self._log.read_text()
+        self._log.write_text("")
+        sizes = [int(size) for size in re.findall(r"^close .* bytes read (\d+)", said, re.M)]
+        return {"listed": said.count("opendir "), "opened": len(sizes), "bytes": sum(sizes)}
 
 
 class Scripted(ThreadingHTTPServer):

@@ -35,14 +35,37 @@ class AnyPattern:
         self.tick(at(4, 30))
         self.assertEqual(self.states(), ["ok", "ok", "missing", "ok"])
 
-    def test_an_unreadable_run_does_not_blind_the_rest(self):
-        self.put({"runs/a.json": state(at(1, 5)), "runs/b.json": "{", "runs/c.json/x": ""})
+    def test_an_unreadable_run_spoils_only_its_own_slot(self):
+        run = "runs/20261001-0{}0500.json".format
+        self.put(
+            {run(1): state(at(1, 5)), run(2): "{", run(4): state(at(4, 5)), "runs/c.json/x": ""}
+        )
         self.watch(agent=self.job("state", "runs/*.json"))
-        self.tick(at(2, 30))
-        self.assertEqual(self.states(), ["ok", "missing"])
-        self.put({"runs/b.json": state(at(2, 5))})
-        self.tick(at(2, 31))
-        self.assertEqual(self.states(), ["ok", "ok"])
+        self.tick(at(4, 30))
+        self.assertNotIn("blind", self.tick(at(5, 30)))
+        self.assertEqual(self.states(), ["ok", "unknown", "missing", "ok", "missing"])
+        self.put({run(2): state(at(2, 5))})
+        self.tick(at(5, 31))
+        self.assertEqual(self.states(), ["ok", "ok", "missing", "ok", "missing"])
+
+    def test_an_unreadable_run_that_is_the_newest_makes_the_job_blind(self):
+        self.put({"runs/a.json": state(at(1, 5))})
+        self.watch(agent=self.job("state", "runs/*.json"))
+        self.tick(at(1, 30))
+        self.put({"runs/b.json": "{"})
+        told = self.tick(at(2, 10)) + self.tick(at(2, 40))
+        self.assertRegex(told, "(?s)blind.*b.json")
+        self.assertEqual(self.states(), ["ok", "unknown"])
+        self.put({"runs/c.json": state(at(3, 5))})
+        self.assertIn("resolved", self.tick(at(3, 30)))
+        self.assertEqual(self.states(), ["ok", "unknown", "ok"])
+
+    def test_an_unreadable_part_of_a_log_spoils_only_its_own_day(self):
+        days = {f"logs/2026-10-0{day + 1}.log": log(at(24 * day + 2, 5)) for day in (0, 4)}
+        self.put({**days, "logs/2026-10-03.log": "sh: agent: not found\n"})
+        self.watch(agent={**self.job("log", "logs/*.log"), "schedule": "0 2 * * *"})
+        self.tick(at(24 * 4 + 3))
+        self.assertEqual(self.states(), ["ok", "missing", "unknown", "missing", "ok"])
 
     def test_no_match_is_no_run_but_no_folder_is_no_read(self):
         self.put({"runs/README": "", "bad/a/state.json": "{"})
@@ -62,10 +85,6 @@ class AnyPattern:
         self.tick(at(4, 30))
         self.assertEqual(self.states(), ["ok", "ok", "missing", "ok"])
 
-
-class StampedPattern(AnyPattern):
-    """Where a change can be told without reading the file."""
-
     def test_a_finished_runs_file_that_is_used_again(self):
         self.watch(agent=self.job("state", "agents/*/state.json"))
         for hour, status in ((1, "done"), (2, "failed")):
@@ -74,7 +93,7 @@ class StampedPattern(AnyPattern):
         self.assertEqual(self.states(), ["ok", "failed"])
 
 
-class InFolders(StampedPattern, Probing):
+class InFolders(AnyPattern, Probing):
     def put(self, files):
         for path, content in files.items():
             write_file(self.dir / path, content)
@@ -100,17 +119,17 @@ class InFolders(StampedPattern, Probing):
         ):
             self.assert_refuses(words, "log", self.dir / name)
 
-    def test_among_many_a_finished_run_is_not_looked_at_again(self):
-        self.put({f"runs/{n}/state.json": state(at(1, 5)) for n in range(1001)})
+    def test_among_many_the_newest_finished_runs_are_looked_at_again(self):
+        self.put({f"runs/{n}/state.json": state(at(-9) + n) for n in range(2500)})
         self.watch(agent={**self.job("state", "runs/*/state.json"), "max_runs": "none"})
-        self.tick(at(1, 30))
-        self.put({"runs/7/state.json": state(at(2, 5)), "runs/new/state.json": state(at(3, 5))})
+        self.tick(at(0, 30))
+        self.put({"runs/1600/state.json": state(at(1, 5)), "runs/new/state.json": state(at(3, 5))})
         shutil.rmtree(self.dir / "runs/8")
         self.tick(at(3, 30))
-        self.assertEqual(self.states()[1:], ["missing", "ok"])
+        self.assertEqual(self.states()[-3:], ["ok", "missing", "ok"])
 
 
-class InRepository(StampedPattern, Probing):
+class InRepository(AnyPattern, Probing):
     def setUp(self):
         super().setUp()
         self.nginx = self.enterContext(Nginx(tls=False))

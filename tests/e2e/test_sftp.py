@@ -3,7 +3,7 @@
 import socket
 
 import test_globs
-from probing import Probing, at, log, state
+from probing import LONG_AGO, Probing, at, log, state
 from servers import Sshd, write_file
 
 
@@ -25,6 +25,7 @@ class OverSftp(test_globs.AnyPattern, Probing):
         self.assert_reads([at(1), at(2)], "log", url, **self.keys)
         self.assert_refuses("no such file", "log", url + ".1", **self.keys)
         self.assert_refuses("a folder", "log", self.sshd.url + "/", **self.keys)
+        self.assert_refuses("a folder", "log", self.sshd.url, **self.keys)
         big = self.sshd.write("big.json", b" " * (5 << 20))
         self.assert_refuses("limit of 4.0", "state", big, **self.keys)
 
@@ -51,10 +52,35 @@ class OverSftp(test_globs.AnyPattern, Probing):
             url = f"sftp://ann@127.0.0.1:{silent.getsockname()[1]}/runs/*"
             self.assert_refuses("timed out", "state", url, timeout="1s", **self.keys)
 
-    def test_a_finished_run_is_fetched_once(self):
-        self.put({"runs/a.json": state(at(1, 5))})
-        self.watch(agent=self.job("state", "runs/*.json"))
+    def test_an_unchanged_file_costs_no_content(self):
+        url = self.sshd.write("s.json", state(at(1, 5)), modified=LONG_AGO)
+        self.watch(agent={"state": {"url": url, **self.keys}})
         self.tick(at(1, 30))
-        self.put({"runs/a.json": state(at(2, 5))})
+        self.assertEqual(self.sshd.activity()["bytes"], len(state(at(1, 5))))
         self.tick(at(2, 30))
-        self.assertEqual(self.states(), ["ok", "missing"])
+        self.assertEqual(self.sshd.activity(), {"listed": 0, "opened": 1, "bytes": 0})
+        self.sshd.write("s.json", state(at(3, 5)), modified=LONG_AGO + 1)
+        self.tick(at(3, 30))
+        self.assertEqual(self.states(), ["ok", "missing", "ok"])
+
+    def test_of_many_finished_runs_the_newest_and_a_few_others_are_looked_at(self):
+        for number in range(400):
+            self.sshd.write(f"runs/{number}.json", state(at(-9) + number), modified=LONG_AGO)
+        self.watch(agent={**self.job("state", "runs/*.json"), "max_runs": "none"})
+        self.tick(at(0, 30))
+        self.sshd.activity()
+        self.tick(at(0, 45))
+        activity = self.sshd.activity()
+        self.assertEqual((activity["listed"], activity["bytes"]), (1, 0))
+        self.assertIn(activity["opened"], range(70, 130))
+
+        self.put({"runs/399.json": state(at(1, 5)), "runs/0.json": state(at(2, 5))})
+        self.tick(at(1, 30))
+        self.assertEqual(self.states()[-1], "ok")
+        for minute in range(10, 59):
+            self.tick(at(2, minute))
+            if self.states()[-1] == "ok":
+                break
+        self.put({"runs/0.json": state(at(3, 5))})
+        self.tick(at(3, 30))
+        self.assertEqual(self.states()[-3:], ["ok", "ok", "ok"])

@@ -4,14 +4,15 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/zone.h"
 
 #define HORIZON 100
 #define NOW 1000
 
-static GString
-    *calls; /* "NAME " for each file read, with + if it had a cursor, ! on a first read */
+/* "NAME " for each file read, with + if it had a cursor, ! on a first read. */
+static GString *calls;
 
-/* A file is a time, and then perhaps " ok". */
+/* A file is a time, and then perhaps " ok", " gap" or " by" a member. */
 static bool read_time(G_GNUC_UNUSED const Probe *probe, const Document *document, Reading *reading,
                       GError **error)
 {
@@ -22,7 +23,13 @@ static bool read_time(G_GNUC_UNUSED const Probe *probe, const Document *document
     if (!sighting.time)
         return fail(error, "no time");
     sighting.outcome = strstr(text, "ok") ? OUTCOME_OK : OUTCOME_RUNNING;
+    sighting.member = strstr(text, " by") ? g_strdup("reader") : NULL;
     g_array_append_val(reading->sightings, sighting);
+    if (strstr(text, "gap")) {
+        reading_add_gap(reading, (Span){sighting.time, NEVER});
+        reading->warning = g_strdup("torn");
+        reading->is_blind = reading->ok_is_set = true;
+    }
     reading->covers_from = sighting.time;
     reading->cursor = g_bytes_new_static("c", 1);
     return true;
@@ -31,22 +38,26 @@ static bool read_time(G_GNUC_UNUSED const Probe *probe, const Document *document
 static const ProbeKind runs = {.form = EVIDENCE_VERSIONS, .max_size = 20, .read = read_time};
 static const ProbeKind parts = {.form = EVIDENCE_ENTRIES, .max_size = 20, .read = read_time};
 
-/* `files` is "name=content,…", where the content "later" defers the file. */
+/* `files` is "name=content,…", where the content "later" defers the file, and "@TIME" after it is
+ * when it was modified; or "unchanged". `now` stays as it was if it is not set. */
 typedef struct {
     const char *files, *calls, *result;
+    Time now;
 } Step;
 
 static void offer(Files *files, const char *listing, bool pattern)
 {
     g_auto(GStrv) entries = g_strsplit(listing, ",", -1);
     for (char **entry = entries; *entry; entry++) {
-        g_auto(GStrv) sides = g_strsplit(*entry, "=", 2);
-        if (pattern && files_has_ended(files, sides[0]))
+        g_auto(GStrv) fields = g_strsplit_set(*entry, "=@", 3);
+        Time modified = fields[2] ? g_ascii_strtoll(fields[2], NULL, 10) : TIME_NONE;
+        if (pattern && files_is_resting(files, fields[0]))
             continue;
-        if (strcmp(sides[1], "later") == 0)
-            files_defer(files, sides[0], "no time left");
+        if (strcmp(fields[1], "later") == 0)
+            files_defer(files, fields[0], "no time left");
         else
-            files_add(files, sides[0], 0, sides[1], strlen(sides[1]));
+            files_take(files,
+                       &(FileVersion){fields[0], 0, modified, strlen(fields[1]), 0, fields[1]});
     }
 }
 
@@ -58,9 +69,15 @@ static char *describe(const Reading *reading)
     for (guint i = 0; i < reading->sightings->len; i++) {
         const Sighting *sighting = &g_array_index(reading->sightings, Sighting, i);
         g_assert_cmpint(sighting->key != 7, ==, sighting->file != NULL);
-        g_string_append_printf(text, "%s%d ", sighting->file ? sighting->file : "",
-                               (int)sighting->time);
+        g_string_append_printf(text, "%s%d%s ", sighting->file ? sighting->file : "",
+                               (int)sighting->time, sighting->member ? sighting->member : "");
     }
+    for (guint i = 0; reading->gaps && i < reading->gaps->len; i++) {
+        Span gap = g_array_index(reading->gaps, Span, i);
+        g_string_append_printf(text, "(%d,%d) ", (int)gap.from, (int)MIN(gap.until, 9999));
+    }
+    g_string_append(text, reading->is_blind ? "blind " : "");
+    g_string_append(text, reading->ok_is_set ? "ok_is_set " : "");
     g_string_append_printf(text, "[%d,%d]%s%s%s", (int)reading->covers_from,
                            (int)reading->covers_until, reading->cursor ? "" : " same",
                            reading->warning ? " " : "", reading->warning ? reading->warning : "");
@@ -69,16 +86,25 @@ static char *describe(const Reading *reading)
 
 static void play(const ProbeKind *kind, bool pattern, const Step *steps)
 {
-    Probe probe = {.kind = kind, .label = "here"};
+    g_autoptr(GRegex) each = g_regex_new("-([A-Z])", 0, 0, NULL);
+    Probe probe = {.kind = kind, .label = "here", .each = each, .timezone = zone_utc()};
+    Time now = NOW;
     g_autoptr(GBytes) cursor = NULL;
     for (const Step *step = steps; step->files; step++) {
         g_auto(Reading) reading;
         reading_init(&reading);
-        Task *task = task_new(&probe, cursor, NOW, HORIZON, &reading);
-        g_autoptr(Files) files = files_new(task, pattern ? "" : NULL);
+        now = step->now ? step->now : now;
+        Task *task = task_new(&probe, cursor, now, HORIZON, &reading);
+        g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+        g_ptr_array_add(tasks, task);
+        g_autoptr(Files) files = files_new_shared(tasks, pattern ? "" : NULL, 10);
         g_string_truncate(calls, 0);
-        offer(files, step->files, pattern);
-        files_finish(files, NULL, NOW);
+        if (strcmp(step->files, "unchanged") == 0) {
+            files_finish_unchanged(task, NULL, now);
+        } else {
+            offer(files, step->files, pattern);
+            files_finish(files, NULL, now);
+        }
         task_free(task);
 
         g_autofree char *result = describe(&reading);
@@ -113,9 +139,9 @@ static void test_runs(void)
              {"a=?", "a! ", "here: a: no time"},
              {"a=300,b=200 ok", "a! b! ", "b200 a300 [200,1000]"},
              {"a=300,b=200 ok", "", "[0,1000] same"},
-             {"a=?,b=200 ok,c=400", "a+ c ", "c400 [0,1000] a: no time"},
-             {"a=500 ok,c=400", "a+ ", "a500 [0,1000]"},
-             {"a=?,c=400", "", "[0,1000] same"},
+             {"a=?,b=200 ok,c=400", "a+ c ", "c400 (1000,1100) blind [0,1100] a: no time", 1100},
+             {"a=500 ok,c=400", "a+ ", "a500 [200,1100]"},
+             {"a=600 ok,c=400", "a+ ", "a600 [0,1100]"},
              {0},
          });
 }
@@ -138,7 +164,7 @@ static void test_a_backlog_covers_nothing_until_it_is_read(void)
              {"a=later,b=later", "", "here: no time left"},
              {"a=later,b=300 ok", "b! ",
               "b300 [100,100] some files are left for the next tick: no time left"},
-             {"a=200 ok,b=later", "a! ", "a200 [200,1000]"},
+             {"a=200 ok,b=300 ok", "a! ", "a200 [200,1000]"},
              {"c=400,d=later", "c ",
               "c400 [100,100] some files are left for the next tick: no time left"},
              {"c=400,d=500", "d ", "d500 [200,1000]"},
@@ -152,8 +178,60 @@ static void test_parts_of_a_log(void)
          (const Step[]){
              {"a=200 ok,z.gz=?", "a! ", "200 [200,1000]"},
              {"a=200 ok,b=300", "b ", "300 [200,1000]"},
-             {"a=200 ok,b=?", "b+ ", "here: b: no time"},
-             {"b=500,c=400", "b+ c ", "400 500 [400,1000]"},
+             {"a=200 ok,b=?", "b+ ", "(1000,1100) blind [200,1100] b: no time", 1100},
+             {"b=500,c=400", "b+ c ", "400 500 [400,1100]"},
+             {0},
+         });
+}
+
+static void test_a_gap_stands_until_its_file_is_read(void)
+{
+    play(&runs, true,
+         (const Step[]){
+             {"a=200 ok", "a! ", "a200 [200,1000]"},
+             {"a=200 ok,b=?@1050", "b ", "(1000,1050) blind [0,1100] b: no time", 1100},
+             {"unchanged", "", "(1000,1050) blind [0,1200] same b: no time", 1200},
+             {"b=?@1050,c=1250 ok", "b c ", "c1250 (1000,1050) [200,1300] b: no time", 1300},
+             {"b=??@1350,c=1250 ok", "b ", "(1000,1050) (1300,1350) blind [200,1400] b: no time",
+              1400},
+             {"b=1020 ok,c=1250 ok", "b ", "b1020 [200,1400]"},
+             {0},
+         });
+}
+
+static void test_a_gap_at_the_first_read(void)
+{
+    static const Step steps[] = {
+        {"9=200,10=?,11=400", "9! 10! 11! ", "200 400 (200,400) [200,1000] 10: no time"},
+        {"9=200,10=400,11=?", "9! 10! 11! ", "200 400 (400,1000) blind [200,1000] 11: no time"},
+        {"l=400,l.1=200,l.2=?", "l! l.1! l.2! ", "200 400 (1,200) [200,1000] l.2: no time"},
+        {"l=?,l.1=400,l.2=200", "l! l.1! l.2! ", "200 400 (400,1000) blind [200,1000] l: no time"},
+        {"a=400,b=200,c=?@300", "a! b! c! ", "200 400 (200,300) [200,1000] c: no time"},
+        {"a=400,b=200,c=?,d=300", "a! b! c! d! ",
+         "200 300 400 (1,1000) blind [200,1000] c: no time"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
+        play(&parts, true, (const Step[]){steps[i], {0}});
+}
+
+static void test_what_a_reader_reports_stands(void)
+{
+    play(&parts, false,
+         (const Step[]){
+             {"a=200 gap", "a! ", "200 (200,9999) blind ok_is_set [200,1000] torn"},
+             {"a=200 gap", "", "(200,9999) blind ok_is_set [0,1000] same torn"},
+             {"unchanged", "", "(200,9999) blind ok_is_set [0,1000] same torn"},
+             {"a=300", "a+ ", "300 ok_is_set [300,1000]"},
+             {0},
+         });
+}
+
+static void test_members(void)
+{
+    play(&parts, true,
+         (const Step[]){
+             {"1-A=10,2-B=20,3-A=30 by,4=200 by", "1-A! 2-B! 3-A! 4! ",
+              "20B 30A 200reader [100,1000]"},
              {0},
          });
 }
@@ -168,5 +246,9 @@ int main(int argc, char **argv)
     g_test_add_func("/files/old-runs", test_old_runs);
     g_test_add_func("/files/backlog", test_a_backlog_covers_nothing_until_it_is_read);
     g_test_add_func("/files/parts-of-a-log", test_parts_of_a_log);
+    g_test_add_func("/files/gap-stands", test_a_gap_stands_until_its_file_is_read);
+    g_test_add_func("/files/gap-at-first-read", test_a_gap_at_the_first_read);
+    g_test_add_func("/files/readers-reports", test_what_a_reader_reports_stands);
+    g_test_add_func("/files/members", test_members);
     return g_test_run();
 }
