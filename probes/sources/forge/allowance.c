@@ -6,10 +6,11 @@
 #include "probes/readers/timestamp.h"
 #include "probes/sighting.h"
 
-#define WINDOW HOUR       /* of GitHub's limits */
-#define PERCENT_TO_USE 80 /* the rest is for reads that take several requests, and other programs  \
-                           */
-#define MOST_SHARERS 60   /* of one limit, that a wait need allow for */
+#define WINDOW HOUR /* of GitHub's limits */
+#define PERCENT_TO_USE                                                                             \
+    80                   /* the rest is for reads that take several requests, and other programs   \
+                          */
+#define MOST_SHARERS 200 /* of one limit, that a wait need allow for */
 
 /* -1 if it is absent. */
 static int64_t header_number(const Reply *reply, const char *name)
