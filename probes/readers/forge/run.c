@@ -231,7 +231,6 @@ void forge_run_add_jobs(ForgeRun *run, const Forge *forge, const json_t *json)
 
 Sighting forge_run_sighting(const ForgeRun *run)
 {
-    uint64_t id = hash_number(0, run->id);
     bool has_duration = run->is_finished && run->started;
     return (Sighting){
         .time = run->updated,
@@ -239,8 +238,8 @@ Sighting forge_run_sighting(const ForgeRun *run)
         .outcome = run->outcome,
         .flags = run->outcome == OUTCOME_NONE ? SIGHTING_ENDS_RUN | SIGHTING_UNKNOWN_STATUS : 0,
         .retries = run->attempt ? run->attempt - 1 : RETRIES_UNSTATED,
-        .key = hash_number(hash_number(id, run->state), run->updated),
-        .run_id = id,
+        .key = hash_number(hash_number(run->state, run->id), run->updated),
+        .run_id = run->id,
         .usage.duration = has_duration ? MAX(run->updated - run->started, 1) : 0,
         .text = g_strdup(run->text),
         .link = g_strdup(run->link),

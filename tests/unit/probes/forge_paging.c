@@ -1,7 +1,6 @@
 /* Reads of a simulated GitHub, whose listings may lag: what they cover must be true. */
 #include <string.h>
 
-#include "base/hash.h"
 #include "base/json.h"
 #include "tests/unit/probes/forge.h"
 
@@ -87,13 +86,11 @@ static bool read_at(Follower *follower, Hub *hub, Time now, Time listed_as_of)
     return follower_read(follower, answer, hub);
 }
 
-static void note_outcomes(const Follower *follower, const Hub *hub, Outcome *told)
+static void note_outcomes(const Follower *follower, Outcome *told)
 {
     for (guint i = 0; i < follower->reading.sightings->len; i++) {
         const Sighting *sighting = follower_sighting(follower, i);
-        int id = hub->count;
-        while (hash_number(0, id) != sighting->run_id)
-            id--;
+        uint64_t id = sighting->run_id;
         g_assert_cmpint(told[id - 1], !=, OUTCOME_OK); /* neither twice, nor backwards */
         told[id - 1] = sighting->outcome;
     }
@@ -108,7 +105,7 @@ static void play(guint32 seed)
     Time now = FORGE_NOW;
     add_run(hub, now, 1, false);
     g_assert_true(read_at(&follower, hub, now, now));
-    note_outcomes(&follower, hub, told);
+    note_outcomes(&follower, told);
     for (int step = 0; step < 50; step++) {
         int burst = g_rand_int_range(random, 0, 12) ? 2 : 130;
         for (int count = g_rand_int_range(random, 0, burst); count; count--)
@@ -125,7 +122,7 @@ static void play(guint32 seed)
         }
         g_assert_cmpint(follower.reading.covers_until, ==, now);
         g_assert_cmpint(follower.reading.covers_from, ==, TIME_NONE);
-        note_outcomes(&follower, hub, told);
+        note_outcomes(&follower, told);
         for (int i = 0; i < hub->count; i++) {
             const Run *run = &hub->runs[i];
             Outcome real = run->ended <= now ? OUTCOME_OK : OUTCOME_RUNNING;
