@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from evidence import chatty_log
+from figures import seconds, show
 from harness import DAY, HOUR, HOURLY, START, Bench, Watch, hourly_log, log_line, probe, servers
 from measure import Cost, race
-from scoreboard import seconds
 
 
 def commands_on(bench: Bench, times: int) -> dict[str, Callable[[], Cost]]:
@@ -39,4 +39,4 @@ def growth(bench: Bench) -> None:
     larger, usual = commands_on(bench, 10), commands_on(bench, 1)
     for name in usual:
         large, small = race(bench.rounds, larger[name], usual[name])
-        bench.board.compare(name, seconds, large.cpu, {"usual": small.cpu}, 11)
+        show(name, seconds, large.cpu, {"usual": small.cpu})

@@ -1,15 +1,17 @@
-"""Evidence that has piled up: a long log, and the folders of old runs."""
+"""Large files: what one more line costs, and how much memory the largest take."""
 
+import json
 import os
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import BRIEF_ROUNDS, DAY, HOUR, HOURLY, MINUTE, START, TOPICS
-from harness import Bench, Watch, iso, log_line, probe, servers, state_file
-from measure import Cost, expect, measure, median, race
-from scoreboard import seconds
+from figures import seconds, show, size
+from harness import DAY, HOURLY, MINUTE, START, TOPICS
+from harness import Bench, Watch, iso, log_line, probe, servers
+from measure import Cost, expect, median
 
-LOG_SIZE, FOLDERS = 50_000_000, 100_000
+SMALLER, LARGER = 5_000_000, 50_000_000
 
 
 def chatty_log(size: int) -> str:
@@ -20,56 +22,99 @@ def chatty_log(size: int) -> str:
     )
 
 
-def read_twice(bench: Bench, file: Path, url: str) -> tuple[Cost, Cost]:
-    os.truncate(file, LOG_SIZE)
-    watch = Watch(bench, [HOURLY + probe("log", url)])
+def event(time: int, **fields: object) -> str:
+    return json.dumps({"timestamp": iso(time), "session_id": "bench", **fields}) + "\n"
+
+
+def tool_call(time: int, number: int) -> str:
+    """Two events, of 2 kB together."""
+    use = {"type": "tool_use", "id": f"t{number}", "name": "Read", "input": {"path": f"f{number}"}}
+    result = {"type": "tool_result", "tool_use_id": use["id"], "content": f"{number:9}" * 180}
+    asked = event(time, type="assistant", message={"content": [use]})
+    return asked + event(time, type="user", message={"content": [result]})
+
+
+def transcript(size: int) -> str:
+    """Of a run that began ten minutes before START, and is going on."""
+    calls = (tool_call(START - MINUTE, number) for number in range(size // len(tool_call(0, 0))))
+    return event(START - 10 * MINUTE, type="system", subtype="init") + "".join(calls)
+
+
+@dataclass
+class Place:
+    name: str
+    file: Path
+    settings: str  # of a probe that reads it
+    traffic: Callable[[], int]  # bytes since the last call
+
+
+def places(bench: Bench) -> list[Place]:
+    nginx, sshd = bench.nginx(), bench.enter_context(servers.Sshd())
+    keys = f'key_file = "{sshd.key_file}"; known_hosts = "{sshd.known_hosts}";'
+
+    def served() -> int:
+        return sum(int(request["bytes"]) for request in nginx.requests())
+
+    return [
+        Place("local", nginx.root / "file", f'url = "{nginx.root}/file";', lambda: 0),
+        Place("HTTP", nginx.root / "file", f'url = "{nginx.url}/file";', served),
+        Place(
+            "sftp",
+            sshd.root / "file",
+            f'url = "{sshd.url}/file"; {keys}',
+            lambda: sshd.activity()["bytes"],
+        ),
+    ]
+
+
+def follow(bench: Bench, place: Place, kind: str, content: str) -> tuple[Cost, Cost, Cost]:
+    """The first read, one after the file has grown, and one when it has not."""
+    servers.write_file(place.file, content, START - 1)
+    schedule = HOURLY if kind == "log" else ""
+    watch = Watch(bench, [f"{schedule} {kind} = {{ {place.settings} }};"])
     watch.now = START - 1
-    first = watch.quiet_tick()
-    with file.open("a") as log:
-        log.write(log_line(START))
-    watch.now = START + MINUTE
-    again = watch.quiet_tick("--all")
-    expect(set(watch.states()) == {"ok"}, "the log was not read to its end")
-    return first, again
+
+    def tick() -> Cost:
+        place.traffic()
+        return replace(watch.quiet_tick("--all", peak=True), traffic=place.traffic())
+
+    first, grown = tick(), []
+    for time in range(START, START + bench.rounds):
+        with place.file.open("a") as file:
+            file.write(log_line(time) if kind == "log" else tool_call(time, time))
+        os.utime(place.file, (time, time))
+        watch.now = time + 1
+        grown.append(tick())
+    expect(iso(time) in watch.run("status", "--json").output, "the last line was not read")
+    return first, median(grown), tick()
 
 
-def large_log(bench: Bench) -> None:
-    """a log of 50 MB, then the same with one more line"""
-    nginx = bench.nginx()
-    served, file = nginx.write("run.log", chatty_log(LOG_SIZE)), nginx.root / "run.log"
-    for where, url in ("local", str(file)), ("HTTP", served):
-        first, again = map(
-            median, zip(*(read_twice(bench, file, url) for _ in range(bench.rounds)))
-        )
-        bench.board.limit(f"first read, wall time, {where}", seconds, first.wall, 1)
-        whole = {"first read": first.cpu}
-        bench.board.compare(f"one more line, CPU, {where}", seconds, again.cpu, whole, 0.2)
+def tails(bench: Bench) -> None:
+    """a log and a transcript of 50 MB, then the same with one more line, against those of 5 MB"""
+    everywhere = places(bench)
+    for kind, make in ("log", chatty_log), ("transcript", transcript):
+        contents = make(LARGER), make(SMALLER)
+        for place in everywhere:
+            (first, grown, same), smaller = (follow(bench, place, kind, text) for text in contents)
+            what = f"{kind}, {place.name}"
+            show(f"{what}: first read, CPU", seconds, first.cpu, {"5 MB": smaller[0].cpu})
+            show(f"{what}: one more line, CPU", seconds, grown.cpu, {"5 MB": smaller[1].cpu})
+            if place.name != "local":
+                show(f"{what}: one more line, content", size, grown.traffic)
+                show(f"{what}: unchanged, content", size, same.traffic)
 
 
-def dispatcher(bench: Bench, runs: Path, old_runs: int) -> Watch:
-    """A folder for each run: ten of the last hours, and `old_runs` from over a month before."""
-    recent = range(START - 10 * HOUR, START, HOUR)
-    old = range(START - 40 * DAY - old_runs * MINUTE, START - 40 * DAY, MINUTE)
-    for time in (*old, *recent):
-        file = runs / f"run-{time}/state.json"
-        file.parent.mkdir(parents=True)
-        file.write_text(state_file(time, time + 30))
-        for path in file, file.parent:
-            os.utime(path, (time + 30, time + 30))
-    watch = Watch(bench, [probe("state", runs / "*/state.json")])
-    watch.quiet_tick()
-    expect(watch.states() == ["ok"] * len(recent), "the recent runs were not all seen")
-    return watch
-
-
-def old_folders(bench: Bench) -> None:
-    """100,000 folders of old runs, against listing them with ls"""
-    folder = bench.enter_context(servers.Fixture()).dir
-    runs = folder / "many"
-    watches = dispatcher(bench, runs, FOLDERS), dispatcher(bench, folder / "few", 0)
-    ticks = [partial(watch.quiet_tick, "--all") for watch in watches]
-    many, few, listing = race(
-        bench.rounds * BRIEF_ROUNDS // 3, *ticks, partial(measure, ["ls", runs])
-    )
-    added = many.wall - few.wall
-    bench.board.compare("wall time added to a tick", seconds, added, {"ls": listing.wall}, 1)
+def largest(bench: Bench) -> None:
+    """the first read of a log of 1,000,000 entries within backfill, and of ten at once"""
+    nginx, entries = bench.nginx(), 1_000_000
+    times = (START - 29 * DAY + 29 * DAY * number // entries for number in range(entries))
+    url = nginx.write("run.log", "".join(f"{iso(t)} ok: item {t % 99991}\n" for t in times))
+    for what, logs in ("one log", 1), ("ten logs", 10):
+        watch = Watch(bench, [HOURLY + probe("log", f"{url}?{i}") for i in range(logs)])
+        watch.now = START - 1
+        ticks: list[Cost] = []
+        while not ticks or watch.states("--since", "2h").count("ok") < 2 * logs:
+            expect(len(ticks) <= logs, "the logs were not all read")
+            ticks.append(watch.run("run", "--all", peak=True))
+        show(f"{what}: peak memory", size, max(tick.peak for tick in ticks))
+        show(f"{what}: CPU, in {len(ticks)} ticks", seconds, sum(tick.cpu for tick in ticks))

@@ -12,7 +12,6 @@ from typing import Any
 
 from measure import Cost, expect, measure
 from provision import ROOT
-from scoreboard import Scoreboard
 
 sys.path.append(str(ROOT / "tests/e2e"))
 servers: Any = importlib.import_module("servers")  # the tests' own, which have no annotations
@@ -50,17 +49,31 @@ def probe(kind: str, url: str | Path, ca_file: Path | None = None) -> str:
 class Bench(ExitStack):
     """One case's folder and servers, which last until it ends."""
 
-    def __init__(
-        self, program: Path, folder: Path, rounds: int, board: Scoreboard, keep: bool
-    ) -> None:
+    def __init__(self, program: Path, folder: Path, rounds: int, keep: bool) -> None:
         super().__init__()
-        self.program, self.folder, self.rounds, self.board = program, folder, rounds, board
+        self.program, self.folder, self.rounds = program, folder, rounds
         self.watches = 0
         if not keep:
             self.callback(shutil.rmtree, folder)
 
     def nginx(self, tls: bool = False) -> Any:
         return self.enter_context(servers.Nginx(tls=tls))
+
+    def hosts(self, number: int, tls: bool) -> tuple[Any, list[str], Path | None]:
+        """One nginx at so many addresses: it, its origins, and the certificate to trust."""
+        addresses = [f"127.1.{i // 250}.{i % 250 + 1}" for i in range(number)]
+        port, certificate = servers.free_port(), None
+        extra = "".join(f"listen {address}:{port} {'ssl' * tls};" for address in addresses)
+        if tls:
+            fixture = self.enter_context(servers.Fixture())
+            names = ",".join(f"IP:{address}" for address in addresses)
+            request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+            request += f" -subj /CN=hosts -addext subjectAltName={names} -keyout key -out hosts.pem"
+            fixture.run(*request.split())
+            certificate = fixture.dir / "hosts.pem"
+            extra += f"ssl_certificate {certificate}; ssl_certificate_key {fixture.dir}/key;"
+        nginx = self.enter_context(servers.Nginx(tls=False, extra=extra))
+        return nginx, [f"http{'s' * tls}://{address}:{port}" for address in addresses], certificate
 
     def version(self) -> Cost:
         return measure([self.program, "--version"])
@@ -80,9 +93,11 @@ class Watch:
         rows = ",\n".join(f'{{ name = "job{i}"; {job} }}' for i, job in enumerate(jobs))
         servers.write_file(self.config, f"{preamble}\njobs = (\n{rows}\n);\n")
 
+    def command(self, *arguments: str | Path) -> list[str | Path]:
+        return [self.program, "-c", self.config, "--now", iso(self.now), *arguments]
+
     def run(self, *arguments: str | Path, peak: bool = False) -> Cost:
-        shared = ["-c", str(self.config), "--now", iso(self.now)]
-        return measure([self.program, *shared, *arguments], peak)
+        return measure(self.command(*arguments), peak)
 
     def quiet_tick(self, *options: str, peak: bool = False) -> Cost:
         cost = self.run("run", *options, peak=peak)

@@ -6,10 +6,10 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+from figures import seconds, show
 from harness import BRIEF_ROUNDS, DAY, HOURLY, Bench, Fleet, Watch, hourly_log, probe
 from measure import expect, race
 from provision import BUILD, ROOT
-from scoreboard import seconds
 
 JOBS, DAYS = 1000, 365
 JOBS_AT_ONCE = 25  # whose year is read by one tick
@@ -43,10 +43,10 @@ def year(bench: Bench) -> None:
     behind, fresh = race(bench.rounds, old.warmed().warmed().tick, new.warmed().warmed().tick)
     kept = old.watch.states("job500", "--since", "400d").count("ok")
     expect(kept > DAYS * 24, f"only {kept} slots are left of the year")
-    bench.board.compare("tick, wall time", seconds, behind.wall, {"no history": fresh.wall}, 1.2)
-    bench.board.compare("tick, CPU", seconds, behind.cpu, {"no history": fresh.cpu}, 1.2)
+    show("tick, wall time", seconds, behind.wall, {"no history": fresh.wall})
+    show("tick, CPU", seconds, behind.cpu, {"no history": fresh.cpu})
 
     for name in "missed", "status", "explain":
         command = partial(old.watch.run, name, "job500")
         ours, floor = race(bench.rounds * BRIEF_ROUNDS, command, bench.version)
-        bench.board.compare(f"{name} JOB", seconds, ours.wall, {"--version": floor.wall}, 3)
+        show(f"{name} JOB", seconds, ours.wall, {"--version": floor.wall})

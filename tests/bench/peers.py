@@ -1,13 +1,14 @@
-"""Monit and the blackbox exporter, each checking that state files are served and say "done".
+"""Monit, the blackbox exporter and floor.c, each checking state files that say "done".
 
-Both run as the daemons that they are meant to be, so a round costs them no start-up and no reading
-of a config, as it does noshow. Both verify certificates, against the one authority alone.
+The first two run as the daemons that they are meant to be, so a round costs them no start-up and no
+reading of a config, as it does noshow. All verify certificates, against the one authority alone.
 """
 
 import json
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,21 @@ from urllib.parse import quote, urlsplit
 
 from harness import Bench, servers
 from measure import Cost, cpu_so_far, expect, measure, peak_so_far
+from provision import FLOOR
+
+
+class Floor:
+    def __init__(self, bench: Bench, urls: Sequence[str], ca_file: Path | None) -> None:
+        folder = Path(tempfile.mkdtemp(dir=bench.folder))
+        (folder / "urls").write_text("".join(f"{url}\n" for url in urls))
+        self.command = [FLOOR, folder / "urls", folder / "floor.db", *filter(None, [ca_file])]
+        self.targets = len(urls)
+        self.check()
+
+    def check(self) -> Cost:
+        cost = measure(self.command, peak=True)
+        expect(int(cost.output) == self.targets, f"the floor stored {cost.output} states")
+        return cost
 
 
 class Monit:

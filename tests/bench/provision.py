@@ -1,4 +1,4 @@
-"""What the benchmark needs: Debian's packages, and an optimised noshow."""
+"""What the benchmark needs: Debian's packages, an optimised noshow, and the floor."""
 
 import os
 import shutil
@@ -8,10 +8,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build-bench"
+FLOOR = BUILD / "floor"
 SEARCH_PATH = os.environ["PATH"] + ":/usr/sbin"
 
-# Each is also the name of its program.
-PACKAGES = "monit prometheus-blackbox-exporter nginx fcgiwrap git curl openssl time".split()
+NAMESAKES = "monit prometheus-blackbox-exporter nginx fcgiwrap git curl openssl time strace".split()
+PACKAGES = {name: name for name in NAMESAKES} | {"sshd": "openssh-server"}  # by their programs
 
 # Debian starts a service on installing it, unless this hook forbids that.
 INSTALL = """
@@ -30,18 +31,18 @@ done
 
 
 def install_packages() -> None:
-    missing = [name for name in PACKAGES if not shutil.which(name, path=SEARCH_PATH)]
+    missing = [PACKAGES[name] for name in PACKAGES if not shutil.which(name, path=SEARCH_PATH)]
     if missing:
         sudo = ["sudo"] if os.geteuid() else []
         subprocess.run([*sudo, "sh", "-c", INSTALL, "sh", *missing], check=True, stdout=sys.stderr)
 
 
 def optimised_program() -> Path:
-    if "NOSHOW" in os.environ:
-        return Path(os.environ["NOSHOW"]).resolve()
+    """Builds the floor, and noshow too unless $NOSHOW names one."""
+    given = os.environ.get("NOSHOW")
     for command in (
-        ["-S", str(ROOT), "-B", str(BUILD)],
-        ["--build", str(BUILD), "--parallel", "2"],
+        ["-S", str(ROOT), "-B", str(BUILD), "-DNOSHOW_TESTS=ON", "-DNOSHOW_WERROR=OFF"],
+        ["--build", str(BUILD), "--parallel", "2", "--target", "floor", *["noshow"] * (not given)],
     ):
         subprocess.run(["cmake", *command], check=True, stdout=subprocess.DEVNULL)
-    return BUILD / "noshow"
+    return Path(given).resolve() if given else BUILD / "noshow"

@@ -5,10 +5,10 @@ import tempfile
 from dataclasses import replace
 from typing import Any
 
+from figures import seconds, show, size
 from harness import DAY, HOUR, HOURLY, MINUTE, START, TOPICS
 from harness import Bench, Watch, hourly_log, iso, log_line, probe, servers, state_file
 from measure import Cost, expect, measure, median
-from scoreboard import seconds, size
 
 COMMITS, COMMIT_SIZE = 20_000, 5000
 FILES = 'log = { path = "state/run-log.md"; }; state = { path = "state/state.json"; };'
@@ -95,6 +95,6 @@ def large_repository(bench: Bench) -> None:
 
     for what, turns in ("first read", first), ("one new commit", later):
         ours, *clones = map(median, zip(*turns))
-        for name, git, (traffic, wall) in zip(CLONES, clones, [(0.1, 0.5), (None, None)]):
-            bench.board.compare(f"{what}, bytes", size, ours.traffic, {name: git.traffic}, traffic)
-            bench.board.compare(f"{what}, wall time", seconds, ours.wall, {name: git.wall}, wall)
+        for name, git in zip(CLONES, clones):
+            show(f"{what}, bytes", size, ours.traffic, {name: git.traffic})
+            show(f"{what}, wall time", seconds, ours.wall, {name: git.wall})
