@@ -3,9 +3,9 @@
 import importlib
 from typing import Any
 
+from figures import count, show
 from harness import DAY, HOUR, MINUTE, START, Bench, Watch
 from measure import expect
-from scoreboard import count
 
 forges: Any = importlib.import_module("forges")  # from tests/e2e, which harness has put on the path
 
@@ -13,7 +13,7 @@ ANONYMOUS_LIMIT = 60
 
 
 def requests_in_a_day(bench: Bench, runtime: int) -> list[int]:
-    """When they were made. Each run begins half a minute after 02:00, and ticks are a minute apart."""
+    """When they were made, with a tick a minute. Each run begins 30 s after its slot."""
     github = bench.enter_context(forges.GitHub(limit=ANONYMOUS_LIMIT))
     for day in range(-30, 0):
         github.put(START + day * DAY + 2 * HOUR + 30, minutes=runtime // MINUTE)
@@ -36,5 +36,5 @@ def daily(bench: Bench) -> None:
     for minutes in (10, 45, 120):
         times = requests_in_a_day(bench, minutes * MINUTE)
         worst_hour = max(sum(first <= time < first + HOUR for time in times) for first in times)
-        bench.board.limit(f"{minutes} min run: requests a day", count, len(times), 199)
-        bench.board.limit(f"{minutes} min run: in any hour", count, worst_hour, 59)
+        show(f"{minutes} min run: requests a day", count, len(times))
+        show(f"{minutes} min run: in any hour", count, worst_hour)

@@ -60,8 +60,8 @@ description = functools.cache(Description)
 class GitHub(Scripted):
     """The repository me/site at `repository`, in which every workflow has the same `runs`.
 
-    Its clock is `now`. With a `limit`, it counts requests by the hour as GitHub does. A test may set
-    `interfere(request)`, which returns the arguments of another reply, and `lag()`, which returns
+    Its clock is `now`. With a `limit`, it counts requests by the hour as GitHub does. A test may
+    set `interfere(request)`, which returns the arguments of another reply, and `lag()`, which gives
     other runs to list. Breaches of the description gather in `faults`.
     """
 

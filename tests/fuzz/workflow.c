@@ -17,7 +17,7 @@ static Answer next_answer(const Question *question, void *context)
 {
     static const Seconds pauses[] = {MINUTE, 40 * MINUTE, DAY, -HOUR};
     Script *script = context;
-    AnswerKind kind = take_choice(&script->data, &script->size, ANSWER_PUT_OFF + 1);
+    AnswerKind kind = (AnswerKind)take_choice(&script->data, &script->size, ANSWER_PUT_OFF + 1);
     script->pause = pauses[take_choice(&script->data, &script->size, G_N_ELEMENTS(pauses))];
     if ((kind == ANSWER_UNCHANGED && !question->etag) ||
         (kind == ANSWER_ABSENT && !question->may_be_absent) ||
