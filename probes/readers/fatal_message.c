@@ -68,17 +68,64 @@ static bool leads_into_prose(Slice rest, const char *words)
     return !breaks_off && g_ascii_islower(slice_peek(rest, 0));
 }
 
+static const char *cause_at(const char *at, const char *end)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
+        Slice rest = {at, end};
+        if (*at == messages[i].words[0] && take_words(&rest, messages[i].words) &&
+            !leads_into_prose(rest, messages[i].words))
+            return messages[i].cause;
+    }
+    return NULL;
+}
+
 const char *fatal_message_cause(const char *text, size_t size)
 {
     for (const char *at = text, *end = text + size; at < end; at++) {
         if (!(g_ascii_isupper(*at) || *at == '5') || (at > text && g_ascii_isalnum(at[-1])))
             continue;
-        for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
-            Slice rest = {at, end};
-            if (*at == messages[i].words[0] && take_words(&rest, messages[i].words) &&
-                !follows_prose(text, at) && !leads_into_prose(rest, messages[i].words))
-                return messages[i].cause;
-        }
+        const char *cause = cause_at(at, end);
+        if (cause && !follows_prose(text, at))
+            return cause;
     }
+    return NULL;
+}
+
+bool is_fatal_message(const char *text)
+{
+    Slice line = slice_trim(slice_of(text), " \r\n");
+    return !slice_is_empty(line) && cause_at(line.at, line.end) &&
+           !memchr(line.at, '\n', slice_size(line));
+}
+
+/* A number must stand alone, as an HTTP status does. */
+static bool mentions(const char *message, const char *word)
+{
+    const char *at = strcasestr(message, word);
+    return at && (!g_ascii_isdigit(*word) || ((at == message || !g_ascii_isalnum(at[-1])) &&
+                                              !g_ascii_isalnum(at[strlen(word)])));
+}
+
+const char *api_error_cause(const char *message)
+{
+    /* A lack of credit may come with the status of a limit, so it is sought first. */
+    static const struct {
+        const char *word, *cause;
+    } signs[] = {
+        {"credit balance", CAUSE_CREDIT},
+        {"insufficient_quota", CAUSE_CREDIT},
+        {"402", CAUSE_CREDIT},
+        {"authentication", CAUSE_LOGIN},
+        {"api key", CAUSE_LOGIN},
+        {"api-key", CAUSE_LOGIN},
+        {"401", CAUSE_LOGIN},
+        {"usage limit", CAUSE_LIMIT},
+        {"rate limit", CAUSE_LIMIT},
+        {"quota", CAUSE_LIMIT},
+        {"429", CAUSE_LIMIT},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (mentions(message, signs[i].word))
+            return signs[i].cause;
     return NULL;
 }

@@ -1,10 +1,11 @@
-/* Reads Claude Code's stream-json output: one sighting of its run for each new version. */
+/* Reads an agent program's own account of its runs: a sighting of each run that has changed. */
 #pragma once
 
 #include "probes/probe.h"
 
 typedef struct {
-    int64_t max_denials; /* NEVER for no limit */
+    const GRegex *ok, *failed; /* on the text of a run's result */
+    int64_t max_denials;       /* NEVER for no limit */
 } TranscriptOptions;
 
 extern const ProbeKind transcript_probe;
