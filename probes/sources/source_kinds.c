@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "probes/sources/git/transport.h"
 
 /* clang-format off */
 static const SourceKind source_kinds[] = {
@@ -10,8 +11,9 @@ static const SourceKind source_kinds[] = {
     {PLACE_FILE, "http", url_start},
     {PLACE_FILE, "sftp", sftp_start},
     {PLACE_FILE, "file", local_start},
-    {PLACE_REPOSITORY, "https", git_remote_start},
-    {PLACE_REPOSITORY, "http", git_remote_start},
+    {PLACE_REPOSITORY, "https", git_http_start},
+    {PLACE_REPOSITORY, "http", git_http_start},
+    {PLACE_REPOSITORY, "ssh", git_ssh_start},
     {PLACE_REPOSITORY, "file", git_local_start},
     {PLACE_FORGE, "https", forge_start},
     {PLACE_FORGE, "http", forge_start},

@@ -1,22 +1,18 @@
 #include "probes/sources/git/pack.h"
 
 #include <git2/sys/odb_backend.h>
-#include <glib/gstdio.h>
 #include <string.h>
-#include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/times.h"
 #include "probes/sources/git/library.h"
+#include "probes/sources/git/scratch.h"
 #include "probes/sources/git/wire.h"
 
 #define HEADER_SIZE 12
 #define ID_SIZE 20
 #define MAX_OBJECTS 1000000
 #define MORE 0x80 /* in a byte of a number: another follows */
-#define FOLDER_PREFIX "noshow-pack-"
-#define ABANDONED_AFTER (10 * MINUTE)
 #define DAMAGED "the pack from the git server is damaged"
 
 typedef struct {
@@ -151,40 +147,6 @@ static bool open_pack(git_odb *database, const char *index, GError **error)
     return library_fail("cannot open the pack", error);
 }
 
-static GPtrArray *list_files(const char *folder)
-{
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    return paths;
-}
-
-static void remove_folder(const char *folder)
-{
-    g_autoptr(GPtrArray) paths = list_files(folder);
-    for (guint i = 0; i < paths->len; i++)
-        g_unlink(paths->pdata[i]);
-    g_rmdir(folder);
-}
-
-/* A process that is killed leaves its folder behind. */
-static void remove_abandoned_folders(void)
-{
-    static bool done;
-    g_autoptr(GDir) listing = done ? NULL : g_dir_open(g_get_tmp_dir(), 0, NULL);
-    done = true;
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        if (!g_str_has_prefix(name, FOLDER_PREFIX))
-            continue;
-        g_autofree char *path = g_build_filename(g_get_tmp_dir(), name, NULL);
-        GStatBuf status;
-        if (g_lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-            time_now() > status.st_mtime + ABANDONED_AFTER)
-            remove_folder(path);
-    }
-}
-
 bool pack_add(git_odb *database, GBytes *pack, uint64_t max_size, GError **error)
 {
     uint32_t count = 0;
@@ -193,17 +155,15 @@ bool pack_add(git_odb *database, GBytes *pack, uint64_t max_size, GError **error
         return false;
     if (!count)
         return true;
-    remove_abandoned_folders();
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *folder = g_dir_make_tmp(FOLDER_PREFIX "XXXXXX", &cause);
+    g_autofree char *folder = scratch_make(error);
     if (!folder)
-        return fail(error, "cannot make a temporary folder: %s", cause->message);
+        return false;
 
     bool good = write_index(folder, pack, error);
-    g_autoptr(GPtrArray) paths = list_files(folder);
+    g_autoptr(GPtrArray) paths = scratch_list(folder);
     for (guint i = 0; good && i < paths->len; i++)
         if (g_str_has_suffix(paths->pdata[i], ".idx"))
             good = open_pack(database, paths->pdata[i], error);
-    remove_folder(folder);
+    scratch_remove(folder);
     return good;
 }

@@ -4,10 +4,12 @@
 #include "probes/sources/git/history.h"
 #include "probes/sources/git/repository.h"
 #include "probes/sources/git/trees.h"
+#include "probes/sources/git/version_time.h"
 #include "probes/sources/glob.h"
 
 /* Of a long backlog a tick fetches this many files, so that it gets to read some. */
 #define FILES_PER_READ 4000
+#define FILES_DATED 4 /* of those that have changed, by the commit that did it */
 #define BACKLOG "there are too many new files to read at once"
 
 /* The note holds the tip and its time, the size limit, and id_hash() of the root and of each fixed
@@ -22,7 +24,8 @@ typedef struct {
     Files *files;
     bool behind;  /* there may be files to read even where nothing has changed */
     bool reading; /* all that can be had is here, so files are read and not just asked for */
-    unsigned budget, matches;
+    const git_oid *last_tip; /* if every file that is read has changed since */
+    unsigned budget, matches, dated;
 } PathRead;
 
 static void path_read_clear(PathRead *read)
@@ -50,6 +53,17 @@ static void read_blob(PathRead *read, const char *name, uint64_t stamp, const gi
     }
 }
 
+static Time date_file(PathRead *read, const char *name)
+{
+    if (read->work->task->sample || read->dated++ >= FILES_DATED)
+        return TIME_NONE;
+    bool single = read->glob.fixed == read->glob.count;
+    g_autofree char *folder = glob_folder(&read->glob);
+    g_autofree char *path =
+        single ? g_strjoinv("/", read->glob.names) : g_strconcat(folder, name, NULL);
+    return version_time(read->attempt, read->work->first, read->last_tip, path);
+}
+
 /* Follows the path's parts from `level`, none of which has a `*`, and reads what they lead to. */
 static void visit_file(PathRead *read, const char *name, Entry entry, unsigned level)
 {
@@ -67,8 +81,10 @@ static void visit_file(PathRead *read, const char *name, Entry entry, unsigned l
     for (; level < read->glob.count; level++)
         entry = entry_child(&own, entry, read->glob.names[level]);
     bool regular = entry.mode == GIT_FILEMODE_BLOB || entry.mode == GIT_FILEMODE_BLOB_EXECUTABLE;
-    if (regular)
+    if (regular) {
         attempt_need_content(&own, &entry.id);
+        files_set_changed_at(read->files, date_file(read, name));
+    }
 
     if (!read->reading)
         read->attempt->waiting |= own.waiting;
@@ -116,7 +132,7 @@ static void visit(PathRead *read, Entry start)
     files_free(read->files);
     read->files = files_new(read->work->task, single ? NULL : folder);
     read->budget = read->attempt->objects->remote ? FILES_PER_READ : MAX_MATCHES;
-    read->matches = 0;
+    read->matches = read->dated = 0;
     if (single)
         visit_file(read, read->work->task->probe->path, start, read->glob.count);
     else
@@ -166,6 +182,7 @@ void path_attempt(GitTask *work, Attempt *attempt)
     g_variant_get(last, NOTE_FORMAT, &last_tip, &base.time, &last_max_size, &packed_ids);
     base.id = id_unpack(last_tip);
     read.behind = last_max_size != max_size || files_are_behind(task);
+    read.last_tip = read.behind ? NULL : &base.id;
     bool unchanged = git_oid_equal(&base.id, &work->first->tip) && !read.behind;
 
     g_autoptr(git_commit) tip = NULL;

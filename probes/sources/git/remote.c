@@ -1,27 +1,15 @@
-/* A repository over HTTP: list its branches, then fetch what the tasks want until they are done. */
-#include <string.h>
-
+/* A repository elsewhere: list its branches, then fetch what the tasks want until they are done. */
 #include "probes/sources/git/repository.h"
+#include "probes/sources/git/transport.h"
 
-#define DISCOVERY "/info/refs?service=git-upload-pack"
-#define SERVICE "/git-upload-pack"
 #define MAX_WANTS 4096 /* in one request, which keeps it well below nginx's limit of 1 MB */
 #define MAX_FETCHES 100
 #define REPLIES_KEPT 4 /* the packs of one read may total this many times `max_size` */
 
-/* What an earlier read learned, so that this one need not ask. */
-enum {
-    ROUTE_KNOWN = 1 << 0,
-    ROUTE_ADDS_DOT_GIT = 1 << 1,
-    ROUTE_FILTERS = 1 << 2,
-};
-
 typedef struct {
     Repository repository;
-    char *url;
-    Access access;
+    Transport *transport;
     bool discovered; /* in this read; until then, trouble may only mean that the route changed */
-    bool left_origin;
     bool lists_all;
 
     /* The fetch in flight. */
@@ -42,7 +30,7 @@ static void remote_free(Remote *remote)
 {
     repository_clear(&remote->repository);
     g_array_unref(remote->asked);
-    g_free(remote->url);
+    remote->transport->free(remote->transport);
     g_free(remote);
 }
 
@@ -58,85 +46,27 @@ static void give_up(Remote *remote, const char *why)
     remote_free(remote);
 }
 
-static void send_request(Remote *remote, GBytes *body, ReplyHandler handler)
+static bool check_answer(const Remote *remote, const Answer *answer, GError **error)
 {
-    const Source *source = remote->repository.source;
-    g_autofree char *url = g_strconcat(remote->url, body ? SERVICE : DISCOVERY, NULL);
-    /* Some hosts serve git's protocol only to a client whose name begins with "git/". */
-    const char *headers[] = {"User-Agent: git/noshow-" NOSHOW_VERSION, "Git-Protocol: version=2",
-                             body ? "Content-Type: application/x-git-upload-pack-request" : NULL,
-                             NULL};
-    Request request = {
-        .url = url,
-        .access = remote->access,
-        .headers = headers,
-        .body = body,
-        .max_size = source->max_size,
-        .follow_redirects = true,
-        .http_1_1 = true, /* over HTTP/2, GitHub has refused anonymous reads */
-        .continues = remote->discovered || remote->repository.pending,
-    };
-    transfer_start(source->loop, &request, handler, remote);
-}
-
-static bool check_reply(const Remote *remote, const Reply *reply, GError **error)
-{
-    if (reply->too_large && remote->repository.objects->filter == FILTER_NONE)
+    if (answer->too_large && remote->repository.objects->filter == FILTER_NONE)
         return fail(error,
                     "%s; this host sends whole checkouts, unless it is given "
                     "uploadpack.allowFilter=true",
-                    reply->error);
-    if (reply->error)
-        return fail(error, "%s", reply->error);
-    if (reply->status == 200)
-        return true;
-    Reply seen = *reply;
-    seen.left_origin |= remote->left_origin;
-    g_autofree char *why = source_http_trouble(remote->repository.source, &seen);
-    return fail(error, "%s", why);
-}
-
-/* Sends later requests straight to where a redirect led, with no credentials if it left. */
-static void follow(Remote *remote, const Reply *reply, const char *ending)
-{
-    if (!g_str_has_suffix(reply->url, ending))
-        return;
-    char *url = g_strndup(reply->url, strlen(reply->url) - strlen(ending));
-    if (reply->left_origin) {
-        remote->access = access_anonymous(&remote->access);
-        remote->left_origin = true;
-    } else if (g_str_has_suffix(url, ".git") && !g_str_has_suffix(remote->url, ".git")) {
-        remote->repository.route |= ROUTE_ADDS_DOT_GIT;
-    }
-    g_free(remote->url);
-    remote->url = url;
-}
-
-/* Asking again with the same credentials, or of a host that is silent, would not help. */
-static bool may_be_stale_route(const Remote *remote, const Reply *reply)
-{
-    return !remote->discovered && reply->status && reply->status != 401 && reply->status != 429 &&
-           !reply->too_large;
-}
-
-static void set_filter(Remote *remote, Filter filter)
-{
-    remote->repository.objects->filter = filter;
-    remote->repository.route &= ~ROUTE_FILTERS;
-    remote->repository.route |= filter == FILTER_TREES ? ROUTE_FILTERS : 0;
+                    answer->error);
+    return !answer->error || fail(error, "%s", answer->error);
 }
 
 /* Returns whether the fetch's failure leaves something else to try. */
-static bool recover(Remote *remote, const Reply *reply, const GError *error)
+static bool recover(Remote *remote, const Answer *answer, const GError *error)
 {
     Objects *objects = remote->repository.objects;
     if (objects->filter != FILTER_NONE &&
         g_error_matches(error, FETCH_ERROR, FETCH_FILTER_REFUSED)) {
-        set_filter(remote, objects->filter + 1); /* a server may forbid one kind of filter */
+        objects->filter++; /* a server may forbid one kind of filter */
         return true;
     }
     /* One object that is too large, or that a shallow repository lacks, must not spoil the rest. */
-    bool too_large = reply->too_large || g_error_matches(error, FETCH_ERROR, FETCH_TOO_LARGE);
+    bool too_large = answer->too_large || g_error_matches(error, FETCH_ERROR, FETCH_TOO_LARGE);
     bool unknown = g_error_matches(error, FETCH_ERROR, FETCH_UNKNOWN_OBJECT);
     bool of_one_object =
         remote->kind == WANT_CONTENTS ? too_large : remote->kind != WANT_HINTS && unknown;
@@ -166,26 +96,26 @@ static bool note_absentees(Remote *remote)
         return true;
     if (objects->filter != FILTER_TREES)
         return false;
-    set_filter(remote, FILTER_BLOBS);
+    objects->filter = FILTER_BLOBS;
     return true;
 }
 
-static void on_pack(const Reply *reply, void *context)
+static void on_pack(const Answer *answer, void *context)
 {
     Remote *remote = context;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) pack = check_reply(remote, reply, &error)
-                                 ? wire_parse_pack(reply->body, reply->size, &error)
+    g_autoptr(GBytes) pack = check_answer(remote, answer, &error)
+                                 ? wire_parse_pack(answer->body, answer->size, &error)
                                  : NULL;
     if (pack && objects_add_pack(remote->repository.objects, pack, &error)) {
-        remote->received += reply->size;
+        remote->received += answer->size;
         if (note_absentees(remote))
             advance(remote);
         else
             give_up(remote, "the git server left out an object that was asked for");
-    } else if (!pack && may_be_stale_route(remote, reply)) {
+    } else if (!pack && !remote->discovered && answer->may_have_moved) {
         discover(remote);
-    } else if (recover(remote, reply, error)) {
+    } else if (recover(remote, answer, error)) {
         advance(remote);
     } else {
         give_up(remote, error->message);
@@ -210,12 +140,14 @@ static void fetch(Remote *remote)
         .filter = objects->filter,
     });
     remote->fetches++;
-    send_request(remote, body, on_pack);
+    remote->transport->ask(remote->transport, body, on_pack, remote);
 }
 
 static void advance(Remote *remote)
 {
     Repository *repository = &remote->repository;
+    bool filters = repository->objects->filter == FILTER_TREES;
+    repository->route = remote->transport->route | (filters ? ROUTE_FILTERS : 0);
     repository_advance(repository);
     if (!repository->pending->len)
         remote_free(remote);
@@ -223,32 +155,29 @@ static void advance(Remote *remote)
         give_up(remote, "more was to be fetched than max_size allows for one read");
     else if (remote->fetches >= MAX_FETCHES)
         give_up(remote, "more than " G_STRINGIFY(MAX_FETCHES) " fetches were needed for one read");
-    else if (remote->discovered || (repository->route & ROUTE_FILTERS))
+    else if (remote->discovered || filters)
         fetch(remote);
     else
         discover(remote); /* the host may have gained filters since */
 }
 
-static void on_refs(const Reply *reply, void *context)
+static void on_refs(const Answer *answer, void *context)
 {
     Remote *remote = context;
     Repository *repository = &remote->repository;
     g_autoptr(GError) error = NULL;
     refs_clear(&repository->refs);
     refs_init(&repository->refs);
-    if (check_reply(remote, reply, &error) &&
-        wire_parse_refs(reply->body, reply->size, &repository->refs, &error)) {
-        follow(remote, reply, SERVICE);
-
-        if (!remote->lists_all && !repository_has_branches(repository)) {
-            remote->lists_all = true;
-            list_refs(remote);
-            return;
-        }
-        repository->covers_until = source_covered_until(repository->source, reply);
+    bool listed = check_answer(remote, answer, &error) &&
+                  wire_parse_refs(answer->body, answer->size, &repository->refs, &error);
+    if (listed && !remote->lists_all && !repository_has_branches(repository)) {
+        remote->lists_all = true;
+        list_refs(remote);
+    } else if (listed) {
+        repository->covers_until = answer->covers_until;
         repository_begin(repository);
         advance(remote);
-    } else if (may_be_stale_route(remote, reply)) {
+    } else if (!remote->discovered && answer->may_have_moved) {
         discover(remote);
     } else {
         give_up(remote, error->message);
@@ -261,64 +190,46 @@ static void list_refs(Remote *remote)
     remote->lists_all |= !*prefixes[0];
     g_autoptr(GBytes) body =
         wire_list_request(remote->lists_all ? (const char *[]){"", NULL} : (const char **)prefixes);
-    send_request(remote, body, on_refs);
+    remote->transport->ask(remote->transport, body, on_refs, remote);
 }
 
-static void on_capabilities(const Reply *reply, void *context)
+static void on_capabilities(const Answer *answer, void *context)
 {
     Remote *remote = context;
+    Filter *filter = &remote->repository.objects->filter;
     g_autoptr(GError) error = NULL;
-    Filter filter;
     remote->discovered = true;
-    if (!check_reply(remote, reply, &error) ||
-        !wire_parse_capabilities(reply->body, reply->size, &filter, &error)) {
-        give_up(remote, error->message);
-        return;
-    }
-    follow(remote, reply, DISCOVERY);
-    set_filter(remote, filter);
-    if (remote->repository.pending)
+    if (!check_answer(remote, answer, &error) ||
+        !wire_parse_capabilities(answer->body, answer->size, filter, &error)) {
+        bool is_old = g_error_matches(error, FETCH_ERROR, FETCH_OLD_PROTOCOL);
+        g_autofree char *why =
+            g_strjoin("; ", error->message, is_old ? remote->transport->v2_cure : NULL, NULL);
+        give_up(remote, why);
+    } else if (remote->repository.pending) {
         advance(remote);
-    else
+    } else {
         list_refs(remote);
-}
-
-static void set_route(Remote *remote, uint32_t route)
-{
-    const Source *source = remote->repository.source;
-    int length = (int)strlen(source->url);
-    while (source->url[length - 1] == '/')
-        length--;
-    g_free(remote->url);
-    remote->url =
-        g_strdup_printf("%.*s%s", length, source->url, route & ROUTE_ADDS_DOT_GIT ? ".git" : "");
-    remote->access = source_access(source);
-    remote->left_origin = false;
-    remote->repository.route = route | ROUTE_KNOWN;
+    }
 }
 
 static void discover(Remote *remote)
 {
-    set_route(remote, remote->repository.route & ROUTE_FILTERS);
-    send_request(remote, NULL, on_capabilities);
+    remote->transport->ask(remote->transport, NULL, on_capabilities, remote);
 }
 
-void git_remote_start(Source *source)
+void remote_read(Source *source, Transport *transport)
 {
     Remote *remote = g_new(Remote, 1);
     *remote = (Remote){
         .repository = {source, objects_new_remote(source->max_size)},
+        .transport = transport,
         .asked = g_array_new(FALSE, FALSE, sizeof(git_oid)),
         .batch = MAX_WANTS,
     };
-    uint32_t route = 0;
-    for (guint i = 0; !route && i < source->tasks->len; i++)
-        route = repository_last_route(source->tasks->pdata[i]);
-    if (!route) {
+    bool had_filters = repository_last_route(source) & ROUTE_FILTERS;
+    remote->repository.objects->filter = had_filters ? FILTER_TREES : FILTER_NONE;
+    if (transport->route)
+        list_refs(remote);
+    else
         discover(remote);
-        return;
-    }
-    set_route(remote, route);
-    set_filter(remote, route & ROUTE_FILTERS ? FILTER_TREES : FILTER_NONE);
-    list_refs(remote);
 }

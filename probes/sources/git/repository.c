@@ -143,12 +143,15 @@ void repository_advance(Repository *repository)
             g_ptr_array_remove_index(repository->pending, i);
 }
 
-uint32_t repository_last_route(const Task *task)
+uint32_t repository_last_route(const Source *source)
 {
-    g_autoptr(GVariant) note = cursor_unpack(task->note, NOTE_TYPE);
     uint32_t route = 0;
-    if (note)
-        g_variant_get_child(note, 0, "u", &route);
+    for (guint i = 0; !route && i < source->tasks->len; i++) {
+        g_autoptr(GVariant) note =
+            cursor_unpack(((Task *)source->tasks->pdata[i])->note, NOTE_TYPE);
+        if (note)
+            g_variant_get_child(note, 0, "u", &route);
+    }
     return route;
 }
 

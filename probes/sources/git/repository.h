@@ -29,8 +29,8 @@ void repository_advance(Repository *repository);
 void repository_clear(Repository *repository);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Repository, repository_clear)
 
-/* The `route` that a task's last read left, or 0. */
-uint32_t repository_last_route(const Task *task);
+/* The `route` that the last read of one of its tasks left, or 0. */
+uint32_t repository_last_route(const Source *source);
 
 /* What each kind of task is given. `state` is its own, from one attempt to the next. */
 typedef struct {

@@ -131,18 +131,17 @@ static bool server_says(const Packets *packet, size_t skip, GError **error)
     return false;
 }
 
-/* Every reply ends with a flush, so running out of bytes is always an error. */
-static bool next_packet(Packets *packets, GError **error)
+static StreamState take_packet(Packets *packets)
 {
     size_t length = 0;
     for (size_t i = 0; i < MIN(LENGTH_DIGITS, packets->left); i++) {
         if (!g_ascii_isxdigit(packets->rest[i]))
-            return fail(error, NOT_GIT);
+            return STREAM_NOT_GIT;
         length = length * 16 + g_ascii_xdigit_value(packets->rest[i]);
     }
     size_t taken = MAX(length, LENGTH_DIGITS);
     if (taken > packets->left)
-        return fail(error, "the git server's reply was cut off");
+        return STREAM_GOES_ON;
 
     *packets = (Packets){
         .rest = packets->rest + taken,
@@ -151,7 +150,28 @@ static bool next_packet(Packets *packets, GError **error)
         .size = taken - LENGTH_DIGITS,
         .flush = length == 0,
     };
-    return !begins_with(packets, "ERR ") || server_says(packets, strlen("ERR "), error);
+    return begins_with(packets, "ERR ") ? STREAM_REFUSED : STREAM_WHOLE;
+}
+
+/* Every reply ends with a flush, so running out of bytes is always an error. */
+static bool next_packet(Packets *packets, GError **error)
+{
+    StreamState state = take_packet(packets);
+    if (state == STREAM_REFUSED)
+        return server_says(packets, strlen("ERR "), error);
+    return state == STREAM_WHOLE ||
+           fail(error, state == STREAM_NOT_GIT ? NOT_GIT : "the git server's reply was cut off");
+}
+
+StreamState wire_scan(const char *reply, size_t size, size_t *scanned)
+{
+    Packets packets = {reply + *scanned, size - *scanned};
+    StreamState state;
+    do
+        state = take_packet(&packets);
+    while (state == STREAM_WHOLE && !packets.flush);
+    *scanned = size - packets.left;
+    return state;
 }
 
 static bool has_word(const Packets *packet, const char *word)
@@ -167,10 +187,12 @@ bool wire_parse_capabilities(const char *reply, size_t size, Filter *filter, GEr
     do {
         if (!next_packet(&packets, error))
             return false;
-    } while (packets.flush || begins_with(&packets, "# service="));
-    if (!begins_with(&packets, "version 2"))
-        return fail(error, "the server does not speak git's protocol v2; it needs git 2.18 or "
-                           "later, and to be passed the Git-Protocol header");
+    } while ((packets.flush && packets.left) || begins_with(&packets, "# service="));
+    if (!begins_with(&packets, "version 2")) {
+        g_set_error_literal(error, FETCH_ERROR, FETCH_OLD_PROTOCOL,
+                            "the server does not speak git's protocol v2");
+        return false;
+    }
 
     bool shallow = false, filters = false;
     while (!packets.flush) {

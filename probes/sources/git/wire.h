@@ -14,6 +14,7 @@ typedef enum {
     FETCH_FILTER_REFUSED,
     FETCH_UNKNOWN_OBJECT,
     FETCH_TOO_LARGE,
+    FETCH_OLD_PROTOCOL,
 } FetchError;
 
 /* How much of what a wanted object refers to the server can leave out. */
@@ -56,7 +57,18 @@ typedef struct {
 GBytes *wire_list_request(const char *const *prefixes);
 GBytes *wire_fetch_request(const Fetch *fetch);
 
-/* The reply to GET info/refs. */
+typedef enum {
+    STREAM_GOES_ON,
+    STREAM_WHOLE,   /* it has come to its flush */
+    STREAM_REFUSED, /* it has come to an error, after which the server exits */
+    STREAM_NOT_GIT,
+} StreamState;
+
+/* For a reply on a stream, where no EOF ends it. Goes on from `scanned`, and moves that past the
+ * whole packets. */
+StreamState wire_scan(const char *reply, size_t size, size_t *scanned);
+
+/* The reply to GET info/refs, or a server's first words over SSH. */
 bool wire_parse_capabilities(const char *reply, size_t size, Filter *filter, GError **error);
 
 /* `refs` has been initialised. */
