@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "probes/readers/transcripts/dialect.h"
 
 #define MOST_JSON_VALUES 1000000
 
@@ -27,29 +28,25 @@ bool document_text(const Document *document, Slice *text, GError **error)
     return true;
 }
 
-static uint64_t check_sum(const char *kind, const void *memo, size_t size)
+bool document_check_kind(const Document *document, Slice text, GError **error)
 {
-    return hash_bytes(hash_text(0, kind), memo, size);
+    const char *program = document->offset ? NULL : transcript_program(text);
+    return !program ||
+           fail(error, "the file is a transcript of %s; read it with `transcript`", program);
 }
 
-GBytes *memo_pack(const char *kind, const void *memo, size_t size)
+const char *const clock_names[] = {"agent", "watcher", NULL};
+
+Time document_changed_at(const Document *document)
 {
-    uint64_t sum = check_sum(kind, memo, size);
-    char *bytes = g_malloc(size + sizeof sum);
-    memcpy(bytes, memo, size);
-    memcpy(bytes + size, &sum, sizeof sum);
-    return g_bytes_new_take(bytes, size + sizeof sum);
+    return document->changed_at ? MIN(document->changed_at, document->now) : document->now;
 }
 
-bool memo_unpack(GBytes *cursor, const char *kind, void *memo, size_t size)
+void document_date_sighting(const Document *document, Sighting *sighting)
 {
-    uint64_t sum;
-    if (!cursor || g_bytes_get_size(cursor) != size + sizeof sum)
-        return false;
-    const char *bytes = g_bytes_get_data(cursor, NULL);
-    memcpy(&sum, bytes + size, sizeof sum);
-    if (sum != check_sum(kind, bytes, size))
-        return false;
-    memcpy(memo, bytes, size);
-    return true;
+    sighting->time = document_changed_at(document);
+    if (sighting->time == document->changed_at)
+        sighting->key = hash_number(sighting->key, sighting->time);
+    else
+        sighting->flags |= SIGHTING_UNDATED;
 }

@@ -1,4 +1,4 @@
-/* What the readers of files have in common: a document's text, and a cursor of numbers. */
+/* What the readers of files have in common: a document's text, and when it changed. */
 #pragma once
 
 #include "base/json.h"
@@ -15,7 +15,14 @@ bool json_is_crowded(Slice text);
 /* The document without its byte order mark. Fails if that is not UTF-8's. */
 bool document_text(const Document *document, Slice *text, GError **error);
 
-/* A cursor is a struct of 64-bit numbers, with a check sum. `kind` names the reader and its
- * struct's version. Unpacking is false, and leaves the struct alone, for any other bytes. */
-GBytes *memo_pack(const char *kind, const void *memo, size_t size);
-bool memo_unpack(GBytes *cursor, const char *kind, void *memo, size_t size);
+/* Fails for a transcript, which a log's or a state file's reader would misread. */
+bool document_check_kind(const Document *document, Slice text, GError **error);
+
+/* The values of a `clock` setting. */
+extern const char *const clock_names[];
+
+/* When the file changed, if its source knows; else now. */
+Time document_changed_at(const Document *document);
+
+/* Dates a sighting that has no time of its own by that. Its key is of its content. */
+void document_date_sighting(const Document *document, Sighting *sighting);

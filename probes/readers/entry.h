@@ -2,59 +2,72 @@
 #pragma once
 
 #include "probes/readers/log.h"
-#include "probes/readers/status.h"
+#include "probes/readers/record.h"
 
-/* A log may hold millions, so places are 32-bit offsets into its text. */
+/* A log may hold millions, so places are 32-bit offsets into its text, and what an entry says is
+ * read only if it is wanted. */
 typedef struct {
-    Time time, start;
-    uint32_t from, head, end;     /* all of its lines, and the opening one among them */
-    uint32_t header;              /* 1 + the place of the table header above it, or 0 */
-    uint32_t summary;             /* for JSON: 1 + a place in the log's `summaries` */
-    uint32_t written;             /* hash of its time as written, with the date that it borrows */
-    uint16_t stamp_at, stamp_end; /* in the visible opening line */
-    int retries;
-    Outcome outcome : 4;
-    bool retrying : 1;
-    bool has_status : 1; /* a JSON member or a column has settled the outcome, even as none */
-    bool has_end : 1;    /* a line such as "Finished: …" */
-    bool skimmed : 1;    /* only its time has been read */
+    Time time;
+    uint64_t key;             /* of its opening line, so that it lasts while the entry grows */
+    uint32_t from, head, end; /* all of its lines, and the opening one among them */
+    uint32_t columns;         /* of a table's row: a place in the log's `columns` */
+    uint32_t start;           /* if stated, the seconds since then, plus one */
+    bool is_record : 1;       /* a row or an object, and not a line of text */
     bool date_only : 1;
     bool nested : 1;     /* it can be read only with the dated heading above it */
     bool superseded : 1; /* a date whose timed entries follow */
-
-    /* Set while the entries are related to each other. */
-    bool kept : 1;
-    bool ends_run : 1;
-    bool is_step : 1; /* running, but within a run that has just started */
 } Entry;
 
+/* What an entry says. */
 typedef struct {
+    Slice above, opening, below; /* its lines, as visible and with no blank ones */
+    Slice stamp;                 /* the part of `opening` that differs between like entries */
+    Facts facts;                 /* but for their times and texts */
+    GString *quote;
+} Account;
+
+typedef struct Log Log;
+typedef struct Outline Outline;
+
+typedef struct {
+    /* Whether a line, which `rest` follows, shows that the log has this format. */
+    bool (*is_shown_by)(Slice line, Slice rest, bool is_preamble);
+    /* Adds the entries of all the text. Lines in no layout of its own are read as plain text. */
+    void (*split)(Outline *outline);
+    /* Fills the facts and the quote of one of its records. */
+    void (*describe)(Log *log, const Entry *entry, Account *account);
+} LogFormat;
+
+extern const LogFormat text_format, json_format, table_format;
+
+struct Log {
     Slice text;
+    bool is_tail; /* the text begins within the file */
+    const Probe *probe;
     const LogOptions *options;
-    GArray *entries;    /* of Entry, in the file's order */
-    GString *summaries; /* status and message of JSON entries, each ended by a NUL */
-    GString *scratch;
-    Time skim_before; /* older rows and objects may be skimmed */
+    const LogFormat *format;
+    GArray *entries;  /* of Entry */
+    GString *columns; /* the names in each table's header, each list ended by a NUL */
+    GString *scratch, *lines, *quote;
     int64_t deadline; /* for its patterns, by the monotonic clock; 0 until the first is tried */
     GError *error;    /* the first, which ends the read */
-} Log;
+};
 
-/* Whether a user's pattern, which may be NULL, is found in a line. */
-bool log_line_matches(Log *log, const GRegex *pattern, Slice line);
+static inline Entry *log_entry(const Log *log, guint index)
+{
+    return &g_array_index(log->entries, Entry, index);
+}
 
-/* Sets the outcome, the retries, and whether the entry is one that `match` keeps. */
-void entry_judge(Log *log, Entry *entry);
+/* Whether a user's pattern, which may be NULL, is found in a line. A number in its first group is
+ * put in `number`, which may be NULL. */
+bool log_line_matches(Log *log, const GRegex *pattern, Slice line, int *number);
 
-/* Whether the opening line closes with a verdict, as `status_is_conclusion` has it. Never so if
- * patterns say how a run ends. */
-bool entry_concludes(Log *log, const Entry *entry);
+/* The entry's lines. They last until the next call. */
+Account entry_lines(Log *log, const Entry *entry);
 
-/* Of the opening line alone, so that it lasts while the entry grows. */
-uint64_t entry_key(Log *log, const Entry *entry);
+/* Sets the status by the user's patterns and the agent programs' fatal messages. False if `match`
+ * leaves the entry out. */
+bool entry_apply_patterns(Log *log, Account *account);
 
-/* Of the opening line's words, without numbers: "starting loop 2" is worded like "starting loop 3".
- */
-uint64_t entry_wording(Log *log, const Entry *entry);
-
-uint64_t entry_gist(Log *log, const Entry *entry);
-char *entry_text(Log *log, const Entry *entry);
+/* All but the member and the end of the day. The caller owns its text. */
+Sighting entry_sighting(const Entry *entry, const Account *account);

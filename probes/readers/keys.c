@@ -27,7 +27,7 @@ static const struct {
 } known_names[] = {
     {{PART_PAST}, "last latest"},
     {{PART_UNIT},
-     "at ts time timestamp date datetime epoch unix iso ms millis s sec seconds "
+     "at ts time timestamp date datetime epoch unix iso ms millis s sec secs seconds min minutes "
      "local realtime when 时间 日期"},
     {{PART_SUBJECT},
      "run job task agent session loop cycle pulse heartbeat check tick execution "
@@ -35,17 +35,17 @@ static const struct {
     {{PART_NOISE}, "on is"},
     {{PART_OTHER_TIME},
      "next expires expiry expiration due scheduled until since previous prev "
-     "first reset paused anchor duration elapsed interval"},
+     "first reset paused anchor interval"},
 
     {{.time_role = TIME_ROLE_TIME}, "heartbeat beat pulse ping alive"},
     {{.time_role = TIME_ROLE_END}, "finished completed ended end finish completion done"},
     {{.time_role = TIME_ROLE_TIME},
-     "run ran execution executed - t tick cycle updated update "
-     "attempt check checked poll seen activity active logged "
-     "recorded generated written modified"},
+     "run ran execution executed - t tick cycle updated update attempt check checked poll seen "
+     "activity active logged recorded generated written modified"},
     {{.time_role = TIME_ROLE_SUCCESS}, "success successful ok succeeded"},
     {{.time_role = TIME_ROLE_FAILURE}, "failure failed error fail"},
     {{.time_role = TIME_ROLE_START}, "started start begin began launched triggered"},
+    {{.time_role = TIME_ROLE_GOING}, "running"},
     {{.time_role = TIME_ROLE_DEADLINE}, "timeout deadline timesout"},
 
     {{.role = ROLE_STATUS}, "status outcome conclusion result state phase 状态 结果 結果"},
@@ -54,6 +54,7 @@ static const struct {
     {{.role = ROLE_EXIT_CODE}, "exitcode exitstatus exit returncode rc"},
     {{.role = ROLE_RETRIES}, "retries retrycount retry numretries retriesused"},
     {{.role = ROLE_ATTEMPTS}, "attempt attempts attemptcount attemptnumber tries"},
+    {{.role = ROLE_FAILURES}, "failed failure fail failures"},
     {{.role = ROLE_QUESTION},
      "question blocked blockedreason blockreason blockedby blocker waitingfor "
      "waiting pendingquestion"},
@@ -61,6 +62,14 @@ static const struct {
      "error errormessage errormsg err failurereason errors exitreason "
      "stopreason reason"},
     {{.role = ROLE_MESSAGE}, "event message msg summary note notes detail details action"},
+    {{.role = ROLE_LEVEL}, "level levelname loglevel severity"},
+    {{.role = ROLE_STEP}, "step stage"},
+    {{.role = ROLE_RUN_ID}, "runid runuuid executionid invocationid"},
+    {{.role = ROLE_DURATION}, "duration elapsed runtime took"},
+    {{.role = ROLE_COST}, "costusd totalcostusd estimatedcostusd usd cost totalcost"},
+    {{.role = ROLE_TOKENS}, "tokens totaltokens tokensused tokenstotal tokencount"},
+    {{.role = ROLE_SOME_TOKENS},
+     "inputtokens outputtokens prompttokens completiontokens tokensin tokensout"},
 };
 
 static void learn(GHashTable *dictionary, const char *text, Name meaning, int rank)
@@ -133,16 +142,25 @@ static Key read_name(Slice name)
         key.past |= kind == PART_PAST;
         key.timely |= kind == PART_UNIT;
         other_time |= kind == PART_OTHER_TIME;
+        if (kind == PART_UNIT && *part == 'm')
+            key.unit = g_str_has_prefix(part, "min") ? MINUTE : 0.001;
         if (kind == PART_SUBJECT)
             g_strlcpy(subject, part, sizeof subject);
         else if (kind == PART_CORE)
             g_strlcat(core, part, sizeof core);
     }
 
+    if (g_str_has_suffix(core, "id") && *subject != '-') {
+        g_strlcat(subject, core, sizeof subject);
+        g_strlcpy(core, subject, sizeof core);
+    }
     bool bare = !*core && *subject == '-';
     Name meaning = bare && !key.timely ? (Name){0} : look_up(*core ? core : subject);
+    if (key.past && g_str_has_suffix(core, "error"))
+        meaning.role = ROLE_LAST_ERROR;
     if (other_time)
         meaning = (Name){.time_role = TIME_ROLE_OTHER};
+    key.timely &= meaning.role != ROLE_DURATION;
     key.time_role = meaning.time_role;
     key.time_rank = meaning.time_rank;
     /* error_at and retry_ms hold no error and no count. */

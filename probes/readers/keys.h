@@ -11,6 +11,7 @@ typedef enum {
     TIME_ROLE_SUCCESS, /* of the last run that went well */
     TIME_ROLE_FAILURE,
     TIME_ROLE_START,
+    TIME_ROLE_GOING, /* the start of a run under way, where all else is about the last one */
     TIME_ROLE_DEADLINE,
     TIME_ROLE_OTHER, /* never the run's time: next_run, expires_at */
 } TimeRole;
@@ -24,9 +25,18 @@ typedef enum {
     ROLE_EXIT_CODE,
     ROLE_RETRIES,
     ROLE_ATTEMPTS,
+    ROLE_FAILURES, /* true, false or a count */
     ROLE_QUESTION,
     ROLE_ERROR,
+    ROLE_LAST_ERROR,
     ROLE_MESSAGE,
+    ROLE_LEVEL,
+    ROLE_STEP,
+    ROLE_RUN_ID,
+    ROLE_DURATION,
+    ROLE_COST,
+    ROLE_TOKENS,
+    ROLE_SOME_TOKENS, /* of the input or the output */
     ROLE_COUNT,
 } Role;
 
@@ -36,6 +46,7 @@ typedef struct {
     int time_rank, rank; /* among keys with one purpose, the lowest wins; from 1 */
     bool past;           /* last_…: it may be about an earlier run */
     bool timely;         /* the name itself says that it holds a time: …_at, …_ms */
+    double unit;         /* in seconds, if the name has one; else 0 */
     ZoneMention zone;    /* Timestamp (UTC) */
 } Key;
 

@@ -1,333 +1,274 @@
 #include "probes/readers/log.h"
 
+#include <zlib.h>
+
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/zone.h"
+#include "base/text.h"
+#include "probes/cursor.h"
 #include "probes/readers/document.h"
-#include "probes/readers/pairing.h"
-#include "probes/readers/preamble.h"
-#include "probes/readers/scan.h"
+#include "probes/readers/log_sightings.h"
+#include "probes/readers/log_text.h"
 
-#define MEMO_KIND "log 1"
 #define TITLE_BYTES 1024
-#define SKIM_MARGIN (7 * DAY)
-#define HASH_BLOCK ((uint64_t)1 << 16)
+#define MOST_ALIASES 100
+#define CURSOR_TYPE "(yybbxay(tttt)a(tt))"
 
-/* The settled part of a log is all but its newest entries: its head, or its tail if the newest
- * come first. While that part stays the same, only the rest is read. A log with no such part is
- * remembered whole, which still tells that it has only grown. */
+static const LogFormat *const formats[] = {&text_format, &json_format, &table_format};
+
 typedef struct {
-    uint64_t size, hash;
-    int64_t is_settled, newest_first;
-    int64_t header;  /* as in the entry that follows the head */
-    Time newest;     /* of the settled entries */
-    Pairing pairing; /* of those */
-    int64_t says_ok, character, order;
+    uint64_t key, known_as;
+} Alias;
+
+/* What the cursor holds. */
+typedef struct {
+    uint8_t format, order;
+    gboolean is_empty, is_newest_first;
+    Time time; /* of the entry at `resume_at` */
+    /* A last line with no end may be only the first part of one, and must keep its key. */
+    uint64_t unended_at, unended_size, unended_hash, unended_key;
+    GArray *aliases;
 } Memo;
 
-typedef struct {
-    uint64_t size, hash; /* of whole blocks */
-    bool is_tail;
-} Hashed;
-
-typedef struct {
-    Log log;
-    Hashed hashed;
-    const Document *document;
-    TimeContext context;
-    Memo old, memo;
-    bool is_partial;
-    guint judged_from;
-} Pass;
-
-static Entry *entry_at(const Pass *pass, guint index)
+static void memo_read(Memo *memo, GBytes *cursor, Log *log)
 {
-    return &g_array_index(pass->log.entries, Entry, index);
+    g_autoptr(GVariant) value = cursor_unpack(cursor, CURSOR_TYPE);
+    g_autoptr(GVariantIter) aliases = NULL;
+    const char *columns;
+    if (!value)
+        return;
+    g_variant_get(value, "(yybbx^&ay(tttt)a(tt))", &memo->format, &memo->order, &memo->is_empty,
+                  &memo->is_newest_first, &memo->time, &columns, &memo->unended_at,
+                  &memo->unended_size, &memo->unended_hash, &memo->unended_key, &aliases);
+    for (Alias alias; g_variant_iter_next(aliases, "(tt)", &alias.key, &alias.known_as);)
+        g_array_append_val(memo->aliases, alias);
+    if (log->is_tail && *columns)
+        g_string_append_len(log->columns, columns, (gssize)strlen(columns) + 1);
 }
 
-static bool is_future(const Pass *pass, const Entry *entry)
+static GBytes *memo_write(const Memo *memo, const char *columns)
 {
-    return entry->time > pass->document->now + CLOCK_TOLERANCE;
+    GVariantBuilder aliases = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(tt)"));
+    for (guint i = MAX(memo->aliases->len, MOST_ALIASES) - MOST_ALIASES; i < memo->aliases->len;
+         i++) {
+        const Alias *alias = &g_array_index(memo->aliases, Alias, i);
+        g_variant_builder_add(&aliases, "(tt)", alias->key, alias->known_as);
+    }
+    return cursor_pack(g_variant_new("(yybbx^ay(tttt)a(tt))", memo->format, memo->order,
+                                     memo->is_empty, memo->is_newest_first, memo->time, columns,
+                                     memo->unended_at, memo->unended_size, memo->unended_hash,
+                                     memo->unended_key, &aliases));
 }
 
-/* A date alone reaches to the end of its day. */
-static bool is_past_horizon(const Pass *pass, const Entry *entry)
+/* The first record or header decides; a log with none is text. */
+static uint8_t choose_format(Log *log)
 {
-    return entry->time + (entry->date_only ? DAY : 0) < pass->document->horizon;
+    Outline outline = {log, log->text};
+    bool is_preamble = !log->is_tail;
+    for (Line line; !slice_is_empty(outline.rest);) {
+        if (!text_take_line(&outline, &line))
+            continue;
+        for (uint8_t i = 1; i < G_N_ELEMENTS(formats); i++)
+            if (formats[i]->is_shown_by(line.text, outline.rest, is_preamble))
+                return i;
+        is_preamble = is_preamble && opening_read(line.text).lead < LEAD_RUN;
+    }
+    return 0;
 }
 
-/* Hashes by blocks, from the end of the text that stays as it is, so that the hash of the part to
- * remember can go on from that of the part that was remembered. */
-static uint64_t hash_remembered(Pass *pass, const Memo *memo)
+static void refuse_unread(Log *log, Slice line)
 {
-    Slice text = pass->log.text;
-    bool is_tail = memo->is_settled && memo->newest_first;
-    if (is_tail != pass->hashed.is_tail || memo->size < pass->hashed.size)
-        pass->hashed = (Hashed){.is_tail = is_tail};
-    for (Hashed *done = &pass->hashed;; done->size += HASH_BLOCK) {
-        uint64_t size = MIN(memo->size - done->size, HASH_BLOCK);
-        const char *block = is_tail ? text.end - done->size - size : text.at + done->size;
-        uint64_t hash = hash_bytes(done->hash, block, size);
-        if (size < HASH_BLOCK)
-            return hash;
-        done->hash = hash;
+    g_autofree char *shown = text_excerpt(line.at, (gssize)slice_size(line), EXCERPT_LENGTH / 2);
+    if (log->options->entry)
+        fail(&log->error, "no line matches `entry` and has a time, not even \"%s\"", shown);
+    else
+        fail(&log->error, "no entry begins with a readable date and time, not even \"%s\"; set %s",
+             shown,
+             opening_read(slice_head(line, LONGEST_LINE)).stamp.has_date
+                 ? "`entry` to match such lines"
+                 : "`clock = \"watcher\"` to count the log's growth");
+}
+
+/* Goes over the text again if a later date has shown the order of day and month. Returns whether
+ * a read can begin at any of the entries. */
+static bool split(Log *log, const Document *document, Memo *memo)
+{
+    Stamp day = {0};
+    stamp_find_in_name(document->name, &day);
+    day.zone = (ZoneMention){0};
+    DateOrder order = date_order_named(log->options->date_order);
+    uint32_t columns = log->columns->len > 1;
+    for (order = order ? order : memo->order % 3;;) {
+        TimeContext context = {log->probe->timezone, document->now, order,
+                               log->is_tail ? memo->time : TIME_NONE};
+        Outline outline = {log, log->text, context, day, columns};
+        g_array_set_size(log->entries, 0);
+        log->format->split(&outline);
+        outline_close(&outline, (uint32_t)slice_size(log->text));
+
+        g_autoptr(GError) lacking_order = outline.lacking_order;
+        const bool *shown = outline.orders_shown;
+        if (!order && shown[ORDER_DAY_FIRST] != shown[ORDER_MONTH_FIRST])
+            order = shown[ORDER_DAY_FIRST] ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+        memo->order = (uint8_t)order;
+        if (!log->error && !order)
+            log->error = g_steal_pointer(&lacking_order);
+        if (!log->error && lacking_order)
+            continue;
+        if (!log->error && !log->entries->len && (outline.unread.at || log->is_tail))
+            refuse_unread(log, log->is_tail ? log->text : outline.unread);
+        return !outline.is_rewritten;
+    }
+}
+
+static void keep_keys_of_completed_lines(Log *log, Memo *memo, uint64_t base)
+{
+    uint64_t size = memo->unended_size, hash = memo->unended_hash;
+    memo->unended_size = 0;
+    for (guint i = 0; i < log->entries->len; i++) {
+        Entry *entry = log_entry(log, i);
+        Slice rest = {log->text.at + entry->head, log->text.end};
+        for (guint j = 0; j < memo->aliases->len; j++)
+            if (entry->key == g_array_index(memo->aliases, Alias, j).key)
+                entry->key = g_array_index(memo->aliases, Alias, j).known_as;
+        if (size && base + entry->head == memo->unended_at && size <= slice_size(rest) &&
+            entry->key != memo->unended_key && hash_bytes(0, rest.at, size) == hash) {
+            g_array_append_val(memo->aliases, ((Alias){entry->key, memo->unended_key}));
+            entry->key = memo->unended_key;
+        }
+        if (i + 1 == log->entries->len && slice_take_line(&rest).end == log->text.end) {
+            memo->unended_at = base + entry->head;
+            memo->unended_size = slice_size(log->text) - entry->head;
+            memo->unended_hash = hash_bytes(0, log->text.at + entry->head, memo->unended_size);
+            memo->unended_key = entry->key;
+        }
     }
 }
 
 /* Where times cannot tell, the title may, or an earlier read. */
-static bool runs_newest_first(const Pass *pass)
+static bool runs_newest_first(const Log *log, bool did_before)
 {
     int64_t falls = 0;
     Time previous = TIME_NONE;
-    for (guint i = 0; i < pass->log.entries->len; i++) {
-        const Entry *entry = entry_at(pass, i);
-        if (entry->superseded)
-            continue;
-        falls += previous ? (entry->time < previous) - (entry->time > previous) : 0;
-        previous = entry->time;
+    for (guint i = 0; i < log->entries->len; i++) {
+        const Entry *entry = log_entry(log, i);
+        falls += previous && !entry->superseded ? COMPARE(previous, entry->time) : 0;
+        previous = entry->superseded ? previous : entry->time;
     }
-    Slice title = slice_head(pass->log.text, TITLE_BYTES);
+    Slice title = slice_head(log->text, TITLE_BYTES);
     return falls ? falls > 0
-                 : pass->old.newest_first || slice_find(title, "newest first") ||
+                 : did_before || slice_find(title, "newest first") ||
                        slice_find(title, "recent first") || slice_find(title, "latest first");
 }
 
-static void reverse_entries(Pass *pass)
+/* The last entry that can be read with nothing above it, and that no twin precedes. */
+static const Entry *resume_entry(const Log *log, bool is_unended)
 {
-    for (guint i = 0, j = pass->log.entries->len; i + 1 < j; i++, j--) {
-        Entry swapped = *entry_at(pass, i);
-        *entry_at(pass, i) = *entry_at(pass, j - 1);
-        *entry_at(pass, j - 1) = swapped;
-    }
-}
-
-/* A last line with no end may yet become something that needs the lines above it. */
-static bool is_half_written(const Pass *pass, const Entry *entry)
-{
-    Slice rest = {pass->log.text.at + entry->head, pass->log.text.end};
-    return !entry->summary && slice_take_line(&rest).end == pass->log.text.end;
-}
-
-/* The entries are in the order of writing. Settles those that are older than all after them. */
-static void settle(Pass *pass)
-{
-    Memo *memo = &pass->memo;
-    guint cut = pass->log.entries->len;
-    Time oldest_fresh = NEVER, newest = pass->is_partial ? pass->old.newest : TIME_NONE;
-    const Entry *edge = NULL;
-    while (!edge && cut > 1) {
-        cut--;
-        oldest_fresh = MIN(oldest_fresh, entry_at(pass, cut)->time);
-        edge = entry_at(pass, cut - (guint)memo->newest_first);
-        if (edge->nested || entry_at(pass, cut - 1)->time >= oldest_fresh ||
-            is_half_written(pass, edge))
-            edge = NULL;
-    }
-    for (guint i = 0; edge && i < cut; i++)
-        if (!is_future(pass, entry_at(pass, i)))
-            newest = MAX(newest, entry_at(pass, i)->time);
-
-    if (edge && newest < oldest_fresh) {
-        memo->is_settled = true;
-        memo->size = memo->newest_first ? slice_size(pass->log.text) - edge->from : edge->from;
-        memo->header = memo->newest_first ? 0 : edge->header;
-        memo->newest = newest;
-    } else if (!pass->is_partial) {
-        memo->size = slice_size(pass->log.text);
-    }
-}
-
-static gint compare_times(gconstpointer a, gconstpointer b)
-{
-    Time first = ((const Entry *)a)->time, second = ((const Entry *)b)->time;
-    return COMPARE(first, second);
-}
-
-static void sort_entries(Pass *pass)
-{
-    for (guint i = 1; i < pass->log.entries->len; i++) {
-        if (entry_at(pass, i)->time < entry_at(pass, i - 1)->time) {
-            g_array_sort(pass->log.entries, compare_times); /* which is stable */
-            return;
-        }
-    }
-}
-
-/* Goes back from the newest entry to the first before the horizon; further only to learn whether a
- * log with running entries has ever said ok. False if that takes entries that were skimmed. */
-static bool judge_entries(Pass *pass)
-{
-    bool passed_horizon = false, has_running = false;
-    guint index = pass->log.entries->len;
-    while (index && !pass->log.error && (!passed_horizon || (has_running && !pass->memo.says_ok))) {
-        Entry *entry = entry_at(pass, --index);
-        if (entry->skimmed)
-            return false;
-        entry_judge(&pass->log, entry);
-        if (!entry->kept)
-            continue;
-        pass->memo.says_ok |= entry->outcome == OUTCOME_OK;
-        has_running |= entry->outcome == OUTCOME_RUNNING;
-        passed_horizon |= is_past_horizon(pass, entry);
-    }
-    pass->judged_from = index;
-    return true;
-}
-
-static void relate_entries(Pass *pass)
-{
-    Memo *memo = &pass->memo;
-    Pairing pairing = memo->pairing;
-    for (guint i = pass->judged_from; i < pass->log.entries->len; i++) {
-        Entry *entry = entry_at(pass, i);
-        if (entry->kept && !is_future(pass, entry))
-            pairing_add(&pairing, &pass->log, entry, memo->says_ok);
-        if (entry->time <= memo->newest)
-            memo->pairing = pairing;
-    }
-    memo->character = pairing_character(&pairing, memo->says_ok);
-}
-
-/* Whether the entries beyond the settled part are as they would be in a read of the whole. */
-static bool stands_alone(const Pass *pass, ByteRange range)
-{
-    guint count = pass->log.entries->len;
-    if (pass->log.error || !count || (range.from && entry_at(pass, 0)->from != range.from))
-        return false;
-    for (guint i = 0; i < count; i++)
-        if (entry_at(pass, i)->time <= pass->old.newest)
-            return false;
-    return true;
-}
-
-/* False if a part, or skimming, is not enough. */
-static bool read_entries(Pass *pass, bool is_partial)
-{
-    const Memo *old = &pass->old;
-    Memo *memo = &pass->memo;
-    uint32_t size = (uint32_t)slice_size(pass->log.text), settled = (uint32_t)old->size;
-    ByteRange range = {0, size};
-    if (is_partial)
-        range = old->newest_first ? (ByteRange){0, size - settled}
-                                  : (ByteRange){settled, size, (uint32_t)old->header};
-
-    g_clear_error(&pass->log.error);
-    pass->is_partial = is_partial;
-    pass->context.previous = is_partial ? old->newest : TIME_NONE;
-    scan_log(&pass->log, range, pass->document->name, &pass->context);
-    if (is_partial && !stands_alone(pass, range))
-        return false;
-
-    *memo = is_partial ? *old
-                       : (Memo){.says_ok = old->says_ok, .newest_first = runs_newest_first(pass)};
-    memo->order = pass->context.order;
-    if (memo->newest_first)
-        reverse_entries(pass);
-    settle(pass);
-    sort_entries(pass);
-    if (!judge_entries(pass))
-        return false;
-    relate_entries(pass);
-    return !is_partial || memo->character == old->character;
-}
-
-/* The first entry to report: the newest before the horizon. */
-static guint first_wanted(const Pass *pass)
-{
-    guint first = pass->judged_from;
-    for (guint i = first; i < pass->log.entries->len; i++) {
-        const Entry *entry = entry_at(pass, i);
-        if (entry->time >= pass->document->horizon)
-            break;
-        if (entry->kept && is_past_horizon(pass, entry))
-            first = i;
-    }
-    return first;
-}
-
-static void add_sightings(Pass *pass, GArray *sightings)
-{
-    g_autoptr(GHashTable) repeats = g_hash_table_new(NULL, NULL);
-    guint first = first_wanted(pass), count = pass->log.entries->len, i = first;
-    while (i && i < count && entry_at(pass, i - 1)->time == entry_at(pass, i)->time)
-        i--;
-    for (; i < count; i++) {
-        const Entry *entry = entry_at(pass, i);
-        if (entry->superseded && !entry->kept)
-            continue;
-        uint64_t key = entry_key(&pass->log, entry);
-
-        /* Identical lines have one time, and are told apart by their number. */
-        gpointer name = GSIZE_TO_POINTER(key);
-        guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(repeats, name));
-        if (i + 1 < count && entry_at(pass, i + 1)->time == entry->time)
-            g_hash_table_insert(repeats, name, GUINT_TO_POINTER(earlier + 1));
-        else if (g_hash_table_size(repeats))
-            g_hash_table_remove_all(repeats);
-
-        if (i >= first && entry->kept) {
-            Sighting sighting =
-                pairing_sighting(&pass->log, entry, (Character)pass->memo.character);
-            sighting.key = hash_number(key, earlier);
-            if (entry->date_only)
-                sighting.day_end = zone_day(pass->context.zone, entry->time).until;
-            g_array_append_val(sightings, sighting);
-        }
-    }
+    guint index = log->entries->len - 1;
+    index -= index && is_unended;
+    while (index && (log_entry(log, index)->nested ||
+                     log_entry(log, index - 1)->time == log_entry(log, index)->time))
+        index--;
+    return log_entry(log, index);
 }
 
 /* A log that has been emptied may have held entries that were never read. */
-static Time oldest_time(const Pass *pass)
+static Time oldest_time(const Log *log, Time now)
 {
-    for (guint i = 0; i < pass->log.entries->len; i++)
-        if (!entry_at(pass, i)->superseded)
-            return MIN(entry_at(pass, i)->time, pass->document->now);
-    return pass->document->now;
+    Time oldest = now;
+    for (guint i = 0; i < log->entries->len; i++)
+        oldest = log_entry(log, i)->superseded ? oldest : MIN(oldest, log_entry(log, i)->time);
+    return oldest;
 }
 
-static void read_text(Pass *pass, Reading *reading)
+static void read_entries(Log *log, const Document *document, Reading *reading)
 {
-    Log *log = &pass->log;
-    Memo *old = &pass->old, *memo = &pass->memo;
-    bool only_grew = memo_unpack(pass->document->cursor, MEMO_KIND, old, sizeof *old) &&
-                     old->size <= slice_size(log->text) && old->hash == hash_remembered(pass, old);
-    pass->context.order = date_order_named(log->options->date_order);
-    if (!pass->context.order)
-        pass->context.order = (DateOrder)old->order;
-
-    if (!only_grew || !old->is_settled || !read_entries(pass, true)) {
-        log->skim_before = pass->document->horizon - SKIM_MARGIN;
-        while (!read_entries(pass, false))
-            log->skim_before = TIME_NONE;
-    }
-    if (!log->error && !log->entries->len)
-        preamble_check_alone(log);
+    g_autoptr(GArray) aliases = g_array_new(FALSE, FALSE, sizeof(Alias));
+    Memo memo = {.aliases = aliases};
+    uint64_t base = document->offset + document->size - slice_size(log->text);
+    memo_read(&memo, document->cursor, log);
+    memo.format = log->is_tail ? memo.format % G_N_ELEMENTS(formats) : 0;
+    memo.format = memo.format ? memo.format : choose_format(log);
+    log->format = formats[memo.format];
+    bool can_resume = split(log, document, &memo) && log->entries->len;
     if (log->error)
         return;
 
-    add_sightings(pass, reading->sightings);
-    reading->covers_from = only_grew ? TIME_NONE : oldest_time(pass);
-    memo->hash = hash_remembered(pass, memo);
-    reading->cursor = memo_pack(MEMO_KIND, memo, sizeof *memo);
+    keep_keys_of_completed_lines(log, &memo, base);
+    reading->covers_from =
+        log->is_tail || memo.is_empty ? TIME_NONE : oldest_time(log, document->now);
+    memo.is_empty = !log->entries->len;
+    memo.is_newest_first = runs_newest_first(log, memo.is_newest_first);
+    const Entry *resume =
+        can_resume && !memo.is_newest_first ? resume_entry(log, memo.unended_size) : NULL;
+    memo.time = resume ? resume->time : TIME_NONE;
+    reading->resume_at =
+        resume && (log->is_tail || resume > log_entry(log, 0)) ? base + resume->from : 0;
+    reading->cursor = memo_write(&memo, log->columns->str + (resume ? resume->columns : 0));
+
+    for (guint i = 0, j = log->entries->len; memo.is_newest_first && i + 1 < j; i++, j--) {
+        Entry swapped = *log_entry(log, i);
+        *log_entry(log, i) = *log_entry(log, j - 1);
+        *log_entry(log, j - 1) = swapped;
+    }
+    log_add_sightings(log, document, reading);
+}
+
+/* With `clock = "watcher"`, all that is new is one entry, whose last line gives its outcome. */
+static void read_growth(Log *log, const Document *document, Reading *reading)
+{
+    g_autoptr(GVariant) old = cursor_unpack(document->cursor, "t");
+    uint64_t old_sum = old ? g_variant_get_uint64(old) : 0;
+    uint64_t sum =
+        crc32_z(log->is_tail ? old_sum : 0, (const Bytef *)log->text.at, slice_size(log->text));
+    reading->resume_at = document->offset + document->size;
+    reading->cursor = cursor_pack(g_variant_new_uint64(sum));
+    Slice text = slice_trim(log->text, " \t\r\n");
+    if (document->first_read || slice_is_empty(text) || sum == old_sum)
+        return;
+
+    Entry entry = {.key = hash_number(sum, reading->resume_at),
+                   .head = (uint32_t)(text.end - log->text.at),
+                   .end = (uint32_t)slice_size(log->text)};
+    while (entry.head && !is_one_of(log->text.at[entry.head - 1], "\r\n"))
+        entry.head--;
+    Account account = entry_lines(log, &entry);
+    text_format.describe(log, &entry, &account);
+    /* Output that ends on a step's "starting" is no sign of a run that is still going. */
+    if (account.facts.status.outcome == OUTCOME_RUNNING)
+        status_overrule(&account.facts.status, OUTCOME_NONE, 0);
+    if (!entry_apply_patterns(log, &account))
+        return;
+    entry.time = reading->covers_from = document_changed_at(document);
+    Sighting sighting = entry_sighting(&entry, &account);
+    document_date_sighting(document, &sighting);
+    sighting.member =
+        probe_member(log->probe, account.opening.at, slice_size(account.opening), &log->error);
+    g_array_append_val(reading->sightings, sighting);
 }
 
 static bool read_log(const Probe *probe, const Document *document, Reading *reading, GError **error)
 {
+    const LogOptions *options = probe->options;
+    bool by_watcher = g_strcmp0(options->clock, "watcher") == 0;
     Slice text;
-    if (!document_text(document, &text, error))
+    if (!document_text(document, &text, error) ||
+        (!by_watcher && !document_check_kind(document, text, error)))
         return false;
     if (slice_size(text) > G_MAXINT32)
         return fail(error, "the log is larger than 2 GB; trim or rotate it");
 
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    g_autoptr(GString) summaries = g_string_new(""), scratch = g_string_new("");
-    Pass pass = {.log = {text, probe->options, entries, summaries, scratch},
-                 .document = document,
-                 .context = {probe->timezone, document->now}};
-    read_text(&pass, reading);
-    if (pass.log.error)
-        g_propagate_error(error, pass.log.error);
-    return !pass.log.error;
+    g_autoptr(GString) columns = g_string_new_len("", 1), scratch = g_string_new("");
+    g_autoptr(GString) lines = g_string_new(""), quote = g_string_new("");
+    Log log = {
+        text, document->offset > 0, probe, options, &text_format, entries, columns, scratch, lines,
+        quote};
+    reading->ok_is_set = options->ok != NULL;
+    (by_watcher ? read_growth : read_entries)(&log, document, reading);
+    if (log.error)
+        g_propagate_error(error, log.error);
+    return !log.error;
 }
 
 static const Setting settings[] = {
@@ -337,6 +278,7 @@ static const Setting settings[] = {
     SETTING(LogOptions, ok, SETTING_PATTERN),
     SETTING(LogOptions, failed, SETTING_PATTERN),
     SETTING(LogOptions, retry, SETTING_PATTERN),
+    SETTING(LogOptions, clock, SETTING_TEXT, .choices = clock_names),
     SETTING(LogOptions, date_order, SETTING_TEXT, .choices = date_order_names),
     {0},
 };

@@ -7,6 +7,7 @@ typedef struct {
     const GRegex *entry; /* a line that opens an entry */
     const GRegex *match; /* entries to keep */
     const GRegex *start, *ok, *failed, *retry;
+    const char *clock; /* "watcher": growth counts when it is seen */
     const char *date_order;
 } LogOptions;
 

@@ -52,10 +52,7 @@ typedef struct {
 static LeadWords read_lead_words(Slice text)
 {
     LeadWords lead = {.is_of_other_time = slice_find(text, "下次") || slice_find(text, "次回")};
-    for (;;) {
-        Word word = word_take(&text);
-        if (!word_exists(&word))
-            break;
+    for (Word word = word_take(&text); word_exists(&word); word = word_take(&text)) {
         if (word_is(&word, WORD_SYMBOL))
             continue;
         if (!lead.count++)
@@ -74,33 +71,21 @@ static LeadWords read_lead_words(Slice text)
     return lead;
 }
 
-/* "Last run: …" is how a file that is written anew each time tells of its run. */
-static bool is_about_last_run(const LeadWords *lead)
-{
-    return lead->count == 2 && slice_begins(lead->first.text, "last") &&
-           word_is(&lead->last, WORD_RUN);
-}
-
-static Lead judge_heading_lead(const LeadWords *lead)
-{
-    /* "Fix the reset — 2026-10-01" is an entry; "Next run (2026-10-02)" is not. */
-    bool other_time =
-        lead->is_of_other_time &&
-        (!lead->set_off || (word_is(&lead->first, WORD_OTHER_TIME) && lead->count <= 3));
-    bool points_away = !lead->set_off && word_is(&lead->last, WORD_POINTS_AWAY) &&
-                       !slice_begins(lead->last.text, "for");
-    return other_time || points_away ? LEAD_PROSE : LEAD_RUN;
-}
-
 static Lead judge_lead(Slice text, const Opening *opening)
 {
     const Stamp *stamp = &opening->stamp;
     LeadWords lead = slice_is_empty(text) ? (LeadWords){0} : read_lead_words(text);
     if (!lead.count)
         return LEAD_NOTHING;
+    /* "Fix the reset — 2026-10-01" is an entry; "Next run (2026-10-02)" is not. */
+    bool names_other_time =
+        lead.set_off ? word_is(&lead.first, WORD_OTHER_TIME) && lead.count <= MOST_LEAD_WORDS
+                     : lead.is_of_other_time || (word_is(&lead.last, WORD_POINTS_AWAY) &&
+                                                 !slice_begins(lead.last.text, "for"));
     if (opening->level)
-        return judge_heading_lead(&lead);
-    if (is_about_last_run(&lead))
+        return names_other_time ? LEAD_PROSE : LEAD_RUN;
+    /* "Last run: …" is how a file that is written anew each time tells of its run. */
+    if (lead.count == 2 && slice_begins(lead.first.text, "last") && word_is(&lead.last, WORD_RUN))
         return stamp_is_full(stamp) ? LEAD_UNKNOWN : LEAD_PROSE;
     if (lead.is_of_other_time || (!lead.set_off && word_is(&lead.last, WORD_POINTS_AWAY)))
         return LEAD_PROSE;
@@ -110,24 +95,13 @@ static Lead judge_lead(Slice text, const Opening *opening)
     if (!stamp_is_full(stamp)) {
         if (names_run && lead.count <= MOST_LEAD_WORDS)
             return LEAD_RUN;
-        bool is_row = in_fields && is_one_of(slice_peek(slice_trim(text, " "), 0), "|0123456789");
+        bool is_row = in_fields && (slice_find(text, "|") || g_ascii_isdigit(*lead.first.text.at));
         return is_row ? LEAD_UNKNOWN : LEAD_PROSE;
     }
-    if (lead.is_of_run && lead.count <= MOST_RUN_WORDS && !word_is(&lead.first, WORD_TAKES_OBJECT))
+    bool is_prose = word_is(&lead.first, WORD_PROSE);
+    if (lead.is_of_run && lead.count <= MOST_RUN_WORDS && !is_prose)
         return LEAD_RUN;
-    bool is_short = lead.count <= MOST_LEAD_WORDS + !word_is(&lead.last, WORD_POINTS_AT) &&
-                    !word_is(&lead.first, WORD_TAKES_OBJECT);
-    return in_fields || is_short ? LEAD_UNKNOWN : LEAD_PROSE;
-}
-
-/* An epoch is a time only at the head of a line, or under a time's key. */
-static bool take_stamp_or_epoch(Slice text, Opening *opening)
-{
-    Slice rest = text;
-    if (!stamp_take_epoch(&rest, &opening->stamp) && !stamp_take(&rest, &opening->stamp))
-        return false;
-    opening->where = (Slice){text.at, rest.at};
-    return true;
+    return in_fields || (lead.count <= MOST_LEAD_WORDS && !is_prose) ? LEAD_UNKNOWN : LEAD_PROSE;
 }
 
 static bool read_label(Slice line, Opening *opening)
@@ -137,13 +111,16 @@ static bool read_label(Slice line, Opening *opening)
         return false;
     Key key = key_named(label);
     slice_skip(&value, "~[");
-    if (!key_gives_time(&key) || key.past || !take_stamp_or_epoch(value, opening))
+    Slice rest = value;
+    if (!key_gives_time(&key) || key.past ||
+        !(stamp_take_epoch(&rest, &opening->stamp) || stamp_take(&rest, &opening->stamp)))
         return false;
+    opening->where = (Slice){value.at, rest.at};
     if (!opening->stamp.zone.stated)
         opening->stamp.zone = key.zone;
 
     /* With more on it, as in `time=… level=info msg=…`, the line is a whole entry. */
-    Slice rest = {opening->where.end, value.end};
+
     slice_skip(&rest, " \"*`]");
     bool goes_on = has_words(rest) && *rest.at != '(';
     opening->lead = goes_on && opening->stamp.has_date ? LEAD_RUN : LEAD_LABEL;
@@ -172,18 +149,15 @@ Opening opening_read(Slice line)
     if (!has_digit(slice_head(line, 2 * LONGEST_LEAD)))
         return opening;
 
-    Slice head = line;
-    slice_skip(&head, "[|*` ");
-    if (g_ascii_isdigit(slice_peek(head, 0))) {
-        Slice rest = head;
-        if (stamp_take_epoch(&rest, &opening.stamp) && !is_one_of(slice_peek(rest, 0), "/-_")) {
-            opening.where = (Slice){head.at, rest.at};
-            opening.lead = LEAD_NOTHING;
-            return opening;
-        }
-    } else if (!opening.level && read_label(line, &opening)) {
+    /* An epoch is a time only at the head of a line, or under a time's key. */
+    Slice head = slice_trim(line, "[|*` "), rest = head;
+    if (stamp_take_epoch(&rest, &opening.stamp) && !is_one_of(slice_peek(rest, 0), "/-_")) {
+        opening.where = (Slice){head.at, rest.at};
+        opening.lead = LEAD_NOTHING;
         return opening;
     }
+    if (!opening.level && !g_ascii_isdigit(slice_peek(head, 0)) && read_label(line, &opening))
+        return opening;
 
     size_t longest = opening.level ? 2 * LONGEST_LEAD : LONGEST_LEAD;
     if (!stamp_find(slice_head(line, longest + LONGEST_STAMP), &opening.stamp, &opening.where))

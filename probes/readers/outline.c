@@ -1,19 +1,15 @@
 #include "probes/readers/outline.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/zone.h"
 
 #define NO_HEADING 7 /* the level of a line that is only a date: any heading ends its hold */
 #define DATE_LABEL (1U << TIME_ROLE_NONE)
 
-static Entry *entry_at(const Outline *outline, guint index)
-{
-    return &g_array_index(outline->log->entries, Entry, index);
-}
-
 static Entry *last_entry(const Outline *outline)
 {
-    return entry_at(outline, outline->log->entries->len - 1);
+    return log_entry(outline->log, outline->log->entries->len - 1);
 }
 
 void outline_close(Outline *outline, uint32_t place)
@@ -23,14 +19,20 @@ void outline_close(Outline *outline, uint32_t place)
     outline->is_open = false;
 }
 
-Time outline_resolve(Outline *outline, const Stamp *stamp)
+/* TIME_NONE if the stamp is not clear, which the outline remembers as an error. */
+static Time resolve(Outline *outline, const Stamp *stamp)
 {
     Time time = TIME_NONE;
     bool lacks_order = stamp->either_order && !outline->context.order;
     GError **error = lacks_order ? &outline->lacking_order : &outline->log->error;
     outline->orders_shown[stamp->shows] = true;
-    if (!*error)
-        timestamp_resolve(stamp, &outline->context, &time, error);
+    if (!*error && !timestamp_resolve(stamp, &outline->context, &time, error)) {
+        int line = 0;
+        for (Slice before = {outline->log->text.at, outline->rest.at}; !slice_is_empty(before);
+             line++)
+            slice_take_line(&before);
+        g_prefix_error(error, "line %d: ", MAX(line, 1));
+    }
     return time;
 }
 
@@ -40,14 +42,14 @@ static bool is_same_day(const Stamp *a, const Stamp *b)
 }
 
 /* A line with no year is another line next year. */
-static uint32_t hash_written(const Outline *outline, const Stamp *stamp)
+static uint64_t hash_written(const Outline *outline, const Stamp *stamp)
 {
     Time midnight = 0;
     if (!stamp->year) {
         Stamp date = {.has_date = true, .month = stamp->month, .day = stamp->day};
         timestamp_resolve(&date, &(TimeContext){zone_utc(), outline->context.now}, &midnight, NULL);
     }
-    return (uint32_t)stamp_hash(midnight, stamp);
+    return stamp_hash(midnight, stamp);
 }
 
 static void end_sections(Outline *outline, int level)
@@ -71,7 +73,8 @@ static void settle_day(Outline *outline, const Stamp *stamp)
     if (!day->level || outline->run.level)
         return;
     if ((same_day && stamp->has_clock) || day->level == 1)
-        entry_at(outline, day->index)->superseded = entry_at(outline, day->index)->date_only;
+        log_entry(outline->log, day->index)->superseded =
+            log_entry(outline->log, day->index)->date_only;
     if (!same_day && (day->level == 1 || day->level == NO_HEADING))
         day->level = 0;
 }
@@ -101,17 +104,18 @@ static Entry *open_entry(Outline *outline, const Line *line, const Stamp *stamp,
 
     /* "## Run 12", "Status: ok" and "Date: …" are one entry. */
     bool adopts = outline->heading && opening->lead == LEAD_LABEL;
-    uint32_t from = adopts ? outline->heading - 1 : line->place;
+    uint32_t from = outline->opener ? outline->opener - 1
+                    : adopts        ? outline->heading - 1
+                                    : line->place;
+    Slice name = slice_trim(line->text, " \t,[]");
     outline_close(outline, from);
     settle_day(outline, stamp);
     Entry entry = {.time = time,
                    .from = from,
                    .head = line->place,
-                   .header = outline->header,
-                   .written = hash_written(outline, stamp),
-                   .stamp_at = (uint16_t)(opening->where.at - line->text.at),
-                   .stamp_end = (uint16_t)(opening->where.end - line->text.at),
-                   .retries = RETRIES_UNSTATED,
+                   .key = hash_bytes(hash_written(outline, stamp), name.at, slice_size(name)),
+                   .columns = outline->columns,
+                   .is_record = line->is_record,
                    .date_only = !stamp->has_clock,
                    .nested = outline->run.level || outline->day.level};
     g_array_append_val(log->entries, entry);
@@ -122,7 +126,8 @@ static Entry *open_entry(Outline *outline, const Line *line, const Stamp *stamp,
     outline->opened_by.level =
         adopts && outline->heading_level > 1 ? outline->heading_level : opening->level;
     outline->labels = !stamp->has_clock ? DATE_LABEL : 1U << opening->role;
-    outline->heading = 0;
+    outline->heading = outline->opener = 0;
+    outline->template_due = false;
     outline->context.previous = time;
     begin_section(outline, line, stamp);
     return last_entry(outline);
@@ -143,9 +148,9 @@ static bool find_date(const Outline *outline, Stamp *stamp)
 static bool is_part_of_section(const Outline *outline, const Stamp *stamp, Time time)
 {
     if (outline->run.level)
-        return outline->run.level > 1 && time < entry_at(outline, outline->run.index)->time;
+        return outline->run.level > 1 && time < log_entry(outline->log, outline->run.index)->time;
     return outline->day.level > 1 && !stamp->has_clock &&
-           time < entry_at(outline, outline->day.index)->time;
+           time < log_entry(outline->log, outline->day.index)->time;
 }
 
 static Entry *add_heading(Outline *outline, const Line *line)
@@ -158,9 +163,9 @@ static Entry *add_heading(Outline *outline, const Line *line)
         return NULL;
 
     end_sections(outline, opening->level);
-    outline->header = 0;
+    outline->columns = 0;
     if (may_open && find_date(outline, &stamp)) {
-        Time time = outline_resolve(outline, &stamp);
+        Time time = resolve(outline, &stamp);
         if (line->forced || !is_part_of_section(outline, &stamp, time)) {
             outline->fenced = false;
             return open_entry(outline, line, &stamp, time);
@@ -195,22 +200,21 @@ static bool refine_entry(Outline *outline, const Opening *label)
         stamp_set_day(&stamp, &opener->stamp);
 
     Entry *entry = last_entry(outline);
-    Time time = stamp.has_clock ? outline_resolve(outline, &stamp) : TIME_NONE;
+    Time time = stamp.has_clock ? resolve(outline, &stamp) : TIME_NONE;
     if (time && entry->date_only && is_same_day(&stamp, &opener->stamp)) {
         entry->time = time;
         entry->date_only = false;
-        entry->written = hash_written(outline, &stamp);
+
     } else if (opener->lead == LEAD_LABEL && label->role == TIME_ROLE_END && time >= entry->time &&
                (outline->labels & 1U << TIME_ROLE_START)) {
-        entry->start = entry->time;
+        entry->start = (uint32_t)(time - entry->time + 1);
         entry->time = time;
-        entry->has_end = true;
     }
     return true;
 }
 
-/* Whether a line outranks the entry that is open, or may be something that this entry quotes. */
-static bool stands_out(const Outline *outline, const Opening *opening)
+/* Whether a line is laid out as well as the one that opened the entry before it. */
+static bool is_peer(const Outline *outline, const Opening *opening)
 {
     const Opening *opener = &outline->opened_by;
     bool timed = opening->stamp.has_clock;
@@ -234,44 +238,77 @@ static bool may_open_under_heading(const Outline *outline, const Opening *openin
 {
     const Section *above = outline->run.level ? &outline->run : &outline->day;
     bool is_title = above->level == 1 && !outline->run.level;
+    bool leads =
+        opening->lead == LEAD_NOTHING && time >= log_entry(outline->log, above->index)->time;
     if (is_title && opening->stamp.has_date && opening->lead >= LEAD_RUN)
         return true;
-    if (!opening->stamp.has_clock || opening->indent >= 2)
+    if (!opening->stamp.has_clock || opening->indent >= 2 || opening->lead < LEAD_LABEL)
         return false;
     if (outline->run.level)
-        return opening->lead == LEAD_NOTHING && opening->stamp.has_date &&
-               time >= entry_at(outline, above->index)->time;
-    return opening->lead >= LEAD_LABEL &&
-           (!opening->stamp.has_date || is_same_day(&opening->stamp, &above->stamp) ||
-            (opening->lead == LEAD_NOTHING && time >= entry_at(outline, above->index)->time));
+        return leads && opening->stamp.has_date;
+    return leads || !opening->stamp.has_date || is_same_day(&opening->stamp, &above->stamp);
 }
 
-Entry *outline_add(Outline *outline, const Line *line)
+/* A line in another layout is no quotation if it tells how a run went on a later day, or, outside
+ * a section, at a later time. */
+static bool is_later_news(Outline *outline, const Line *line)
 {
     const Opening *opening = &line->opening;
+    const Stamp *stamp = &opening->stamp;
+    bool under_heading = is_under_heading(outline),
+         tells = opening->lead == LEAD_NOTHING && !under_heading;
+    Time time;
+    return outline->log->entries->len && stamp->year && !opening->indent &&
+           opening->lead != LEAD_LABEL &&
+           timestamp_resolve(stamp, &outline->context, &time, NULL) &&
+           time > last_entry(outline)->time &&
+           !(under_heading && is_same_day(stamp, &outline->opened_by.stamp)) &&
+           (tells || status_of_line((Slice){line->text.at, opening->where.at},
+                                    (Slice){opening->where.end, line->text.end})
+                         .outcome);
+}
+
+Entry *outline_add(Outline *outline, Line *line)
+{
+    const Opening *opening = &line->opening;
+    const GRegex *pattern = outline->log->options->entry;
     Stamp stamp = opening->stamp;
+    if (log_line_matches(outline->log, pattern, line->text, NULL))
+        outline->opener = line->place + 1;
+    line->forced = outline->opener && opening->lead != LEAD_TIMELESS;
     if (opening->level)
         return add_heading(outline, line);
     if (line->forced)
         return find_date(outline, &stamp)
-                   ? open_entry(outline, line, &stamp, outline_resolve(outline, &stamp))
+                   ? open_entry(outline, line, &stamp, resolve(outline, &stamp))
                    : NULL;
 
     bool under_heading = is_under_heading(outline);
-    if (opening->lead <= LEAD_PROSE || (outline->fenced && under_heading))
+    if (opening->lead <= LEAD_PROSE || (outline->fenced && under_heading) ||
+        (opening->lead == LEAD_LABEL && refine_entry(outline, opening)) || pattern ||
+        !find_date(outline, &stamp))
         return NULL;
-    if (opening->lead == LEAD_LABEL && refine_entry(outline, opening))
-        return NULL;
-    if (outline->log->options->entry || !find_date(outline, &stamp) ||
-        !stands_out(outline, opening))
-        return NULL;
-    if (under_heading && opening->lead == LEAD_UNKNOWN)
-        return NULL;
+    /* Records are a log of their own, unless they are part of what one timed run reports. */
+    bool opens =
+        (line->is_record && !outline->run.level) ||
+        (is_peer(outline, opening) &&
+         (!under_heading || may_open_under_heading(outline, opening, resolve(outline, &stamp))));
+    return opens || is_later_news(outline, line)
+               ? open_entry(outline, line, &stamp, resolve(outline, &stamp))
+               : NULL;
+}
 
-    Time time = outline_resolve(outline, &stamp);
-    /* A table is a log of its own, unless it is part of what one timed run reports. */
-    bool is_own_log = line->is_row && !outline->run.level;
-    if (under_heading && !is_own_log && !may_open_under_heading(outline, opening, time))
-        return NULL;
-    return open_entry(outline, line, &stamp, time);
+Entry *outline_add_record(Outline *outline, Line *line, const Facts *facts)
+{
+    line->is_record = true;
+    line->opening = (Opening){.lead = LEAD_NOTHING,
+                              .stamp = stamp_is_stated(&facts->time) ? facts->time : facts->start,
+                              .where = {line->text.at, line->text.at}};
+    Entry *entry = facts_are_timed(facts) ? outline_add(outline, line) : NULL;
+    Time start = entry && stamp_is_full(&facts->time) && stamp_is_full(&facts->start)
+                     ? resolve(outline, &facts->start)
+                     : NEVER;
+    if (entry && start && start <= entry->time)
+        entry->start = (uint32_t)(entry->time - start + 1);
+    return entry;
 }

@@ -15,15 +15,24 @@ typedef struct {
     guint index; /* of its entry */
 } Section;
 
-/* Starts zeroed, but for the first three. */
-typedef struct {
+/* Starts zeroed, but for the first five. */
+struct Outline {
     Log *log;
+    Slice rest; /* of the log's text */
     TimeContext context;
-    Stamp name_day; /* from the file's name */
+    Stamp name_day;   /* from the file's name */
+    uint32_t columns; /* as in Entry, while a table lasts */
+
+    bool is_rewritten; /* a JSON list, which cannot be read from its middle */
+    bool titled;       /* by a heading, so that sentences are taken for instructions */
+    bool in_template;  /* a cue such as "## Format" has announced a specimen of an entry */
+    bool template_due; /* and its fenced block has yet to come */
+    Slice unread;      /* the first line that is no entry, title or instruction */
+    uint32_t opener;   /* 1 + the place of a line that `entry` matched, and that has no time */
 
     Section day, run; /* the one with a date alone, and the one with a time of day */
     bool fenced;
-    uint32_t header;  /* as in Entry */
+
     uint32_t heading; /* 1 + the place of an undated heading that has no entry yet */
     int heading_level;
 
@@ -33,21 +42,21 @@ typedef struct {
 
     bool orders_shown[3];  /* by DateOrder */
     GError *lacking_order; /* a date has been passed over for want of its order */
-} Outline;
+};
 
 typedef struct {
     uint32_t place;
     Slice text; /* as visible */
     Opening opening;
-    bool is_row; /* of a table with a time column */
-    bool forced; /* the `entry` pattern says that it opens one */
+    bool is_record; /* a table's row or a JSON object */
+    bool forced;    /* the `entry` pattern says that it opens one */
 } Line;
 
 /* Returns the entry that the line opens, which lasts until the next call; or NULL. */
-Entry *outline_add(Outline *outline, const Line *line);
+Entry *outline_add(Outline *outline, Line *line);
+
+/* A row or an object leads with its time, wherever that stands in it. */
+Entry *outline_add_record(Outline *outline, Line *line, const Facts *facts);
 
 /* Ends the open entry, if any, before that place. */
 void outline_close(Outline *outline, uint32_t place);
-
-/* TIME_NONE if the stamp is not clear, which the outline remembers as an error. */
-Time outline_resolve(Outline *outline, const Stamp *stamp);

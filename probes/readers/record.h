@@ -7,44 +7,46 @@
 #include "probes/readers/stamp.h"
 #include "probes/readers/status.h"
 
+#define MOST_STATUSES 8
+
 typedef struct {
     Stamp stamp;
-    int rank; /* 0 while there is none */
-    TimeRole role;
+    int rank;  /* 0 while there is none */
+    bool past; /* as in its key */
 } RecordTime;
 
 typedef struct {
     Slice text;
-    int rank;
-} RecordText;
+    double number;
+    int rank; /* 0 while there is none */
+    bool past, is_count;
+} RecordValue;
 
 /* Starts zeroed. Its slices point into the values that it was given. */
 typedef struct {
-    RecordTime time, start, deadline, failure;
-    RecordTime day;   /* a date alone */
-    RecordTime guess; /* the first time under an unknown name */
-    int guesses;
-    bool time_is_blank; /* a time's key is there, with null or the like */
-    Slice unreadable;   /* the value of a time's key that is no time */
+    RecordTime times[TIME_ROLE_OTHER]; /* under TIME_ROLE_NONE, the first with an unknown name */
+    RecordTime day;                    /* a date alone */
+    int guesses;                       /* times under unknown names */
+    bool awaits_run;                   /* it gives the time of a next one */
+    bool time_is_blank;                /* a time's key is there, with null or the like */
+    Slice unreadable;                  /* the value of a time's key that is no time */
 
-    RecordText texts[ROLE_COUNT];
-    int numbers[ROLE_COUNT];        /* for the roles that count, or are true or false */
-    Outcome outcome;                /* of the best status */
-    bool flagged;                   /* "failed": true */
-    bool no_successes, no_failures; /* as counts: "success": 0 */
-    bool contradicted;              /* something else says that this run failed */
+    RecordValue values[ROLE_COUNT], statuses[MOST_STATUSES];
+    int status_count;
+    uint64_t run_id;
 } Record;
 
 typedef struct {
-    Stamp time, start, deadline; /* zeroed if not stated; a time of day may lack its date */
-    Stamp going_since;           /* of a run under way, where all else is about the last one */
+    Stamp time, start, deadline, going_since; /* zeroed if not stated; a time may lack its date */
     Status status;
     Slice status_text, detail; /* the latter is the question, error or message that fits */
+    Usage usage;
+    uint64_t run_id;
 } Facts;
 
 /* The text of a JSON string, number or boolean; empty for anything else. */
 typedef struct {
-    char digits[24];
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
 } ValueBuffer;
 Slice record_json_text(const json_t *value, ValueBuffer *buffer);
 
@@ -57,7 +59,10 @@ bool record_knows_time(const Record *record);
 /* With `may_guess`, a time under an unknown name serves if no key is known. */
 Facts record_facts(const Record *record, bool may_guess);
 
-static inline bool stamp_is_stated(const Stamp *stamp)
+/* Appends "status: detail". */
+void facts_quote(const Facts *facts, GString *text);
+
+static inline bool facts_are_timed(const Facts *facts)
 {
-    return stamp->has_date || stamp->has_clock;
+    return stamp_is_stated(&facts->time) || stamp_is_stated(&facts->start);
 }

@@ -35,6 +35,11 @@ void stamp_set_day(Stamp *stamp, const Stamp *day);
 
 uint64_t stamp_hash(uint64_t hash, const Stamp *stamp);
 
+static inline bool stamp_is_stated(const Stamp *stamp)
+{
+    return stamp->has_date || stamp->has_clock;
+}
+
 static inline bool stamp_is_full(const Stamp *stamp)
 {
     return stamp->has_date && stamp->has_clock;

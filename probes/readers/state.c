@@ -1,21 +1,43 @@
 #include "probes/readers/state.h"
 
 #include "base/hash.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "base/zone.h"
+#include "probes/cursor.h"
 #include "probes/readers/document.h"
+#include "probes/readers/fatal_message.h"
 #include "probes/readers/json_path.h"
 #include "probes/readers/state_facts.h"
 #include "probes/readers/timestamp.h"
 
-#define MEMO_KIND "state 1"
+#define CURSOR_TYPE "(ttxxxxbi)"
 
 /* What is remembered of the version that was read last. */
 typedef struct {
     uint64_t version, progress; /* hashes */
     Time time, start, progress_since;
-    int64_t order; /* a DateOrder that some version gave away */
+    Time newest; /* of all versions that were not in the future */
+    gboolean has_ended;
+    int32_t order; /* a DateOrder that some version gave away */
 } Memo;
+
+static Memo memo_read(GBytes *cursor)
+{
+    Memo memo = {0};
+    g_autoptr(GVariant) value = cursor_unpack(cursor, CURSOR_TYPE);
+    if (value)
+        g_variant_get(value, CURSOR_TYPE, &memo.version, &memo.progress, &memo.time, &memo.start,
+                      &memo.progress_since, &memo.newest, &memo.has_ended, &memo.order);
+    return memo;
+}
+
+static GBytes *memo_write(const Memo *memo)
+{
+    return cursor_pack(g_variant_new(CURSOR_TYPE, memo->version, memo->progress, memo->time,
+                                     memo->start, memo->progress_since, memo->newest,
+                                     memo->has_ended, memo->order));
+}
 
 /* A file that holds nothing but a time, as `date > heartbeat` leaves it, is read as a string. */
 static json_t *parse(Slice text, GError **error)
@@ -37,10 +59,14 @@ static json_t *parse(Slice text, GError **error)
         fail(error, "the file is empty");
     } else if (!root) {
         g_autofree char *why = text_excerpt(cause.text, -1, EXCERPT_LENGTH);
+        bool has_more =
+            json_error_code(&cause) == json_error_end_of_input_expected && *whole.at == '{';
         bool is_timed_text = !is_one_of(*whole.at, "{<`/") &&
                              stamp_find(slice_head(whole, LONGEST_LINE), &stamp, &rest);
         fail(error, "not valid JSON: line %d: %s%s", cause.line, why,
-             is_timed_text ? "; if the file is plain text, read it as a `log`" : "");
+             has_more        ? "; if the file has an object for each run, read it as a `log`"
+             : is_timed_text ? "; if the file is plain text, read it as a `log`"
+                             : "");
     }
     return root;
 }
@@ -57,22 +83,38 @@ static uint64_t hash_facts(const Facts *facts, uint64_t progress)
 {
     uint64_t hash = stamp_hash(stamp_hash(progress, &facts->time), &facts->start);
     hash = stamp_hash(hash, &facts->deadline);
+    hash = hash_bytes(hash, facts->status_text.at, slice_size(facts->status_text));
     return hash_number(hash_number(hash, facts->status.outcome), facts->status.retries);
 }
 
-static char *describe(const Facts *facts)
+static char *describe(Facts facts)
 {
-    char text[2 * LONGEST_LINE];
-    const char *name = outcome_name(facts->status.outcome);
-    Slice status = slice_head(facts->status_text, EXCERPT_LENGTH);
-    Slice detail = slice_head(facts->detail, LONGEST_LINE);
-    if (slice_is_empty(status))
-        status = slice_of(name ? name : "");
+    g_autoptr(GString) text = g_string_new("");
+    if (slice_is_empty(facts.status_text) && facts.status.outcome)
+        facts.status_text = slice_of(outcome_name(facts.status.outcome));
+    facts_quote(&facts, text);
+    return text_excerpt(text->str, (gssize)text->len, EXCERPT_LENGTH);
+}
 
-    char *end = mempcpy(text, status.at, slice_size(status));
-    if (!slice_is_empty(detail))
-        end = mempcpy(stpcpy(end, end > text ? ": " : ""), detail.at, slice_size(detail));
-    return text_excerpt(text, end - text, EXCERPT_LENGTH);
+static bool apply_patterns(const StateOptions *options, Facts *facts, GError **error)
+{
+    Status *status = &facts->status;
+    Slice value = slice_head(facts->status_text, LONGEST_LINE),
+          detail = slice_head(facts->detail, LONGEST_LINE);
+    g_autofree char *text = g_utf8_make_valid(value.at, (gssize)slice_size(value));
+    /* Another key's failure outweighs a good word, whoever named it. */
+    bool is_contradicted =
+        status->outcome == OUTCOME_FAILED && status_of_value(value).outcome != OUTCOME_FAILED;
+    g_autoptr(GError) cause = NULL;
+    if ((options->failed && pattern_matches(options->failed, text, -1, NULL, &cause)) ||
+        fatal_message_cause(value.at, slice_size(value)) ||
+        (status->outcome != OUTCOME_RUNNING && !slice_is_empty(detail) &&
+         fatal_message_cause(detail.at, slice_size(detail))))
+        status_overrule(status, OUTCOME_FAILED, SIGHTING_FIRM);
+    else if (options->ok && !is_contradicted &&
+             pattern_matches(options->ok, text, -1, NULL, &cause))
+        status_overrule(status, OUTCOME_OK, SIGHTING_FIRM);
+    return !cause || fail(error, "%s", cause->message);
 }
 
 static bool resolve(const Stamp *stamp, const TimeContext *context, Time *time, GError **error)
@@ -100,12 +142,32 @@ static bool place_in_time(const Facts *facts, TimeContext context, const Memo *o
     return true;
 }
 
-/* Whether a version that is not timed by the agent's clock shows a run. */
-static bool shows_untimed_run(const Document *document, Outcome outcome, bool by_watcher)
+/* A version with no time counts at the one in its path, or else when it is seen. A fixed path can
+ * date only the first version. */
+static void place_untimed(const Document *document, const TimeContext *context, bool by_watcher,
+                          Sighting *sighting)
 {
-    if (document->first_read)
-        return outcome && outcome != OUTCOME_OK;
-    return outcome || by_watcher;
+    Outcome outcome = sighting->flags & SIGHTING_ENDS_RUN ? OUTCOME_OK : sighting->outcome;
+    bool says_something = outcome || (sighting->flags & SIGHTING_UNKNOWN_STATUS);
+    Stamp stamp;
+    if (!by_watcher && says_something && (document->is_match || document->first_read) &&
+        stamp_find_in_name(document->name, &stamp) &&
+        timestamp_resolve(&stamp, context, &sighting->time, NULL)) {
+        sighting->start = stamp.has_clock ? sighting->time : TIME_NONE;
+        sighting->day_end =
+            stamp.has_clock ? TIME_NONE : zone_day(context->zone, sighting->time).until;
+    } else if (document->first_read ? outcome && outcome != OUTCOME_OK
+                                    : says_something || by_watcher) {
+        document_date_sighting(document, sighting);
+    }
+}
+
+/* As a cache or a restored backup would serve. A run's end may state no more than its start. */
+static bool is_outdated(const Sighting *sighting, const Memo *old)
+{
+    bool ends_run = sighting->start && sighting->start == old->start && !old->has_ended &&
+                    sighting->outcome && sighting->outcome != OUTCOME_RUNNING;
+    return MAX(sighting->time, sighting->day_end - 1) < old->newest && !ends_run;
 }
 
 static void track_progress(const Memo *old, Memo *memo, Sighting *sighting)
@@ -147,43 +209,57 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
     json_t *progress =
         options->progress_key ? json_path_find(state, options->progress_key, NULL) : NULL;
 
-    Memo old = {0};
-    memo_unpack(document->cursor, MEMO_KIND, &old, sizeof old);
+    Memo old = memo_read(document->cursor);
     Memo memo = {.progress = progress ? hash_json(progress) : 0,
-                 .order = facts.time.shows ? facts.time.shows : old.order};
+                 .newest = old.newest,
+                 .order = facts.time.shows ? (int32_t)facts.time.shows : old.order};
     uint64_t key = timed ? hash_facts(&facts, memo.progress) : hash_json(state);
+    if (!apply_patterns(options, &facts, error))
+        return false;
+    Sighting sighting = {.outcome = facts.status.outcome,
+                         .flags = facts.status.flags & ~SIGHTING_RETRY,
+                         .retries = facts.status.retries,
+                         .key = key,
+                         .run_id = facts.run_id,
+                         .usage = facts.usage};
     bool is_going = !by_watcher && facts.going_since.has_date;
-    memo.version = is_going ? stamp_hash(key, &facts.going_since) : key;
+    memo.version = is_going ? stamp_hash(sighting.key, &facts.going_since) : sighting.key;
     if (memo.version == old.version)
         return true;
 
-    Sighting sighting = {.outcome = facts.status.outcome, .retries = facts.status.retries};
     TimeContext context = {probe->timezone, document->now, date_order_named(options->date_order)};
     context.order = context.order ? context.order : (DateOrder)memo.order;
     if (!by_watcher && !place_in_time(&facts, context, &old, &sighting, error))
         return false;
-    bool is_idle = !sighting.outcome && meaning_of(facts.status_text).traits & WORD_IDLE;
-    sighting.flags = is_idle ? SIGHTING_ENDS_RUN : 0;
-    if (!timed && shows_untimed_run(document, is_idle ? OUTCOME_OK : sighting.outcome, by_watcher))
-        sighting.time = document->now;
+    if (!timed) {
+        place_untimed(document, &context, by_watcher, &sighting);
+    } else if (is_outdated(&sighting, &old)) {
+        reading_add_gap(reading, (Span){old.newest, NEVER});
+        reading->warning = g_strdup_printf(
+            "the file has gone back from %s to %s, as a cached or restored copy would; "
+            "it proves nothing until it catches up",
+            time_iso(old.newest).text, time_iso(sighting.time).text);
+        return true;
+    }
 
     if (sighting.time) {
-        sighting.key = hash_number(key, timed ? 0 : document->now);
-        sighting.text = describe(&facts);
+        sighting.text = describe(facts);
         if (progress)
             track_progress(&old, &memo, &sighting);
         g_array_append_val(reading->sightings, sighting);
 
-        bool continues = sighting.start && sighting.start == old.start;
-        if (!continues && sighting.time <= document->now + CLOCK_TOLERANCE)
+        bool counts = sighting.time <= document->now + CLOCK_TOLERANCE;
+        if (counts && !(sighting.start && sighting.start == old.start))
             reading->covers_from = sighting.time;
+        memo.newest = counts && timed ? MAX(old.newest, sighting.time) : old.newest;
         memo.time = sighting.time;
         memo.start = sighting.start;
+        memo.has_ended = sighting.outcome && sighting.outcome != OUTCOME_RUNNING;
     } else if (old.time) {
         /* It has been emptied, perhaps after runs that were never read. */
         reading->covers_from = document->now;
     }
-    reading->cursor = memo_pack(MEMO_KIND, &memo, sizeof memo);
+    reading->cursor = memo_write(&memo);
     return !is_going || add_going_run(&facts, &context, &memo, reading, error);
 }
 
@@ -192,7 +268,9 @@ static bool read_state(const Probe *probe, const Document *document, Reading *re
 {
     const StateOptions *options = probe->options;
     Slice text;
-    g_autoptr(json_t) root = document_text(document, &text, error) ? parse(text, error) : NULL;
+    if (!document_text(document, &text, error) || !document_check_kind(document, text, error))
+        return false;
+    g_autoptr(json_t) root = parse(text, error);
     if (!root)
         return false;
 
@@ -202,8 +280,6 @@ static bool read_state(const Probe *probe, const Document *document, Reading *re
     return state && read_version(probe, document, state, reading, error);
 }
 
-static const char *const clocks[] = {"agent", "watcher", NULL};
-
 static const Setting settings[] = {
     SETTING(StateOptions, select, SETTING_TEXT),
     SETTING(StateOptions, time_key, SETTING_TEXT),
@@ -212,7 +288,9 @@ static const Setting settings[] = {
     SETTING(StateOptions, deadline_key, SETTING_TEXT),
     SETTING(StateOptions, retries_key, SETTING_TEXT),
     SETTING(StateOptions, progress_key, SETTING_TEXT),
-    SETTING(StateOptions, clock, SETTING_TEXT, .choices = clocks),
+    SETTING(StateOptions, ok, SETTING_PATTERN),
+    SETTING(StateOptions, failed, SETTING_PATTERN),
+    SETTING(StateOptions, clock, SETTING_TEXT, .choices = clock_names),
     SETTING(StateOptions, date_order, SETTING_TEXT, .choices = date_order_names),
     {0},
 };

@@ -7,25 +7,109 @@
 #define CANDIDATE_DEPTH 4
 #define NAME_LENGTH 60
 
-/* Adds an object's members, but for those whose purpose a setting has given to another key. */
-static void add_members(Record *record, json_t *object, const StateOptions *options)
+static const StateOptions unaided;
+
+/* Whether a key may give only the time at which the file, or a job's definition, was written. */
+static bool is_edit_time(const Key *key)
+{
+    return key->time_role == TIME_ROLE_TIME &&
+           key->time_rank >= key_named(slice_of("updated")).time_rank && !key->past;
+}
+
+static bool is_next_run(const char *name)
+{
+    return slice_begins(slice_of(name), "next") && slice_find(slice_of(name), "run");
+}
+
+/* Whether a key gives the last run, one under way or, with `or_next`, the next. */
+static bool names_run(json_t *object, bool or_next)
 {
     const char *name;
     json_t *value;
     json_object_foreach (object, name, value) {
         Key key = key_named(slice_of(name));
+        bool is_run = key.time_role == TIME_ROLE_SUCCESS ||
+                      key.time_rank == key_named(slice_of("run")).time_rank;
+        if ((key.past && is_run && !json_is_object(value)) ||
+            (key.time_role == TIME_ROLE_GOING && key.timely) || (or_next && is_next_run(name)))
+            return true;
+    }
+    return false;
+}
+
+/* A scheduler's record of a job has a `state`, and the times of its edits beside that. */
+static bool is_definition(json_t *object)
+{
+    json_t *state = json_object_get(object, "state");
+    return state && (json_is_object(json_object_get(object, "schedule")) || names_run(state, true));
+}
+
+bool state_is_job(json_t *object)
+{
+    return is_definition(object) || names_run(object, false);
+}
+
+/* Adds an object's members, but for those whose purpose a setting has given to another key. */
+static void add_members(Record *record, json_t *object, const StateOptions *options)
+{
+    const char *name;
+    json_t *value;
+    bool has_edit_times = is_definition(object);
+    json_object_foreach (object, name, value) {
+        Key key = key_named(slice_of(name));
         const char *time_setting = key.time_role == TIME_ROLE_START      ? options->start_key
                                    : key.time_role == TIME_ROLE_DEADLINE ? options->deadline_key
                                                                          : options->time_key;
-        if (time_setting)
+        if (time_setting || (has_edit_times && (is_edit_time(&key) || !key.time_role)))
             key.time_role = TIME_ROLE_OTHER;
-        if (key.role < ROLE_RETRIES ? options->status_key != NULL
-                                    : key.role < ROLE_QUESTION && options->retries_key)
+        bool gives_outcome =
+            key.role < ROLE_RETRIES || key.role == ROLE_FAILURES || key.role == ROLE_LAST_ERROR;
+        if (gives_outcome ? options->status_key != NULL
+                          : key.role < ROLE_QUESTION && options->retries_key)
             key.role = ROLE_NONE;
-        if (options->status_key && key.time_role == TIME_ROLE_FAILURE && json_is_boolean(value))
-            continue;
+        record->awaits_run |= is_next_run(name);
         record_add_json(record, &key, value);
     }
+
+    json_object_foreach (json_object_get(object, "usage"), name, value) {
+        Key key = key_named(slice_of(name));
+        if (key.role >= ROLE_DURATION)
+            record_add_json(record, &key, value);
+    }
+}
+
+/* Whether an object states an outcome, or a time that is surely a run's. */
+static bool tells_of_run(json_t *object)
+{
+    Record record = {0};
+    add_members(&record, object, &unaided);
+    const RecordTime *time = &record.times[TIME_ROLE_TIME];
+    return record_facts(&record, false).status.outcome || record.times[TIME_ROLE_START].rank ||
+           record.times[TIME_ROLE_SUCCESS].rank ||
+           (time->rank && time->rank <= 2 * key_named(slice_of("ts")).time_rank);
+}
+
+const char *state_job_list(json_t *object)
+{
+    const char *name, *found = NULL;
+    json_t *value;
+    int jobs = 0;
+    json_object_foreach (object, name, value) {
+        json_t *first = json_is_array(value) ? json_array_get(value, 0)
+                                             : json_object_iter_value(json_object_iter(value));
+        if (state_is_job(first) && strcmp(name, "jobs") == 0)
+            return name;
+        jobs += state_is_job(value);
+        found = !found && (state_is_job(first) || jobs > 1) ? name : found;
+    }
+    return found && !tells_of_run(object) ? found : NULL;
+}
+
+bool state_has_time(json_t *object)
+{
+    Record record = {0};
+    add_members(&record, object, &unaided);
+    return record_knows_time(&record);
 }
 
 /* The only member that is an object with a time under a known name: {"last_run": {"at": …}}. */
@@ -45,14 +129,15 @@ static json_t *only_timed_member(json_t *object, const StateOptions *options)
     return found;
 }
 
-/* A job's definition may have a time of its own, that of its last edit, and its runs in `state`. */
+/* An object with no time of its own takes that of its `state`, or of its only timed member. */
 static void add_timed_member(Record *record, json_t *object, const StateOptions *options)
 {
-    json_t *member = only_timed_member(object, options);
-    bool holds_runs =
-        member == json_object_get(object, "state") && !record_facts(record, false).status.labelled;
-    if (holds_runs || !record_knows_time(record))
-        add_members(record, member, options);
+    json_t *state = json_object_get(object, "state");
+    if (json_is_object(state) &&
+        (state_is_job(object) || !record_facts(record, false).status.labelled))
+        add_members(record, state, options);
+    if (!record_knows_time(record) && !state_is_job(object))
+        add_members(record, only_timed_member(object, options), options);
 }
 
 /* An object under a name such as last_run may hold the status that the file lacks, or times that
@@ -85,11 +170,13 @@ static void add_set_key(Record *record, json_t *state, const char *path, Key key
         return;
     Key named = key_named(slice_of(path));
     if (key.role == ROLE_STATUS && !json_is_string(value))
-        key.role = json_is_number(value)        ? ROLE_EXIT_CODE
-                   : named.role == ROLE_RUNNING ? ROLE_RUNNING
-                                                : ROLE_SUCCESS;
+        key.role = json_is_number(value) && named.role != ROLE_SUCCESS ? ROLE_EXIT_CODE
+                   : named.role == ROLE_RUNNING                        ? ROLE_RUNNING
+                                                                       : ROLE_SUCCESS;
     if (key.role == ROLE_RETRIES && named.role == ROLE_ATTEMPTS)
         key.role = ROLE_ATTEMPTS;
+    if (key.role == ROLE_SUCCESS && json_is_number(value))
+        value = json_boolean(json_number_value(value));
     key.zone = named.zone;
     key.timely = !key.role;
     key.time_rank = key.rank = 1;
@@ -111,7 +198,7 @@ static void list_candidates(Candidates *found, json_t *value, const char *name, 
     TimeRole role = key_named(slice_of(name)).time_role;
     if (role != TIME_ROLE_OTHER && role != TIME_ROLE_DEADLINE)
         record_add_json(&record, &(Key){.timely = true}, value);
-    if (record.guess.stamp.year && found->count++ < MOST_CANDIDATES)
+    if (record.times[TIME_ROLE_NONE].stamp.year && found->count++ < MOST_CANDIDATES)
         g_string_append_printf(found->list, "%s%s", found->list->len ? ", " : "", found->path->str);
 
     const char *key;
@@ -174,35 +261,59 @@ static bool check_time(json_t *state, const StateOptions *options, const Record 
            check_set_key(state, "time_key", options->time_key, error);
 }
 
-/* The state of a job in OpenClaw's cron, which has no `lastRunAtMs` until a run has ended. */
-static json_t *openclaw_state(json_t *selected)
+static bool refuse_job_list(json_t *state, const char *name, GError **error)
 {
-    json_t *inner = json_object_get(selected, "state"), *state = inner ? inner : selected;
-    return json_object_get(state, "nextRunAtMs") || json_object_get(state, "runningAtMs") ? state
-                                                                                          : NULL;
+    json_t *list = json_object_get(state, name), *first = json_array_get(list, 0);
+    const char *title = json_string_value(json_object_get(first, "name"));
+    const char *id = state_is_job(list) ? NULL : json_object_iter_key(json_object_iter(list));
+    g_autofree char *path = title ? g_strdup_printf("%s[name=%s]", name, title)
+                                  : g_strdup_printf("%s%s%s", name, first || id ? "." : "",
+                                                    first ? "0"
+                                                    : id  ? id
+                                                          : "");
+    g_autofree char *shown = text_excerpt(path, -1, 2 * NAME_LENGTH);
+    return fail(
+        error,
+        "the file lists jobs, each with its own times; choose one, as with `select = \"%s\"`",
+        shown);
 }
 
-static Stamp going_since(json_t *openclaw)
+/* A file that only says when it was written may have its runs, and their failures, in a list. */
+static bool check_no_runs_listed(json_t *state, GError **error)
 {
-    Record record = {0};
-    record_add_json(&record, &(Key){.time_role = TIME_ROLE_START},
-                    json_object_get(openclaw, "runningAtMs"));
-    return record.start.stamp;
+    const char *name;
+    json_t *list;
+    json_object_foreach (tells_of_run(state) ? NULL : state, name, list) {
+        Facts facts = state_facts_of_entry(json_array_get(list, 0));
+        if (facts.status.outcome && (facts.time.has_date || facts.start.has_date)) {
+            g_autofree char *shown = text_excerpt(name, -1, NAME_LENGTH);
+            return fail(
+                error,
+                "\"%s\" is a list of runs; read the file as a `log`, or set `select = \"%s.-1\"` or `time_key`",
+                shown, shown);
+        }
+    }
+    return true;
 }
 
 bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GError **error)
 {
-    json_t *openclaw = options->time_key ? NULL : openclaw_state(state);
+    bool by_watcher = g_strcmp0(options->clock, "watcher") == 0,
+         is_unaided = !options->time_key && !by_watcher;
+    const char *job_list = is_unaided ? state_job_list(state) : NULL;
+    if (job_list)
+        return refuse_job_list(state, job_list, error);
+    if (is_unaided && !check_no_runs_listed(state, error))
+        return false;
+
     Record record = {0};
-    if (openclaw)
-        add_members(&record, openclaw, options);
-    else if (json_is_object(state))
+    if (json_is_object(state))
         add_members(&record, state, options);
     else if (status_of_value(record_json_text(state, &(ValueBuffer){0})).outcome)
         record_add_json(&record, &(Key){.role = ROLE_STATUS, .rank = 1}, state);
     else
         record_add_json(&record, &(Key){.time_role = TIME_ROLE_TIME, .timely = true}, state);
-    if (!options->time_key && !openclaw)
+    if (!options->time_key)
         add_timed_member(&record, state, options);
     add_last_members(&record, state, options);
 
@@ -212,20 +323,31 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
     add_set_key(&record, state, options->status_key, (Key){.role = ROLE_STATUS});
     add_set_key(&record, state, options->retries_key, (Key){.role = ROLE_RETRIES});
 
-    Stamp going = going_since(openclaw);
-    record.time_is_blank |= openclaw && record.guesses == (going.has_date ? 1 : 0);
+    /* A job that names its next run and no other has yet to run. One that names neither has its
+     * runs elsewhere. */
+
+    json_t *inner = json_object_get(state, "state"), *runs = inner ? inner : state;
+    if (is_unaided && options->select && json_is_object(runs) && !json_object_size(runs) &&
+        !record.awaits_run && !tells_of_run(state))
+        return fail(
+            error,
+            "the job's record has no time of a last or next run; if its scheduler keeps those in "
+            "another file, as OpenClaw does in jobs-state.json, read that one");
+    record.time_is_blank |= !options->time_key && !record.guesses &&
+                            (record.awaits_run || record.times[TIME_ROLE_GOING].rank);
     *facts = record_facts(&record, record.guesses == 1 && !record_knows_time(&record));
-    facts->going_since = going;
-    return g_strcmp0(options->clock, "watcher") == 0 ||
-           check_time(state, options, &record, facts, error);
+    return by_watcher || check_time(state, options, &record, facts, error);
 }
 
-Facts state_facts_of_entry(json_t *object, bool may_descend)
+Facts state_facts_of_entry(json_t *object)
 {
-    static const StateOptions unaided;
     Record record = {0};
     add_members(&record, object, &unaided);
-    if (may_descend && !record_knows_time(&record) && !record.guesses)
+    if (!record_knows_time(&record) && !record.guesses)
         add_members(&record, only_timed_member(object, &unaided), &unaided);
-    return record_facts(&record, true);
+    Facts facts = record_facts(&record, true);
+    Slice level = record.values[ROLE_LEVEL].text;
+    if (!facts.status.labelled && meaning_of(level).outcome == OUTCOME_FAILED)
+        facts.status_text = level;
+    return facts;
 }

@@ -8,6 +8,15 @@
  * there has been no run, or gives only a status. Fails if the time's key is not clear. */
 bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GError **error);
 
-/* The facts of a log's object. With `may_descend`, one that has no time of its own takes that of
- * its only timed member, as a state file does. */
-Facts state_facts_of_entry(json_t *object, bool may_descend);
+/* The facts of a log's object, which may be NULL. With no status, a logger's level that tells of a
+ * failure stands in its place. */
+Facts state_facts_of_entry(json_t *object);
+
+/* Whether an object has a time under a known key of its own. */
+bool state_has_time(json_t *object);
+
+/* Whether an object describes a job, with a schedule or the time of its last run. */
+bool state_is_job(json_t *object);
+
+/* The name of a member that lists jobs, unless the object tells of a run of its own; or NULL. */
+const char *state_job_list(json_t *object);

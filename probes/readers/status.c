@@ -1,45 +1,33 @@
 #include "probes/readers/status.h"
 
-#define NEAR_WORDS 3   /* so close to the time, a status word need not stand alone */
-#define RETRY_WORDS 16 /* further on, talk of retrying is prose */
+#define NEAR_WORDS 3    /* so close to the time, a status word need not stand alone */
+#define SUBJECT_WORDS 2 /* and so much further, if it has a subject */
+#define RETRY_WORDS 16  /* further on, talk of retrying is prose */
+#define VALUE_WORDS 4
 #define VALUE_BYTES 48
 
 /* The word under study, with its neighbours. */
 typedef struct {
     Word earlier, previous, word, next, later;
     Slice rest;
+    int position;
+    bool in_sentence; /* its field is one, or is a count: "2 feeds failed" */
 } WordContext;
 
 typedef struct {
     Status status;
-    bool yields;   /* the outcome so far gives way to a later word */
-    bool is_title; /* a heading names its topic: "Error page added" */
-    bool gave_up;  /* so that a retry counter announces nothing */
+    bool is_heading; /* which names a topic: "Running costs" */
+    bool gave_up;    /* so that a retry counter announces nothing */
     bool switch_named, switch_on, denied;
 } Findings;
 
 static WordContext context_over(Slice text)
 {
-    WordContext context = {.word.number = -1, .previous.number = -1, .rest = text};
+    WordContext context = {.word.number = -1, .previous.number = -1, .rest = text, .position = -1};
     context.next = word_take(&context.rest);
     context.later = word_take(&context.rest);
     context.next.opens_field = true;
     return context;
-}
-
-static bool context_advance(WordContext *context)
-{
-    context->earlier = context->previous;
-    context->previous = context->word;
-    context->word = context->next;
-    context->next = context->later;
-    context->later = word_take(&context->rest);
-    return word_exists(&context->word);
-}
-
-static bool is_shouted(const Word *word)
-{
-    return g_ascii_isupper(slice_peek(word->text, 0)) && g_ascii_isupper(slice_peek(word->text, 1));
 }
 
 static bool follows_closely(const Word *word)
@@ -47,88 +35,134 @@ static bool follows_closely(const Word *word)
     return !word->opens_field && !word->sign;
 }
 
-static bool ends_with(const Word *word, const char *ending)
+static bool context_advance(WordContext *at)
 {
-    size_t size = strlen(ending);
-    return slice_size(word->text) > size + 2 && memcmp(word->text.end - size, ending, size) == 0;
+    const Word *word = &at->word;
+    bool is_article = word->opens_field && slice_begins(word->text, "the");
+    at->in_sentence |= (word_is(word, WORD_PROSE | WORD_NEGATION) && !is_article) ||
+                       (word->number >= 0 && word->opens_field);
+    at->in_sentence &= follows_closely(&at->next);
+    /* The message begins after the logger's name and level; a=1 and 07:08 are one word each. */
+    if (word_is(word, WORD_LEVEL) && at->position < NEAR_WORDS)
+        at->position = 0;
+    else if (!word->sign || !g_ascii_isdigit(slice_peek(word->text, 0)))
+        at->position++;
+
+    at->earlier = at->previous;
+    at->previous = at->word;
+    at->word = at->next;
+    at->next = at->later;
+    at->later = word_take(&at->rest);
+    return word_exists(word);
 }
 
-/* "0 failed", "no errors", "failed=0" and "error: none", but not "run 12 failed". */
+static bool is_shouted(const Word *word)
+{
+    return g_ascii_isupper(slice_peek(word->text, 0)) && g_ascii_isupper(slice_peek(word->text, 1));
+}
+
+/* "0 failed", "no errors", "failed=0", "failed(new)=0" and "error: none"; not "run 12 failed". */
 static bool is_counted_or_denied(const WordContext *at)
 {
     const Word *previous = &at->previous, *next = &at->next;
-    if (follows_closely(&at->word)) {
-        bool is_label = previous->sign || word_is(&at->earlier, WORD_RUN | WORD_STEP | WORD_RETRY);
-        if (word_is(previous, WORD_NEGATION) ||
-            (previous->number >= 0 && !is_label && (!previous->number || !is_shouted(&at->word))))
-            return true;
-    }
-    if (next->sign != ':' && next->sign != '=')
-        return false;
+    bool is_label =
+        previous->sign || word_is(&at->earlier, WORD_RUN | WORD_STEP | WORD_RETRY | WORD_ATTEMPT);
+    if (follows_closely(&at->word) &&
+        (word_is(previous, WORD_NEGATION) ||
+         (previous->number >= 0 && !is_label && (!previous->number || !is_shouted(&at->word)))))
+        return true;
+    if (word_exists(next) && *at->word.text.end == '(' &&
+        slice_begins((Slice){next->text.end, at->rest.end}, ")"))
+        return at->later.sign && at->later.number >= 0;
     bool ends_field = !follows_closely(&at->later);
+    if (!is_one_of(next->sign, ":="))
+        return false;
     if (g_ascii_isdigit(slice_peek(next->text, 0)))
         return next->sign == '=' || (ends_field && !is_shouted(&at->word));
-    return word_exists(next) && ends_field && word_is(next, WORD_NOTHING);
-}
-
-/* "fixed failed tests", "error handling improved", "step 2 done". With `may_be_cry`, the word
- * comes first, where "error disk full" is no phrase. */
-static bool is_prose(const WordContext *at, bool may_be_cry)
-{
-    const Word *word = &at->word, *previous = &at->previous, *next = &at->next;
-    bool leads_on = follows_closely(next) && next->number < 0 && !next->meaning.outcome &&
-                    !word_is(next, WORD_LINK | WORD_RUN);
-    bool governed = follows_closely(word) && word_exists(previous);
-    bool of_a_step = word_is(previous, WORD_STEP) || word_is(&at->earlier, WORD_STEP) ||
-                     (word_is(next, WORD_STEP) && follows_closely(next) && !is_shouted(word));
-    if (of_a_step && word->meaning.outcome != OUTCOME_FAILED)
-        return true;
-    if (governed && word_is(previous, WORD_RUN) && word_is(&at->earlier, WORD_OTHER_TIME))
-        return true;
-    if (is_shouted(word) || word_is(word, WORD_SYMBOL))
-        return false;
-    if (word_is(word, WORD_NOUN) && leads_on)
-        return !(may_be_cry && word->meaning.outcome == OUTCOME_FAILED &&
-                 !slice_begins(next->text, "handl"));
-    if (!governed || previous->meaning.outcome)
-        return false;
-    bool has_object = leads_on || (follows_closely(next) && word_is(next, WORD_RUN));
-    return (has_object || word_is(word, WORD_NOUN)) &&
-           (ends_with(previous, "ed") || word_is(previous, WORD_TAKES_OBJECT));
+    return ends_field && word_is(next, WORD_NOTHING);
 }
 
 static bool stands_alone(const WordContext *at)
 {
-    bool after_symbol = word_is(&at->previous, WORD_SYMBOL) && at->previous.opens_field;
-    bool before_status = word_is(&at->word, WORD_SYMBOL) && at->next.meaning.outcome;
-    /* In "| 0 (skipped) |" the word only explains the number. */
-    bool is_remark =
-        at->previous.number >= 0 && at->previous.opens_field && at->word.text.at[-1] == '(';
-    if ((!at->word.opens_field && !after_symbol) || is_remark)
+    const Word *word = &at->word, *previous = &at->previous, *next = &at->next;
+    if (!word->opens_field && !(word_is(previous, WORD_SYMBOL) && previous->opens_field))
         return false;
-    return before_status || (at->next.opens_field && at->next.sign != ':') ||
-           (is_shouted(&at->word) && at->next.sign != '=') || word_is(&at->next, WORD_SYMBOL);
+    return (next->opens_field && next->sign != ':') || (is_shouted(word) && next->sign != '=') ||
+           word_is(next, WORD_SYMBOL) || (word_is(word, WORD_SYMBOL) && next->meaning.outcome);
 }
 
-static void consider_word(Findings *found, const WordContext *at, int position)
+/* Near the time, a status word may have a subject or a complement: "push failed: rejected",
+ * "Starting daily run". A noun with another word on it is a topic: "Error page redesigned". */
+static bool heads_message(const WordContext *at, bool is_heading)
 {
-    const Word *word = &at->word;
-    Outcome outcome = word->meaning.outcome, so_far = found->status.outcome;
-    bool is_said_of_run = follows_closely(word) && word_is(&at->previous, WORD_RUN) &&
-                          !word_is(&at->earlier, WORD_TAKES_OBJECT);
-    bool near = position < NEAR_WORDS + (is_said_of_run ? 2 : 0);
-    if (!outcome || word_is(word, WORD_VALUE) || found->status.labelled)
+    const Word *word = &at->word, *previous = &at->previous, *next = &at->next;
+    bool is_first = !at->position || !follows_closely(word) || previous->meaning.outcome;
+    if (at->position >= NEAR_WORDS + (follows_closely(word) ? SUBJECT_WORDS : 0))
+        return false;
+    if (is_shouted(word) || word_is(word, WORD_SYMBOL))
+        return !at->in_sentence;
+    bool is_of_run = word_is(previous, WORD_RUN);
+    bool is_closed = !follows_closely(next) || next->meaning.outcome || word_is(next, WORD_LINK) ||
+                     word_is(next, WORD_RUN) || next->number >= 0;
+    if (!is_first && (at->in_sentence || word_is(previous, WORD_LINK)))
+        return false;
+    if (word_is(word, WORD_NOUN) && word->meaning.outcome == OUTCOME_FAILED)
+        return is_closed && (is_first || is_of_run || next->sign == ':');
+    bool may_lead_on = !word_is(word, WORD_NOUN) && (is_of_run || (is_first && !is_heading));
+    return may_lead_on ||
+           (is_closed && (is_first || !word_is(next, WORD_RUN) || !follows_closely(next)));
+}
+
+/* "completed with errors", "stopped with 2 failures": `at` is on the word that ends the run. */
+static bool ends_with_errors(const WordContext *at)
+{
+    WordContext ahead = *at;
+    if (!context_advance(&ahead) || !slice_begins(ahead.word.text, "with") ||
+        !word_is(&ahead.word, WORD_LINK))
+        return false;
+    for (int i = 1; i < VALUE_WORDS && context_advance(&ahead); i++) {
+        const Word *word = &ahead.word;
+        if (!word->number || word_is(word, WORD_NEGATION))
+            return false;
+        if (word->meaning.outcome == OUTCOME_FAILED && word_is(word, WORD_NOUN))
+            return ahead.next.number &&
+                   (!follows_closely(&ahead.next) || word_is(&ahead.next, WORD_LINK | WORD_FILLER));
+    }
+    return false;
+}
+
+void status_overrule(Status *status, Outcome outcome, SightingFlags flags)
+{
+    status->outcome = outcome;
+    status->flags = flags | (outcome == OUTCOME_FAILED ? 0 : status->flags & SIGHTING_NO_WORK);
+}
+
+static void consider_word(Findings *found, const WordContext *at)
+{
+    const Word *word = &at->word, *next = &at->next;
+    Status *status = &found->status;
+    Outcome outcome = word->meaning.outcome;
+    if ((outcome == OUTCOME_OK || outcome == OUTCOME_STOPPED) && !at->in_sentence &&
+        ends_with_errors(at))
+        status_overrule(status, OUTCOME_FAILED, 0);
+    if (word_is(word, WORD_NO_WORK) && !follows_closely(word))
+        status->flags |= SIGHTING_NO_WORK;
+
+    bool is_all = word_is(word, WORD_NO_WORK) && !at->position && !word_exists(next);
+    bool yields = status->outcome == OUTCOME_RUNNING || (status->flags & SIGHTING_BARE) ||
+                  (status->outcome == OUTCOME_OK && outcome == OUTCOME_FAILED && stands_alone(at));
+    if (!outcome || (word_is(word, WORD_VALUE) && !is_all) || status->labelled ||
+        (status->outcome && (!yields || outcome == OUTCOME_RUNNING)))
         return;
-    if (so_far && (!found->yields || outcome == OUTCOME_RUNNING))
+    bool is_of_step = word_is(&at->previous, WORD_STEP) || word_is(&at->earlier, WORD_STEP) ||
+                      (word_is(next, WORD_STEP) && follows_closely(next) && !is_shouted(word));
+    if ((is_of_step && outcome != OUTCOME_FAILED) || is_counted_or_denied(at) ||
+        !(stands_alone(at) || heads_message(at, found->is_heading) || word_is(word, WORD_GIVES_UP)))
         return;
-    if (!(near || stands_alone(at) || word_is(word, WORD_GIVES_UP)) || is_counted_or_denied(at) ||
-        is_prose(at, position == 0 && !found->is_title))
-        return;
-    /* "Starting failed-job cleanup" and "completed with error count" end nothing. */
-    if (so_far && !stands_alone(at) && word_is(word, WORD_NOUN) && !at->word.sign)
-        return;
-    found->status.outcome = outcome;
-    found->yields = outcome == OUTCOME_RUNNING || word_is(word, WORD_YIELDS | WORD_SYMBOL);
+    if (status->outcome != OUTCOME_STOPPED || outcome == OUTCOME_FAILED)
+        status_overrule(status, outcome,
+                        (status->flags & SIGHTING_RETRY) |
+                            (word_is(word, WORD_BARE) ? SIGHTING_BARE : 0));
 }
 
 /* The number after a label, as in "exit 1", "rc=0" and "exited with code 2"; else -1. */
@@ -140,192 +174,171 @@ static int labelled_number(const WordContext *at)
     return ahead.next.opens_field && !ahead.next.sign ? -1 : ahead.next.number;
 }
 
-static void consider_field(Findings *found, const WordContext *at)
+Status status_of_exit_code(int code)
 {
-    const Word *label = &at->word;
-    Outcome outcome = OUTCOME_NONE;
-    if (word_is(label, WORD_EXIT)) {
-        int code = labelled_number(at);
-        outcome = code < 0 ? OUTCOME_NONE : code ? OUTCOME_FAILED : OUTCOME_OK;
-        if (outcome == OUTCOME_OK && found->status.outcome && !found->yields)
-            return;
-    } else if (label->meaning.outcome == OUTCOME_OK && !word_is(label, WORD_YIELDS) &&
-               at->next.sign && slice_begins(at->next.text, "false")) {
-        outcome = OUTCOME_FAILED;
-    } else if (word_is(label, WORD_STATUS) && is_one_of(at->next.sign, ":=")) {
-        /* "git status: clean" and "PR status: blocked" are about something else. */
-        bool ours = at->next.sign == '=' || !follows_closely(label) || is_shouted(&at->next) ||
-                    word_is(&at->previous, WORD_RUN | WORD_LEVEL) || at->previous.meaning.outcome ||
-                    at->previous.number >= 0;
-        Status value = status_of_value((Slice){at->next.text.at, at->rest.end});
-        outcome = ours ? value.outcome : OUTCOME_NONE;
-        found->status.retrying |= ours && value.retrying;
-    }
-    if (outcome && !found->status.labelled) {
-        found->status.outcome = outcome;
-        found->status.labelled = true;
-    }
+    return (Status){code ? OUTCOME_FAILED : OUTCOME_OK, 0, true, RETRIES_UNSTATED};
 }
 
-static void consider_retries(Findings *found, const WordContext *at, int position)
+static Status status_of_field(const WordContext *at)
 {
-    const Word *word = &at->word;
-    Status *status = &found->status;
-    bool early = position < RETRY_WORDS || word->opens_field || at->next.sign == '=';
-    if (!early || (follows_closely(word) && word_is(&at->previous, WORD_NEGATION)) ||
-        slice_begins(at->previous.text, "max"))
+    const Word *label = &at->word, *value = &at->next, *previous = &at->previous;
+    if (word_is(label, WORD_EXIT) && labelled_number(at) >= 0)
+        return status_of_exit_code(labelled_number(at));
+    if (label->meaning.outcome == OUTCOME_OK && !word_is(label, WORD_BARE | WORD_VALUE) &&
+        value->sign && slice_begins(value->text, "false"))
+        return status_of_exit_code(1);
+
+    /* "git status: clean" and "PR status: blocked" are about something else. */
+    bool is_ours = value->sign == '=' || !follows_closely(label) || is_shouted(value) ||
+                   word_is(previous, WORD_RUN | WORD_LEVEL) || previous->meaning.outcome ||
+                   previous->number >= 0;
+    if (!word_is(label, WORD_STATUS) || !is_one_of(value->sign, ":=") || !is_ours)
+        return STATUS_UNSTATED;
+    Slice text = {value->text.at, value->sign == '=' ? value->text.end : at->rest.end};
+    Status status = status_of_value(text);
+    bool is_name = g_ascii_isalpha(slice_peek(text, 0)) &&
+                   (value->sign == '=' || !follows_closely(&at->later));
+    return status.outcome || is_name ? status : STATUS_UNSTATED;
+}
+
+/* A field outweighs a word, but good news does not outweigh bad. */
+static void consider_field(Status *status, const WordContext *at)
+{
+    Status field = status_of_field(at);
+    Outcome so_far = status->outcome;
+    bool has_ended = so_far == OUTCOME_OK && (status->flags & SIGHTING_BARE);
+    bool outweighs = field.outcome == OUTCOME_OK ? so_far <= OUTCOME_OK || so_far == OUTCOME_RUNNING
+                                                 : field.outcome || !so_far || has_ended;
+    if (!field.labelled || !outweighs ||
+        (status->labelled && so_far && field.outcome != OUTCOME_FAILED))
+        return;
+    if (field.outcome == OUTCOME_OK)
+        field.flags &= ~SIGHTING_BARE;
+    if (!field.outcome && has_ended)
+        field.flags |= SIGHTING_ENDS_RUN;
+    status_overrule(status, field.outcome, field.flags | (status->flags & SIGHTING_RETRY));
+    status->labelled = true;
+}
+
+static void consider_retries(Status *status, const WordContext *at)
+{
+    const Word *word = &at->word, *previous = &at->previous;
+    bool is_early = at->position < RETRY_WORDS || word->opens_field || at->next.sign == '=';
+    if (!is_early || (follows_closely(word) && word_is(previous, WORD_NEGATION)) ||
+        slice_begins(previous->text, "max"))
         return;
 
     int count = labelled_number(at);
-    bool plural = word_is(word, WORD_RETRIES | WORD_ATTEMPTS);
-    bool counted = follows_closely(word) && at->previous.number >= 0 && !at->previous.sign;
-    if (counted && (plural || count < 0))
-        count = at->previous.number;
-    if (word_is(word, WORD_RETRYING)) {
-        status->retrying = true;
-        /* "retrying (2/5)" counts; "retrying in 30 s" does not. */
+    bool is_counted = follows_closely(word) && previous->number >= 0 && !previous->sign;
+    if (is_counted && (word_is(word, WORD_TALLY) || count < 0))
+        count = previous->number;
+    /* "retrying (2/5)" counts; "retrying in 30 s" does not. */
+    if (word_is(word, WORD_RETRYING))
         count = memchr(at->next.text.at, '/', slice_size(at->next.text)) ? at->next.number : -1;
-    }
-    if (count < 0)
-        return;
+    int retries = count < 0 ? RETRIES_UNSTATED : MAX(count - word_is(word, WORD_ATTEMPT), 0);
+    status->retries = MAX(status->retries, retries);
 
-    bool is_attempt = word_is(word, WORD_ATTEMPT | WORD_ATTEMPTS);
-    status->retries = MAX(status->retries, MAX(count - is_attempt, 0));
-    if (word_is(word, WORD_RETRY) && !counted)
-        status->retrying |= count > 0;
-    else if (word_is(word, WORD_ATTEMPT) && count > 1 && !counted)
-        status->retrying |= !at->later.meaning.outcome && (!status->outcome || found->yields);
-}
-
-static void consider_switch(Findings *found, const Word *word)
-{
-    found->switch_named |= word_is(word, WORD_SWITCH);
-    found->switch_on |= word_is(word, WORD_SWITCH_ON);
-    found->denied |= word_is(word, WORD_NEGATION);
-    found->gave_up |= word_is(word, WORD_GIVES_UP);
+    bool is_over = word_is(word, WORD_ATTEMPT) &&
+                   (at->later.meaning.outcome || status->outcome == OUTCOME_FAILED);
+    if (word_is(word, WORD_RETRYING) ||
+        (retries > 0 && !is_counted && !is_over && !word_is(word, WORD_TALLY)))
+        status->flags |= SIGHTING_RETRY;
 }
 
 static void study(Findings *found, Slice text)
 {
-    int position = 0;
-    const WordTraits retry_words =
-        WORD_RETRY | WORD_RETRYING | WORD_RETRIES | WORD_ATTEMPT | WORD_ATTEMPTS;
     for (WordContext at = context_over(text); context_advance(&at);) {
-        if (at.word.meaning.outcome || at.word.meaning.traits) {
-            consider_field(found, &at);
-            consider_word(found, &at, position);
-            consider_switch(found, &at.word);
-            if (word_is(&at.word, retry_words))
-                consider_retries(found, &at, position);
-        }
-        /* The message begins after the logger's name and level; a=1 and 07:08 are one word each. */
-        if (word_is(&at.word, WORD_LEVEL) && position < NEAR_WORDS)
-            position = 0;
-        else if (!at.word.sign || !g_ascii_isdigit(*at.word.text.at))
-            position++;
-    }
-}
-
-static Status conclude(const Findings *found)
-{
-    Status status = found->status;
-    bool went_on = status.outcome == OUTCOME_OK || status.outcome == OUTCOME_RUNNING;
-    if (found->switch_named && !went_on && !found->denied && (status.outcome || found->switch_on))
-        status.outcome = OUTCOME_STOPPED;
-
-    bool may_go_on =
-        !status.outcome || status.outcome == OUTCOME_FAILED || status.outcome == OUTCOME_RUNNING;
-    status.retrying &= may_go_on && !found->gave_up;
-    if (status.retrying)
-        status.outcome = OUTCOME_RUNNING;
-    return status;
-}
-
-/* The meaning of the longest run of leading parts that has one: waiting_for_input, error_max. */
-static Meaning leading_meaning(Slice value)
-{
-    Meaning best = {0};
-    int parts = 0;
-    value = slice_head(value, VALUE_BYTES);
-    for (const char *at = value.at + 1; at <= value.end && parts < NEAR_WORDS; at++) {
-        if (at < value.end && (g_ascii_isalnum(*at) || !g_ascii_isalnum(at[-1])))
+        const Word *word = &at.word;
+        if (!word->meaning.outcome && !word->meaning.traits)
             continue;
-        Meaning meaning = meaning_of((Slice){value.at, at});
-        best = meaning.outcome ? meaning : best;
-        parts += at < value.end && is_one_of(*at, " _-") ? 1 : NEAR_WORDS;
+        consider_field(&found->status, &at);
+        consider_word(found, &at);
+        if (word_is(word, WORD_RETRY | WORD_RETRYING | WORD_ATTEMPT))
+            consider_retries(&found->status, &at);
+        found->switch_named |= word_is(word, WORD_SWITCH);
+        found->switch_on |= word_is(word, WORD_SWITCH_ON);
+        found->denied |= word_is(word, WORD_NEGATION);
+        found->gave_up |= word_is(word, WORD_GIVES_UP);
     }
-    return best;
-}
-
-/* A short value may name what ended before it says how: "push_failed", "Processing complete". */
-static Meaning closing_meaning(Slice value)
-{
-    char spaced[VALUE_BYTES];
-    size_t size = MIN(slice_size(value), sizeof spaced);
-    for (size_t i = 0; i < size; i++)
-        spaced[i] = (char)(value.at[i] == '_' ? ' ' : value.at[i]);
-
-    WordContext at = context_over((Slice){spaced, spaced + size});
-    if (!context_advance(&at) || at.word.number >= 0 ||
-        word_is(&at.word, WORD_NEGATION | WORD_TAKES_OBJECT | WORD_OTHER_TIME))
-        return (Meaning){0};
-    for (int i = 1; i < NEAR_WORDS && context_advance(&at) && follows_closely(&at.word); i++) {
-        bool closes = !follows_closely(&at.next) || word_is(&at.next, WORD_LINK);
-        bool is_object = i > 1 && word_is(&at.word, WORD_NOUN);
-        if (closes && !is_object && !word_is(&at.word, WORD_VALUE) && !is_counted_or_denied(&at) &&
-            !is_prose(&at, false))
-            return at.word.meaning;
-    }
-    return (Meaning){0};
-}
-
-Status status_of_value(Slice value)
-{
-    Slice rest = value = slice_head(value, LONGEST_LINE);
-    Word first = word_take(&rest), second = word_take(&rest), third = word_take(&rest);
-    Meaning meaning = first.meaning;
-    if (!word_is(&first, WORD_SYMBOL) && g_ascii_isalpha(slice_peek(first.text, 0)))
-        meaning = leading_meaning((Slice){first.text.at, value.end});
-    bool gives_way = (meaning.traits & (WORD_SYMBOL | WORD_YIELDS)) ||
-                     (!meaning.outcome && word_is(&first, WORD_RUN));
-    if (gives_way && second.meaning.outcome && !(third.sign && third.number >= 0) &&
-        !word_is(&second, WORD_VALUE))
-        meaning = second.meaning;
-    if (!meaning.outcome || meaning.outcome == OUTCOME_RUNNING) {
-        /* "research_done" may be only a stage of the run. */
-        Meaning closing = closing_meaning(value);
-        if (closing.outcome == OUTCOME_FAILED || (meaning.outcome && closing.traits & WORD_YIELDS))
-            meaning = closing;
-    }
-
-    Findings found = {STATUS_UNSTATED};
-    found.status.outcome = meaning.outcome;
-    found.status.labelled = meaning.outcome != OUTCOME_NONE;
-    found.status.retrying = (meaning.traits & (WORD_RETRY | WORD_RETRYING)) != 0;
-    return conclude(&found);
 }
 
 Status status_of_line(Slice before, Slice after)
 {
-    Findings found = {STATUS_UNSTATED, .is_title = slice_begins(before, "#")};
+    Findings found = {STATUS_UNSTATED, .is_heading = slice_begins(before, "#")};
     if (!slice_is_empty(before))
         study(&found, before);
     study(&found, after);
-    return conclude(&found);
+
+    Status status = found.status;
+    bool went_on = status.outcome == OUTCOME_OK || status.outcome == OUTCOME_RUNNING;
+    if (found.switch_named && !went_on && !found.denied && (status.outcome || found.switch_on))
+        status_overrule(&status, OUTCOME_STOPPED, 0);
+    bool may_go_on =
+        !status.outcome || status.outcome == OUTCOME_FAILED || status.outcome == OUTCOME_RUNNING;
+    if ((status.flags & SIGHTING_RETRY) && may_go_on && !found.gave_up)
+        status_overrule(&status, OUTCOME_RUNNING, SIGHTING_RETRY);
+    else
+        status.flags &= ~SIGHTING_RETRY;
+    return status;
 }
 
-bool status_is_conclusion(Slice line)
+/* The meaning of the first few words as one term, if they make one: "waiting for input". */
+static Meaning meaning_of_phrase(WordContext *at)
 {
-    WordContext at = context_over(line);
-    while (context_advance(&at) && !word_is(&at.word, WORD_STEP | WORD_NEGATION)) {
-        if (!word_is(&at.word, WORD_YIELDS) || word_is(&at.word, WORD_NOUN))
-            continue;
-        if (slice_begins(at.next.text, "successfully") && !word_exists(&at.later))
-            return true;
-        Slice rest = at.rest;
-        Word beyond = word_take(&rest);
-        if (slice_begins(at.next.text, "with") && at.later.meaning.outcome && !word_exists(&beyond))
-            return true;
+    Meaning meaning = at->word.meaning;
+    WordContext ahead = *at;
+    const char *from = at->word.text.at;
+    for (int i = 1; i < VALUE_WORDS && context_advance(&ahead) && follows_closely(&ahead.word);
+         i++) {
+        Meaning longer = meaning_of((Slice){from, ahead.word.text.end});
+        if (longer.outcome) {
+            meaning = longer;
+            *at = ahead;
+        }
     }
-    return false;
+    return meaning;
+}
+
+/* A failure decides wherever it stands, and else the last word does: "busy_skip". */
+static Meaning meaning_of_value(Slice value)
+{
+    char spaced[VALUE_BYTES];
+    size_t size = MIN(slice_size(value), sizeof spaced);
+    for (size_t i = 0; i < size; i++) {
+        bool joins = i && is_one_of(value.at[i], "_-") && g_ascii_isalnum(value.at[i - 1]);
+        spaced[i] = (char)(joins ? ' ' : value.at[i]);
+    }
+    WordContext at = context_over((Slice){spaced, spaced + size});
+    context_advance(&at);
+    Meaning meaning = meaning_of_phrase(&at);
+    for (int i = 0; i < VALUE_WORDS && meaning.outcome != OUTCOME_FAILED; i++) {
+        if (meaning.outcome && meaning.outcome != OUTCOME_RUNNING && ends_with_errors(&at))
+            return (Meaning){OUTCOME_FAILED};
+        bool is_open = meaning.traits & (WORD_BARE | WORD_SYMBOL);
+        if (!context_advance(&at) || !(follows_closely(&at.word) || (is_open && !i)))
+            break;
+        Meaning part = at.word.meaning;
+        meaning.traits |= part.traits & WORD_NO_WORK;
+        bool is_last = !follows_closely(&at.next) || word_is(&at.next, WORD_LINK) ||
+                       word_is(&at.previous, WORD_SYMBOL);
+        if (part.outcome && is_last && !word_is(&at.word, WORD_VALUE) && !at.in_sentence &&
+            !word_is(&at.previous, WORD_LINK) && !is_counted_or_denied(&at) &&
+            (part.outcome != OUTCOME_RUNNING || !meaning.outcome))
+            meaning = part;
+    }
+    return meaning;
+}
+
+Status status_of_value(Slice value)
+{
+    Meaning meaning = meaning_of_value(value);
+    Status status = {meaning.outcome, 0, true, RETRIES_UNSTATED};
+    if (!meaning.outcome)
+        status.flags = meaning.traits & WORD_IDLE ? SIGHTING_ENDS_RUN : SIGHTING_UNKNOWN_STATUS;
+    else if (meaning.traits & WORD_BARE)
+        status.flags = SIGHTING_BARE;
+    else if (meaning.outcome == OUTCOME_RUNNING && (meaning.traits & (WORD_RETRY | WORD_RETRYING)))
+        status.flags = SIGHTING_RETRY;
+    status.flags |= meaning.traits & WORD_NO_WORK ? SIGHTING_NO_WORK : 0;
+    return status;
 }

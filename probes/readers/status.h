@@ -5,8 +5,8 @@
 
 typedef struct {
     Outcome outcome;
-    bool labelled; /* the outcome is that of a status field or an exit code, not of a bare word */
-    bool retrying; /* a retry is announced */
+    SightingFlags flags;
+    bool labelled; /* by a status field or an exit code, and not by a word alone */
     int retries;
 } Status;
 
@@ -18,6 +18,7 @@ Status status_of_value(Slice value);
 /* Of an entry's opening line, given as the text before its time and the text after. */
 Status status_of_line(Slice before, Slice after);
 
-/* Whether a line ends in "completed successfully", "finished with errors" or the like, and names
- * no step. However long the sentence, that tells that the work is over. */
-bool status_is_conclusion(Slice line);
+Status status_of_exit_code(int code);
+
+/* Gives the status an outcome from another source, which its old words no longer describe. */
+void status_overrule(Status *status, Outcome outcome, SightingFlags flags);

@@ -1,39 +1,38 @@
 #include "probes/readers/words.h"
 
-#include <stdint.h>
-
 #define LONGEST_TERM 24
-#define DICTIONARY_SLOTS 2048 /* a power of two, several times the number of terms */
 
 /* A term may stand in several rows, and has the traits of them all. */
 static const struct {
     Meaning meaning;
     const char *terms;
 } vocabulary[] = {
-    {{OUTCOME_OK}, "ok okay succeeded successfully passed heartbeatok 成功 ✅ ✔ ✓ ☑"},
-    {{OUTCOME_OK, WORD_NOUN}, "success successful pass"},
-    {{OUTCOME_OK, WORD_YIELDS}, "done completed finished ended 完成"},
-    {{OUTCOME_OK, WORD_YIELDS | WORD_NOUN}, "complete finish end"},
-    {{OUTCOME_OK, WORD_VALUE}, "healthy good green clean noop nochange nochanges unchanged 🟢"},
+    {{OUTCOME_OK}, "ok okay succeeded passed heartbeatok 成功"},
+    {{OUTCOME_OK, WORD_NOUN}, "success successful successfully pass"},
+    {{OUTCOME_OK, WORD_BARE}, "done completed finished ended 完成 ✅ ✔ ✓ ☑"},
+    {{OUTCOME_OK, WORD_BARE | WORD_NOUN}, "complete finish end"},
+    {{OUTCOME_OK, WORD_VALUE}, "healthy good green clean 🟢"},
+    {{OUTCOME_OK, WORD_VALUE | WORD_NO_WORK},
+     "noop nochange nochanges unchanged nowork nothingtodo nothingnew"},
     {{OUTCOME_FAILED},
      "failed errored fatal crashed killed timedout halted aborted panicked "
-     "unsuccessful notok 失败 失敗 ❌ ✗ ✘ ✖"},
+     "unsuccessful unsuccessfully notok 失败 失敗 ❌ ✗ ✘ ✖"},
     {{OUTCOME_FAILED, WORD_NOUN}, "error err fail failure timeout crash abort panic exception"},
+    {{OUTCOME_FAILED, WORD_NOUN | WORD_VALUE}, "errors failures"},
     {{OUTCOME_FAILED, WORD_VALUE},
-     "failing errors cancelled canceled interrupted terminated dead "
-     "died broken unhealthy nok ko red circuitopen 🔴"},
+     "failing cancelled canceled interrupted terminated dead died broken unhealthy nok ko red 🔴"},
+    {{OUTCOME_FAILED, WORD_GIVES_UP}, "givingup gaveup"},
     {{OUTCOME_RUNNING}, "started starting triggered running executing inprogress"},
     {{OUTCOME_RUNNING, WORD_NOUN}, "start begin began launched"},
     {{OUTCOME_RUNNING, WORD_VALUE},
-     "working busy processing initializing launching dispatched "
-     "retrying retry 运行中 ⏳ 🔄"},
+     "working busy processing initializing launching dispatched retrying retry 运行中 ⏳ 🔄"},
     {{OUTCOME_BLOCKED, WORD_NOUN}, "blocked"},
     {{OUTCOME_BLOCKED, WORD_VALUE},
      "stuck stalled hung needsinput needshuman needshelp needsapproval inputrequired awaitinginput "
      "awaitinghuman awaitingapproval waitinginput waitingforinput waitingforuser waitingforhuman "
      "waitingforapproval pendingapproval waitingonuser waitingonhuman"},
     {{OUTCOME_SKIPPED, WORD_NOUN}, "skipped skipping skip alreadyrunning 跳过 ⏭"},
-    {{OUTCOME_STOPPED, WORD_NOUN}, "stopped"},
+    {{OUTCOME_STOPPED, WORD_NOUN | WORD_BARE}, "stopped"},
     {{OUTCOME_STOPPED, WORD_VALUE}, "stop paused disabled suspended 🛑"},
 
     {{.traits = WORD_RUN},
@@ -44,88 +43,62 @@ static const struct {
     {{.traits = WORD_LINK},
      "at in on with after because due for to by and but while during from "
      "via as again today this occurred cleanly normally successfully"},
-    {{.traits = WORD_NEGATION}, "no not never without zero non nothing none still if"},
-    {{.traits = WORD_TAKES_OBJECT},
-     "the a an of for to on about fix fixes add adds handle improve remove "
-     "investigate get getting set keep wrote found made"},
+    {{.traits = WORD_NEGATION}, "no not never without zero non nothing none still if partial"},
+    {{.traits = WORD_PROSE}, "a an the about why that which when previous prior last next"},
     {{.traits = WORD_OTHER_TIME},
      "next upcoming expires expiry expire expiration expired due deadline until till since last "
-     "previous prev prior created exported reset resets eta example format template sample week baseline "
-     "window period range journal logs valid"},
+     "previous prev prior created exported reset resets eta example format template sample week "
+     "baseline window period range journal logs valid"},
     {{.traits = WORD_POINTS_AWAY}, "for by before after from to through between than and"},
-    {{.traits = WORD_POINTS_AT}, "at on of"},
+    {{.traits = WORD_TEMPLATE},
+     "format formats template templates example examples schema legend sample samples"},
+    {{.traits = WORD_NO_WORK}, "nonew nothingto"},
     {{.traits = WORD_STATUS}, "status outcome result runstatus lastresult 状态 结果 結果"},
     {{.traits = WORD_EXIT}, "exit exited exitcode exitstatus rc returncode"},
     {{.traits = WORD_FILLER}, "with code status count"},
-    {{.traits = WORD_RETRY}, "retry"},
-    {{.traits = WORD_RETRYING}, "retrying retryin"},
-    {{.traits = WORD_RETRIES}, "retries retrycount retried"},
-    {{.traits = WORD_ATTEMPT}, "attempt"},
-    {{.traits = WORD_ATTEMPTS}, "attempts tries"},
-    {{OUTCOME_FAILED, WORD_GIVES_UP}, "givingup gaveup"},
+    {{.traits = WORD_RETRY}, "retry retries retrycount retried"},
+    {{.traits = WORD_RETRYING}, "retrying"},
+    {{.traits = WORD_ATTEMPT}, "attempt attempts tries"},
+    {{.traits = WORD_TALLY}, "retries retrycount retried attempts tries"},
     {{.traits = WORD_GIVES_UP}, "exhausted"},
     {{.traits = WORD_SWITCH}, "killswitch stopfile"},
     {{.traits = WORD_SWITCH_ON},
      "on active present found detected exists engaged enabled set exiting stopping halting"},
     {{.traits = WORD_NOTHING}, "none null nil no false na"},
     {{.traits = WORD_IDLE}, "idle sleeping asleep standby ready scheduled"},
-    {{.traits = WORD_PAIRS}, "timed in giving gave kill stop already retry not"},
+    {{.traits = WORD_JOINS},
+     "timed in giving gave kill stop already not no nothing nothingto return"},
 };
 
-typedef struct {
-    char text[LONGEST_TERM];
-    uint32_t size;
-    Meaning meaning;
-} Term;
-
-/* Every word of a log is looked up, so the table is open and hashes while it folds the case.
- * Returns the term's slot, which is empty if it is unknown; NULL if it is too long for any. */
-static Term *find_term(Slice text, Term *key)
+static GHashTable *make_dictionary(void)
 {
-    static Term dictionary[DICTIONARY_SLOTS];
-    uint32_t hash = 0;
-    *key = (Term){0};
-    for (; text.at < text.end; text.at++) {
-        char byte = *text.at;
-        if (g_ascii_isalnum(byte))
-            byte |= ' ';
-        else if (!(byte & 0x80))
-            continue;
-        if (key->size == LONGEST_TERM)
-            return NULL;
-        key->text[key->size++] = byte;
-        hash = hash * 31 + (unsigned char)byte;
+    GHashTable *dictionary = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < G_N_ELEMENTS(vocabulary); i++) {
+        g_auto(GStrv) terms = g_strsplit(vocabulary[i].terms, " ", -1);
+        for (char **term = terms; *term; term++) {
+            Meaning *meaning = g_hash_table_lookup(dictionary, *term);
+            if (!meaning)
+                g_hash_table_insert(dictionary, g_strdup(*term), meaning = g_new0(Meaning, 1));
+            meaning->outcome = MAX(meaning->outcome, vocabulary[i].meaning.outcome);
+            meaning->traits |= vocabulary[i].meaning.traits;
+        }
     }
-    for (;; hash++) {
-        Term *slot = &dictionary[hash % DICTIONARY_SLOTS];
-        if (!slot->size || memcmp(slot->text, key->text, LONGEST_TERM) == 0)
-            return slot;
-    }
-}
-
-static void learn(const char *terms, Meaning meaning)
-{
-    for (const char *at = terms; *at; at += strspn(at, " ")) {
-        Slice text = {at, at + strcspn(at, " ")};
-        Term key, *term = find_term(text, &key);
-        g_assert(term);
-        key.meaning.outcome = MAX(term->meaning.outcome, meaning.outcome);
-        key.meaning.traits = term->meaning.traits | meaning.traits;
-        *term = key;
-        at = text.end;
-    }
+    return dictionary;
 }
 
 Meaning meaning_of(Slice text)
 {
-    static bool learned;
-    for (size_t i = 0; !learned && i < G_N_ELEMENTS(vocabulary); i++)
-        learn(vocabulary[i].terms, vocabulary[i].meaning);
-    learned = true;
+    static GHashTable *dictionary;
+    dictionary = dictionary ? dictionary : make_dictionary();
 
-    Term key;
-    const Term *term = find_term(text, &key);
-    return term ? term->meaning : (Meaning){0};
+    char term[LONGEST_TERM + 1];
+    size_t size = 0;
+    for (; text.at < text.end && size < LONGEST_TERM; text.at++)
+        if (g_ascii_isalnum(*text.at) || (*text.at & 0x80))
+            term[size++] = g_ascii_tolower(*text.at);
+    term[size] = '\0';
+    const Meaning *meaning = g_hash_table_lookup(dictionary, term);
+    return meaning ? *meaning : (Meaning){0};
 }
 
 /* The length of the punctuation mark or emoji that begins the text; 0 for ASCII and letters. */
@@ -191,33 +164,31 @@ static void skip_letters(Slice *text)
     }
 }
 
-static void join_pair(Slice *text, Word *word)
+static bool join_next(Slice *text, Word *word)
 {
     Slice rest = *text;
     if (!slice_take(&rest, " ") || !is_letter(rest))
-        return;
+        return false;
     skip_letters(&rest);
     Meaning meaning = meaning_of((Slice){word->text.at, rest.at});
-    if (meaning.outcome || meaning.traits) {
-        word->meaning = meaning;
-        word->text.end = text->at = rest.at;
-    }
+    if (!meaning.outcome && !meaning.traits)
+        return false;
+    word->meaning = meaning;
+    word->text.end = text->at = rest.at;
+    return true;
 }
 
 /* "run_failed" and "job.started" mean what their last part does. */
 static Meaning meaning_of_word(Slice text)
 {
     Meaning meaning = meaning_of(text);
-    if (meaning.outcome || meaning.traits)
-        return meaning;
-    for (const char *at = text.at; at < text.end; at++) {
-        if (*at != '_' && *at != '.')
-            continue;
-        if (meaning_of((Slice){text.at, at}).traits & WORD_RUN) {
-            meaning = meaning_of((Slice){at, text.end});
-            meaning.traits &= WORD_YIELDS | WORD_VALUE;
-        }
-        break;
+    const char *joint = text.at;
+    while (joint < text.end && !is_one_of(*joint, "_."))
+        joint++;
+    if (!meaning.outcome && !meaning.traits && joint < text.end &&
+        (meaning_of((Slice){text.at, joint}).traits & WORD_RUN)) {
+        meaning = meaning_of((Slice){joint, text.end});
+        meaning.traits &= WORD_BARE | WORD_VALUE;
     }
     return meaning;
 }
@@ -242,7 +213,7 @@ Word word_take(Slice *text)
         word.number = -1;
     if (symbol)
         word.meaning.traits = (word.meaning.traits | WORD_SYMBOL) & ~WORD_NOUN;
-    if (word_is(&word, WORD_PAIRS))
-        join_pair(text, &word);
+    while (word_is(&word, WORD_JOINS) && join_next(text, &word))
+        continue;
     return word;
 }

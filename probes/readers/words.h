@@ -6,31 +6,31 @@
 
 typedef enum {
     WORD_NOUN = 1 << 0,         /* states its outcome only if no other word hangs on it */
-    WORD_YIELDS = 1 << 1,       /* gives way to a later one: "finished: FAILED" */
+    WORD_BARE = 1 << 1,         /* says only that something ended, and so gives way to others */
     WORD_VALUE = 1 << 2,        /* states its outcome only as the value of a status field */
     WORD_RUN = 1 << 3,          /* names a run: job, cycle, session */
     WORD_STEP = 1 << 4,         /* names a part of one */
     WORD_LEVEL = 1 << 5,        /* a log level that says nothing of the outcome */
     WORD_LINK = 1 << 6,         /* may follow a status word: "failed because" */
     WORD_NEGATION = 1 << 7,     /* undoes the word after it */
-    WORD_TAKES_OBJECT = 1 << 8, /* makes the word after it part of a phrase: "fix failed" */
+    WORD_PROSE = 1 << 8,        /* makes a sentence of the words around it */
     WORD_OTHER_TIME = 1 << 9,   /* marks a time as not the entry's own: "next run" */
     WORD_POINTS_AWAY = 1 << 10, /* does so when just before the time: "waiting for" */
-    WORD_POINTS_AT = 1 << 11,   /* at, on */
-    WORD_STATUS = 1 << 12,      /* labels an outcome */
-    WORD_EXIT = 1 << 13,        /* labels an exit code */
-    WORD_FILLER = 1 << 14,      /* may stand between such a label and its number */
+    WORD_NO_WORK = 1 << 11,
+    WORD_STATUS = 1 << 12, /* labels an outcome */
+    WORD_EXIT = 1 << 13,   /* labels an exit code */
+    WORD_FILLER = 1 << 14, /* may stand between such a label and its number */
     WORD_RETRY = 1 << 15,
     WORD_RETRYING = 1 << 16,
-    WORD_RETRIES = 1 << 17,
-    WORD_ATTEMPT = 1 << 18,
-    WORD_ATTEMPTS = 1 << 19,
-    WORD_GIVES_UP = 1 << 20,
-    WORD_SWITCH = 1 << 21,    /* the kill switch */
-    WORD_SWITCH_ON = 1 << 22, /* says that it is thrown */
-    WORD_NOTHING = 1 << 23,   /* none, null */
-    WORD_PAIRS = 1 << 24,     /* may make one term with the next: "timed out" */
-    WORD_SYMBOL = 1 << 25,    /* an emoji */
+    WORD_ATTEMPT = 1 << 17,
+    WORD_TALLY = 1 << 18, /* counts tries that are past: "after 2 retries" */
+    WORD_GIVES_UP = 1 << 19,
+    WORD_SWITCH = 1 << 20,    /* the kill switch */
+    WORD_SWITCH_ON = 1 << 21, /* says that it is thrown */
+    WORD_NOTHING = 1 << 22,   /* none, null */
+    WORD_JOINS = 1 << 23,     /* may make one term with the next: "timed out" */
+    WORD_SYMBOL = 1 << 24,    /* an emoji */
+    WORD_TEMPLATE = 1 << 25,  /* announces a specimen of an entry */
     WORD_IDLE = 1 << 26,      /* says that no run is going, and not how the last one went */
 } WordTraits;
 

@@ -15,24 +15,10 @@ static inline void check_sighting(const Sighting *sighting, const Sighting *prev
         check_excerpt(sighting->text, EXCERPT_LENGTH);
 }
 
-/* Reads a copy of just that size, so that a look past the end is caught. */
 static inline bool read_bytes(Reader *reader, const GString *bytes)
 {
-    g_autofree char *copy = g_memdup2(bytes->str, bytes->len);
-    Document *document = &reader->document;
-    Reading *reading = &reader->reading;
-    document->data = copy;
-    document->size = bytes->len;
-    reading_clear(reading);
-    reading_init(reading);
-    GError *error = NULL;
-    bool read = reader->probe.kind->read(&reader->probe, document, reading, &error);
-    check_error(read, &error);
-    if (read && reading->cursor) {
-        g_bytes_unref(document->cursor);
-        document->cursor = g_bytes_ref(reading->cursor);
-    }
-    document->first_read &= !read;
+    bool read = reader_follow(reader, bytes->str, bytes->len);
+    check_error(read, &reader->reading.error);
     for (guint i = 0; read && i < reader->reading.sightings->len; i++)
         check_sighting(reader_sighting(reader, i), i ? reader_sighting(reader, i - 1) : NULL);
     return read;

@@ -81,7 +81,7 @@ static void test_tables(void)
 {
     static const ReadCase cases[] = {
         {"| Run | Date | Time (JST) | Status | Notes |\n|--|--|--|--|--|\n| 1 | 2026-10-01 | 16:00 | ✅ | failed once |\n| 2 | 2026-10-01 | 17:00 | new | error |\n",
-         "07:00 ok; 08:00"},
+         "07:00 ok; 08:00 +unknown"},
         {"| Due | Started | Finished | Exit code |\n|--|--|--|--|\n| 2026-10-09 | 2026-10-01 07:00 | 2026-10-01 07:09 | 1 |\n",
          "07:09 failed from 07:00"},
         {"## Note (2026-09-30)\n| Date | Result |\n|--|--|\n| 2026-09-28 07:00 | ok |\n| 2026-10-01 | failed |\n",
@@ -96,7 +96,11 @@ static void test_tables(void)
         {"time\tjob\tresult\n2026-10-01 07:00\terror-report\tsuccess\n", "07:00 ok"},
         {"time,success,failed\n2026-10-01 07:00,0,0\n2026-10-01 08:00,0,2\n",
          "07:00; 08:00 failed"},
-        {"time,success\n2026-10-01 07:00,0\n2026-10-01 08:00,1\n", "07:00 failed; 08:00 ok"},
+        {"time,success\n2026-10-01 07:00,0\n2026-10-01 08:00,1\n", "07:00 +unknown; 08:00 ok"},
+        {"time,note,status\n2026-10-01 07:00,a,ok,failed\n2026-10-01 08:00,a,ok,b\n2026-10-01 09:00,a,ok,\n",
+         "07:00 failed; 08:00; 09:00 ok"},
+        {"time,status\n2026-10-01 07:00,ok\n2026-10-01 08:00 killed\n", "07:00 ok; 08:00 failed"},
+        {"## 2026-10-01\n| Time | Exit code |\n|--|--|\n| 07:00 | 2 |\n", "07:00 failed"},
         {"2026-10-01,07:00:00,517,ok\n", "07:00 ok"},
         {"digest,weekly,2026-10-01T07:00:00Z,failed\n", "07:00 failed"},
         {"| Time (IST) | Result |\n|--|--|\n| 2026-10-01 12:30 | ok |\n",
@@ -183,26 +187,106 @@ static void test_empty_or_unreadable(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_character(void)
+static void test_order(void)
 {
     static const ReadCase cases[] = {
-        {"2026-10-01 06:00 started\n2026-10-01 06:05 wrote 3\n2026-10-01 06:06 more\n2026-10-01 07:00 started\n",
-         "06:00 running from 06:00; 06:05 +ends; 06:06; 07:00 running from 07:00"},
-        {"2026-10-01 06:00 started\n2026-10-01 07:00 started\n", "06:00; 07:00"},
-        {"2026-10-01 05:00 ok\n2026-10-01 06:00 started\n2026-10-01 06:05 wrote 3\n",
-         "05:00 ok; 06:00 running from 06:00; 06:05"},
-        {"2026-10-01 05:00 ok\n2026-10-01 06:00 started\n2026-10-01 06:01 wrote 3\n2026-10-01 06:05 Weekly price list export completed successfully.\n2026-10-01 06:06 Old price list cleanup completed successfully\n",
-         "05:00 ok; 06:00 running from 06:00; 06:01; 06:05 +ends; 06:06"},
-        {"2026-10-01 05:00 ok\n2026-10-01 06:00 started\n2026-10-01 06:01 Step two of the export completed successfully\n2026-10-01 06:02 Price list export has not finished successfully\n2026-10-01 06:05 Weekly price list export finished with errors\n",
-         "05:00 ok; 06:00 running from 06:00; 06:01; 06:02; 06:05 +ends"},
-        {"2026-10-01 06:00 Starting loop 1\n2026-10-01 06:00 Executing the model\n2026-10-01 06:00 Starting loop 2\n2026-10-01 06:05 done\n",
-         "06:00 running from 06:00; 06:00 running; 06:00 running from 06:00; 06:05 ok"},
+        {"2026-10-01 06:00 started\n2026-10-01 06:05 wrote 3\n2026-10-01 07:00 started\n",
+         "06:00 running from 06:00; 06:05; 07:00 running from 07:00"},
         {"2026-10-01 07:00 done\n2026-10-01 07:00 started\n2026-10-01 06:00 done\n",
          "06:00 ok; 07:00 running from 07:00; 07:00 ok"},
         {"# Log (newest first)\n- 2026-10-01 ok\n- 2026-10-01 failed\n",
          "day 00:00 failed; day 00:00 ok"},
     };
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_mixed_layouts(void)
+{
+    static const ReadCase cases[] = {
+        {"- 2026-09-30 07:00 | sent\n2026-10-01 halted\n", "09-30 07:00; day 00:00 failed"},
+        {"2026-09-30T07:00Z sent\nsale | ends | 2026-10-09\nmail | done | 2026-10-01\n",
+         "09-30 07:00; day 00:00 ok"},
+        {"[2026-09-30 07:00] prices\ngold | done | 2026-09-28\n", "09-30 07:00"},
+        {"## 2026-09-30 07:00\nStatus: ok\nRun failed at 2026-10-01 07:00\n",
+         "09-30 07:00 ok; 07:00 failed"},
+        {"{\"ts\":1790838000,\"ok\":true}\n2026-10-01 08:00 killed\n", "07:00 ok; 08:00 failed"},
+        {"2026-10-01 06:00 ok\n{\"job\":\"a\",\"ts\":1790838000,\"ok\":false}\n",
+         "06:00 ok; 07:00 failed"},
+        {"{\"ts\":1790838000,\"ok\":true\n{\"ts\":1790841600,\"ok\":false}\n",
+         "07:00 ok; 08:00 failed"},
+        {"## Run 1: FAILED\nDate: 2026-10-01 07:00\n## Run 2: ok\nStarted: 2026-10-01 08:00\n",
+         "07:00 failed; 08:00 ok"},
+        {"## 2026-10-01 07:00 Running costs\nStatus: ok\nExit code: 1\n", "07:00 failed"},
+        {"## 2026-10-01 07:00\nStatus: completed\nResult: blocked\n", "07:00 blocked"},
+        {"=== 2026-10-01 07:00 ===\nCredit balance is too low\nExit code: 0\n", "07:00 failed"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_json_documents(void)
+{
+    static const ReadCase cases[] = {
+        {"{\"tags\":[\"a\"],\"log\":[{\"at\":1790838000},{\"at\":1790841600}]}", "07:00; 08:00"},
+        {"{\"posts\":[{\"at\":1790830000}],\"runs\":[{\"at\":1790838000}],\"z\":[{\"at\":1790841600}]}",
+         "07:00"},
+        {"{\"updated\":1790841600,\"runs\":[{\"at\":1790838000,\"ok\":false}]}", "07:00 failed"},
+        {"{\"at\":1790841600,\"ok\":true,\"posts\":[{\"at\":1790838000}]}", "08:00 ok"},
+        {"{\"runs\":[]}", ""},
+        {"[]", ""},
+        {"{\"entries\":[{\"ts\":1790841660000,\"runAtMs\":1790841600000,\"nextRunAtMs\":1790845200000,\"status\":\"error\"},{\"runAtMs\":1790838000000,\"status\":\"ok\"}],\"total\":2}",
+         "07:00 ok; 08:00 failed"},
+        {"{\"updated_at\":1790841600,\"jobs\":[{\"name\":\"a\",\"last_run_at\":1790838000}]}",
+         "!`select`"},
+        {"[{\"name\":\"a\",\"last_run_at\":1790838000}]", "!`select`"},
+        {"{\"count\":3}\n", "!no entry"},
+        {"{\"type\":\"system\",\"subtype\":\"init\",\"session_id\":\"s\",\"timestamp\":\"2026-10-01T07:00:00Z\"}\n",
+         "!`transcript`"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_usage(void)
+{
+    static const struct {
+        const char *text;
+        Usage usage;
+    } cases[] = {
+        {"{\"ts\":1790838000,\"duration_ms\":61400,\"total_cost_usd\":0.425,\"usage\":{\"input_tokens\":7,\"output_tokens\":5}}",
+         {61, 425000, 12}},
+        {"{\"ts\":1790838000,\"elapsedSeconds\":0.2,\"max_tokens\":9,\"timeout_ms\":5}", {1}},
+        {"time,Duration (min),Cost,tokens\n2026-10-01 07:00,1.5,$2,\"1,200\"\n",
+         {90, 2 * DOLLAR, 1200}},
+        {"time;cost_usd\n2026-10-01 07:00;0,125\n", {0, 125000}},
+        {"2026-10-01 07:00 done duration=1h2m3s cost=$0.5 tokens=12k\n", {3723, 500000, 12000}},
+        {"## 2026-10-01 07:00\n- **Duration:** 0:05:03\n- Cost: $1.25\n", {303, 1250000}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Reader) reader = reader_new(&log_probe, NULL);
+        g_assert_true(reader_read(&reader, cases[i].text));
+        const Usage *usage = &reader_sighting(&reader, 0)->usage;
+        g_assert_cmpint(usage->duration, ==, cases[i].usage.duration);
+        g_assert_cmpint(usage->cost, ==, cases[i].usage.cost);
+        g_assert_cmpint(usage->tokens, ==, cases[i].usage.tokens);
+    }
+}
+
+static void test_run_ids_and_members(void)
+{
+    static const char *const logs[] = {
+        "2026-10-01 07:00 <a> run_id=r1 started\n2026-10-01 07:01 <b> run_id=r2 started\n2026-10-01 07:02 <a> done (run_id: r1)\n",
+        "time,job,Run ID\n2026-10-01 07:00,<a>,1\n2026-10-01 07:01,<b>,2\n2026-10-01 07:02,<a>,1\n",
+        "{\"t\":1790838000,\"j\":\"<a>\",\"runId\":1}\n{\n\"t\":1790838060,\"j\":\"<b>\",\"runId\":2}\n{\"t\":1790838120,\"j\":\"<a>\",\"runId\":1}\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++) {
+        g_auto(Reader) reader = reader_new(&log_probe, "each=<(\\w)>");
+        g_assert_true(reader_read(&reader, logs[i]));
+        g_assert_cmpuint(reader_sighting(&reader, 0)->run_id, !=,
+                         reader_sighting(&reader, 1)->run_id);
+        g_assert_cmpuint(reader_sighting(&reader, 0)->run_id, ==,
+                         reader_sighting(&reader, 2)->run_id);
+        g_assert_cmpstr(reader_sighting(&reader, 0)->member, ==, "a");
+        g_assert_cmpstr(reader_sighting(&reader, 1)->member, ==, "b");
+    }
 }
 
 static void test_text(void)
@@ -214,6 +298,8 @@ static void test_text(void)
          "Run 7; Status: failed; Error: no quota"},
         {"## 2026-10-01\n\n- Wrote a post.\n- And more.\n", "Wrote a post."},
         {"{\"ts\":1790838000,\"status\":\"error\",\"error\":\"no quota\"}\n", "error: no quota"},
+        {"## Digest\nDate: 2026-10-01 07:00\nStatus: lapsed\n", "Digest; Status: lapsed"},
+        {"[2026-10-01 07:00] started\nhello\nInvalid API key\n", "started; Invalid API key"},
         {"2026-10-01 07:00 failed \033[2J token=abc123DEF456ghi\n", "failed token=[redacted]"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -232,7 +318,11 @@ int main(int argc, char **argv)
     g_test_add_func("/log/json", test_json);
     g_test_add_func("/log/doubtful-times", test_doubtful_times);
     g_test_add_func("/log/empty-or-unreadable", test_empty_or_unreadable);
-    g_test_add_func("/log/character", test_character);
+    g_test_add_func("/log/order", test_order);
+    g_test_add_func("/log/mixed-layouts", test_mixed_layouts);
+    g_test_add_func("/log/json-documents", test_json_documents);
+    g_test_add_func("/log/usage", test_usage);
+    g_test_add_func("/log/run-ids-and-members", test_run_ids_and_members);
     g_test_add_func("/log/text", test_text);
     return g_test_run();
 }

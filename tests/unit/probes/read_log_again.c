@@ -58,12 +58,93 @@ static void test_coverage(void)
     }
 }
 
-static void test_newest_first_is_read_from_the_top(void)
+static void test_newest_first_is_read_whole(void)
 {
     g_auto(Reader) reader = reader_new(&log_probe, NULL);
     reader_expect(&reader, "# Log\n## 2026-10-01 07:00\n## 2026-10-01 06:00\n", "06:00; 07:00");
-    reader_expect(&reader, "# Log\n## 2026-10-01 08:00\n## 2026-10-01 07:00\n## 2026-10-01 06:00\n",
-                  "07:00; 08:00");
+    g_assert_cmpuint(reader.reading.resume_at, ==, 0);
+}
+
+static void test_a_table_is_read_from_its_last_row(void)
+{
+    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_autoptr(GString) text = g_string_new("\uFEFFsecret;Time (JST);rc\na;2026-10-01 15:00;0\n");
+    size_t last_row = text->len;
+    reader_expect(&reader, g_string_append(text, "a;2026-10-01 16:00;0\n")->str,
+                  "06:00 ok; 07:00 ok");
+    g_assert_cmpuint(reader.reading.resume_at, ==, last_row);
+    gsize size;
+    const char *cursor = g_bytes_get_data(reader.reading.cursor, &size);
+    g_assert_null(memmem(cursor, size, "secret", strlen("secret")));
+    reader_expect(&reader, g_string_append(text, "a;2026-10-01 17:00;1\n")->str,
+                  "07:00 ok; 08:00 failed");
+    reader_expect(&reader, g_string_append(text, "a;2026-10-01 18:00;0\n")->str,
+                  "08:00 failed; 09:00 ok");
+}
+
+static uint64_t last_key(Reader *reader, const char *text)
+{
+    g_assert_true(reader_follow(reader, text, strlen(text)));
+    return reader_sighting(reader, reader->reading.sightings->len - 1)->key;
+}
+
+static void test_a_line_that_is_completed_keeps_its_key(void)
+{
+    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    uint64_t key = last_key(&reader, "2026-10-01 06:00 a\n2026-10-01 07:00 ba");
+    g_assert_cmpuint(last_key(&reader, "2026-10-01 06:00 a\n2026-10-01 07:00 backup"), ==, key);
+    g_assert_cmpuint(last_key(&reader, "2026-10-01 06:00 a\n2026-10-01 07:00 backup done\n"), ==,
+                     key);
+    g_assert_cmpuint(last_key(&reader, "2026-10-01 07:00 backup done\n"), ==, key);
+    key = last_key(&reader, "2026-10-01 08:00 done");
+    g_assert_cmpuint(last_key(&reader, "2026-10-01 09:00 done"), !=, key);
+}
+
+static void test_the_watchers_clock(void)
+{
+    g_auto(Reader) reader = reader_new(&log_probe, "clock=watcher & failed=refused");
+    reader_expect(&reader, "refused\n", "");
+    reader_expect(&reader, "refused\n", "");
+    reader_expect(&reader, "refused\nStarting to save\n", "12:00");
+    g_assert_cmpint(reader_sighting(&reader, 0)->flags, ==, SIGHTING_UNDATED);
+    reader.document.changed_at = at("10-01 11:00");
+    reader_expect(&reader, "refused\nStarting to save\nrefused\ndone\n", "11:00 failed");
+    reader_expect(&reader, "", "");
+    reader_expect(&reader, "done\n", "11:00 ok");
+}
+
+/* Reads a log of one entry a second, which ends at the present. */
+static void read_busy_log(Reader *reader, int count, const char *const words[2])
+{
+    g_autoptr(GString) text = g_string_new("");
+    for (int i = count; i--;)
+        g_string_append_printf(text, "%" G_GINT64_FORMAT " %s\n", reader->document.now - i,
+                               i == count - 7 ? "failed" : words[i % 2]);
+    g_assert_true(reader_read(reader, text->str));
+}
+
+static void test_a_busy_log_is_thinned(void)
+{
+    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    read_busy_log(&reader, 22000, (const char *[]){"polled", "done"});
+    const GArray *sightings = reader.reading.sightings;
+    g_assert_cmpuint(sightings->len, <, 10500);
+    g_assert_cmpint(reader.reading.covers_from, ==, reader.document.now - 21999);
+    int failures = 0;
+    for (guint i = 1; i < sightings->len; i++) {
+        g_assert_cmpint(reader_sighting(&reader, i)->time - reader_sighting(&reader, i - 1)->time,
+                        <=, MINUTE);
+        failures += reader_sighting(&reader, i - 1)->outcome == OUTCOME_FAILED;
+    }
+    g_assert_cmpint(failures, ==, 1);
+}
+
+static void test_what_is_left_out_is_not_covered(void)
+{
+    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    read_busy_log(&reader, 61000, (const char *[]){"started", "done"});
+    g_assert_cmpuint(reader.reading.sightings->len, ==, 60000);
+    g_assert_cmpint(reader.reading.covers_from, ==, reader_sighting(&reader, 0)->time);
 }
 
 static void test_a_half_written_line_is_read_again_in_its_context(void)
@@ -79,11 +160,7 @@ static void test_a_half_written_line_is_read_again_in_its_context(void)
 static void test_what_a_log_once_showed_is_remembered(void)
 {
     g_auto(Reader) reader = reader_new(&log_probe, NULL);
-    reader_expect(&reader, "29/09/2026 07:00 started\n30/09/2026 07:00 started\n",
-                  "09-29 07:00; 09-30 07:00");
-    reader_expect(
-        &reader, "29/09/2026 07:00 started\n30/09/2026 07:00 started\n30/09/2026 07:05 done\n",
-        "09-29 07:00 running from 09-29 07:00; 09-30 07:00 running from 09-30 07:00; 09-30 07:05 ok");
+    reader_expect(&reader, "30/09/2026 07:00 a\n", "09-30 07:00");
     reader_expect(&reader, "01/10/2026 07:00 started\n", "07:00 running from 07:00");
 }
 
@@ -94,7 +171,7 @@ static void test_horizon(void)
          "08-02 07:00 failed; 07:00"},
         {"ts,status\n2026-08-01 07:00,ok\n2026-08-02 07:00,ok\n2026-08-03 07:00,failed\n",
          "08-03 07:00 failed"},
-        {"ts,status\n2026-08-01 07:00,x\n2026-08-02 07:00,ok\n2026-09-29 07:00,x\n2026-10-01 07:00,started\n",
+        {"ts,status\n2026-08-01 07:00,x\n2026-08-02 07:00,ok\n2026-09-29 07:00,\n2026-10-01 07:00,started\n",
          "09-29 07:00; 07:00 running from 07:00"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -105,18 +182,11 @@ static void test_horizon(void)
     }
 }
 
-static void test_a_damaged_cursor_is_ignored(void)
+static void test_a_foreign_cursor_is_ignored(void)
 {
-    const char *text = "2026-10-01 06:00 ok\n2026-10-01 07:00 ok\n";
     g_auto(Reader) reader = reader_new(&log_probe, NULL);
-    g_assert_true(reader_read(&reader, text));
-    for (size_t i = 0; i < g_bytes_get_size(reader.document.cursor); i++) {
-        gsize size;
-        char *bytes = g_bytes_unref_to_data(reader.document.cursor, &size);
-        bytes[i] ^= 1;
-        reader.document.cursor = g_bytes_new_take(bytes, size);
-        reader_expect(&reader, text, "06:00 ok; 07:00 ok");
-    }
+    reader.document.cursor = g_bytes_new_static("\1\2\3", 3);
+    reader_expect(&reader, "2026-10-01 06:00 ok\n2026-10-01 07:00 ok\n", "06:00 ok; 07:00 ok");
 }
 
 static void remember(GHashTable *seen, const Reader *reader)
@@ -168,11 +238,11 @@ static void test_reading_bit_by_bit_equals_reading_whole(void)
 
         Time time = at("09-20");
         for (int step = 0; step < 20; step++) {
-            static const Seconds gaps[] = {0, 20, HOUR, 9 * HOUR, 9 * HOUR, -20};
+            static const Seconds gaps[] = {0, 20, HOUR, 9 * HOUR, 9 * HOUR, -7};
             time += gaps[g_rand_int_range(random, step < 3 ? 2 : 0, step < 9 ? 5 : 6)];
             g_autofree char *entry = random_entry(random, layout, time, 5 + round % 2);
             g_string_insert(text, newest_first ? top : -1, entry);
-            g_assert_true(reader_read(&reader, text->str));
+            g_assert_true(reader_follow(&reader, text->str, text->len));
             remember(stepwise, &reader);
         }
         g_assert_true(reader_read(&fresh, text->str));
@@ -192,10 +262,15 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/log-again/keys-and-gists", test_keys_and_gists);
     g_test_add_func("/log-again/coverage", test_coverage);
-    g_test_add_func("/log-again/newest-first", test_newest_first_is_read_from_the_top);
+    g_test_add_func("/log-again/newest-first", test_newest_first_is_read_whole);
+    g_test_add_func("/log-again/table-tail", test_a_table_is_read_from_its_last_row);
+    g_test_add_func("/log-again/completed-line", test_a_line_that_is_completed_keeps_its_key);
+    g_test_add_func("/log-again/watchers-clock", test_the_watchers_clock);
+    g_test_add_func("/log-again/thinned", test_a_busy_log_is_thinned);
+    g_test_add_func("/log-again/left-out", test_what_is_left_out_is_not_covered);
     g_test_add_func("/log-again/remembers", test_what_a_log_once_showed_is_remembered);
     g_test_add_func("/log-again/horizon", test_horizon);
-    g_test_add_func("/log-again/damaged-cursor", test_a_damaged_cursor_is_ignored);
+    g_test_add_func("/log-again/foreign-cursor", test_a_foreign_cursor_is_ignored);
     g_test_add_func("/log-again/bit-by-bit", test_reading_bit_by_bit_equals_reading_whole);
     g_test_add_func("/log-again/half-written-line",
                     test_a_half_written_line_is_read_again_in_its_context);

@@ -1,15 +1,13 @@
 #include "probes/readers/log.h"
 #include "reader.h"
 
-/* Each line follows a time, in a log that has said ok before. */
 static void expect_lines(const char *expected, const char *const *lines, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         g_auto(Reader) reader = reader_new(&log_probe, NULL);
-        g_autofree char *text =
-            g_strdup_printf("2026-10-01 06:00 ok\n2026-10-01 07:00 %s\n", lines[i]);
-        g_autofree char *both = g_strconcat("06:00 ok; 07:00", expected, NULL);
-        reader_expect(&reader, text, both);
+        g_autofree char *text = g_strdup_printf("2026-10-01 07:00 %s\n", lines[i]);
+        g_autofree char *sighting = g_strconcat("07:00", expected, NULL);
+        reader_expect(&reader, text, sighting);
     }
 }
 
@@ -25,20 +23,26 @@ static void test_ok(void)
                  "| blog | wrote a post about failure | success |", "[INFO] job finished (exit 0)",
                  "level=info msg=\"all sent\" status=ok", "- worker - INFO - Nightly job completed",
                  "started → done", "**Result:** ✅ Success", "host agent[412]: Finished the digest.",
-                 "rc=0", "→ 2026-10-01 07:20:00 done", "OK, failed=0", "Status: done, failed: 0");
+                 "rc=0", "→ 2026-10-01 07:20:00 done", "OK, failed=0", "completed with 0 errors",
+                 "done with no errors", "finished with error handling", "Backup successful",
+                 "Status: done, failed: 0");
 }
 
 static void test_failed(void)
 {
     EXPECT_LINES(" failed", "FAILED at step 1", "Status: failed", "❌ could not push",
-                 "[ERROR] disk full", "Error connecting to the database", "error: 500 from the API",
+                 "[ERROR] disk full", "API error: no quota", "error: 500 from the API",
                  "push failed: rejected", "run 12 failed", "job timed out after 2h", "killed",
                  "Run finished: FAILED", "finished (exit 1)", "agent exited with code 137",
                  "done status=error", "| shop | drafts | failure | no quota |", "Step 3 failed",
                  "STATUS: Failed", "FAILED, will retry tomorrow", "- site-a - timeout",
                  "Failed to publish", "RUN_FAILED reason=x", "Nightly digest job failed: no quota",
                  "ok=false", "Status: git push failed", "result=upload_error", "NOT OK",
-                 "error disk full");
+                 "sync completed with errors", "succeeded with 3 failures",
+                 "Weekly price list export finished with errors", "ended unsuccessfully",
+                 "done, return code 2", "stopped with an error", "stopped: timeout",
+                 "Status: completed_with_errors", "FAILED (exit 0)", "status=ok exit=1",
+                 "Not logged in · Please run /login");
 }
 
 static void test_prose_decides_nothing(void)
@@ -50,8 +54,12 @@ static void test_prose_decides_nothing(void)
                  "git status: clean", "Step 2 done", "Starting step 2", "Skipping draft.md",
                  "checked feeds (timeout: 15m)", "HTTP status: 200", "kill switch not set",
                  "max retries 3", "previous run failed", "explained why the run failed",
-                 "sent 4 posts | skipped: old items", "| shop | full scan | 0 (skipped) |",
-                 "Result: no check failed", "Result: fixed the error");
+                 "sent 4 posts | skipped: old items", "Result: no check failed",
+                 "Result: fixed the error", "Error page redesigned", "timeout raised to 60s",
+                 "2 feeds failed", "Failed(new)=0", "marked as done",
+                 "a post on dealing with errors", "Successfully fetched 3 feeds");
+    EXPECT_LINES(" +unknown", "status=quota_exceeded", "Status: partial", "status=partial_success");
+    EXPECT_LINES(" +ends +unknown", "finished result=lapsed");
 }
 
 static void test_other_outcomes(void)
@@ -78,6 +86,36 @@ static void test_retries(void)
                  "retry 2/2 failed, giving up");
     EXPECT_LINES(" running from 07:00 retries 0", "started RETRY=0", "[shop] RETRY=0 START",
                  "started, attempt 1");
+}
+
+static void test_flags(void)
+{
+    static const struct {
+        const char *line, *settings;
+        SightingFlags flags;
+    } cases[] = {
+        {"finished", NULL, SIGHTING_BARE},
+        {"✅ tidied up", NULL, SIGHTING_BARE},
+        {"stopped", NULL, SIGHTING_BARE},
+        {"stopped by kill switch", NULL, 0},
+        {"finished successfully", NULL, 0},
+        {"finished exit=0", NULL, 0},
+        {"Status: done", NULL, 0},
+        {"Status: no-op", NULL, SIGHTING_NO_WORK},
+        {"nothing to do", NULL, SIGHTING_NO_WORK},
+        {"OK: no new posts", NULL, SIGHTING_NO_WORK},
+        {"failed", NULL, 0},
+        {"Credit balance is too low", NULL, SIGHTING_FIRM},
+        {"status=lapsed", "failed=lapsed", SIGHTING_FIRM},
+        {"wake", "start=wake", SIGHTING_FIRM},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Reader) reader = reader_new(&log_probe, cases[i].settings);
+        g_autofree char *text = g_strdup_printf("2026-10-01 07:00 %s\n", cases[i].line);
+        g_assert_true(reader_read(&reader, text));
+        g_assert_cmpint(reader_sighting(&reader, 0)->outcome, !=, OUTCOME_NONE);
+        g_assert_cmpint(reader_sighting(&reader, 0)->flags, ==, cases[i].flags);
+    }
 }
 
 static void test_patterns(void)
@@ -107,6 +145,7 @@ int main(int argc, char **argv)
     g_test_add_func("/outcome/prose-decides-nothing", test_prose_decides_nothing);
     g_test_add_func("/outcome/others", test_other_outcomes);
     g_test_add_func("/outcome/retries", test_retries);
+    g_test_add_func("/outcome/flags", test_flags);
     g_test_add_func("/outcome/patterns", test_patterns);
     return g_test_run();
 }

@@ -33,7 +33,7 @@ static void test_usual_keys(void)
         {"{'started':'2026-10-01 08:00','finished':'2026-10-01 07:00','deadline':'2026-10-01 07:30','running':true}",
          "08:00 running from 08:00"},
         {"{'date':'2026-10-01','time':'07:00','ok':false}", "07:00 failed"},
-        {"{'last_run_date':'2026-10-01','status':'sent'}", "day 00:00"},
+        {"{'last_run_date':'2026-10-01','status':'sent'}", "day 00:00 +unknown"},
         {"{'last_run_jst':'2026-10-01 16:00'}", "07:00"},
         {"{'ts':1790838000,'status':'completed','conclusion':'failure'}", "07:00 failed"},
         {"{'ts':1790838000,'status':'done','exit_code':2}", "07:00 failed"},
@@ -45,9 +45,24 @@ static void test_usual_keys(void)
         {"{'ts':1790838000,'status':'processing_complete'}", "07:00 ok"},
         {"{'ts':1790838000,'status':'processing_failed_mail'}", "07:00 running"},
         {"{'ts':1790838000,'status':'login_error'}", "07:00 failed"},
-        {"{'ts':1790838000,'status':'no_error'}", "07:00"},
-        {"{'ts':1790838000,'status':'2 feeds failed'}", "07:00"},
-        {"{'ts':1790838000,'status':'drafting_done'}", "07:00"},
+        {"{'ts':1790838000,'status':'no_error'}", "07:00 +unknown"},
+        {"{'ts':1790838000,'status':'2 feeds failed'}", "07:00 +unknown"},
+        {"{'ts':1790838000,'status':'drafting_done'}", "07:00 ok"},
+        {"{'ts':1790838000,'status':'busy_skip'}", "07:00 skipped"},
+        {"{'ts':1790838000,'status':'completed','conclusion':'skipped'}", "07:00 skipped"},
+        {"{'ts':1790838000,'status':'completed','conclusion':'stale'}", "07:00 +ends +unknown"},
+        {"{'ts':1790838000,'status':'completed','result':'sent 3 posts'}", "07:00 ok"},
+        {"{'ts':1790838000,'status':'stopped','error':'no memory'}", "07:00 failed"},
+        {"{'ts':1790838000,'status':'ok','message':'Credit balance is too low'}", "07:00 failed"},
+        {"{'ts':1790838000,'passed':12,'failed':3}", "07:00"},
+        {"{'ts':1790838000,'last_status':'ok','last_mail_error':'refused'}", "07:00 failed"},
+        {"{'ts':1790838000,'last_status':'ok','last_error':'refused','last_error_at':1790830000}",
+         "07:00 ok"},
+        {"{'last_run':1790838000,'last_failure':1790838000,'status':'done'}", "07:00 failed"},
+        {"{'last_run':1790838000,'last_failure':1790837990,'last_success':1790830000}",
+         "07:00 failed"},
+        {"{'started':1790838000,'last_failure':1790830000,'status':'done'}", "07:00 ok from 07:00"},
+        {"{'last_run':1790838000,'feeds':{'a':{'last_success':1790830000}}}", "07:00"},
         {"{'ts':1790838000,'failed':true}", "07:00 failed"},
         {"{'ts':1790838000,'status':'done','success':0,'failed':0}", "07:00 ok"},
         {"{'ts':1790838000,'success':false,'failed':0}", "07:00 failed"},
@@ -90,6 +105,10 @@ static void test_no_run_or_no_sense(void)
          "!lastChecks.mail, lastWarning"},
         {"2026-10-01 07:00 ok\n", "!read it as a `log`"},
         {"[{'ts':1790838000}]", "!-1.ts"},
+        {"{'ts':1790838000}\n{'ts':1790841600}\n", "!read it as a `log`"},
+        {"{'updated':1790841600,'runs':[{'ts':1790838000,'status':'failed'}]}", "!runs.-1"},
+        {"{'type':'result','subtype':'success','session_id':'s','num_turns':1,'result':'done'}",
+         "!`transcript`"},
     };
     expect_states(cases, G_N_ELEMENTS(cases));
 }
@@ -110,6 +129,13 @@ static void test_settings(void)
         {"{'heartbeat':1790841600,'a':1790838600,'b':1790838000,'c':1790841600,'status':'ok','d':'blocked','e':4}",
          "07:10 blocked from 07:00 until 08:00 retries 4",
          "time_key=a & start_key=b & deadline_key=c & status_key=d & retries_key=e"},
+        {"{'ts':1790838000,'status':'posted'}", "07:00 ok", "ok=^posted$"},
+        {"{'ts':1790838000,'status':'done'}", "07:00 ok", "ok=^posted$"},
+        {"{'ts':1790838000,'status':'posted','exit_code':1}", "07:00 failed", "ok=^posted$"},
+        {"{'ts':1790838000,'status':'lapsed'}", "07:00 failed", "failed=lapsed"},
+        {"{'status':'starting'}", "09-20 02:00 running from 09-20 02:00",
+         "name=runs/20260920-020000/state.json"},
+        {"{'status':'ok'}", "day 09-20 00:00 ok", "name=runs/2026-09-20.json"},
         {"{'ts':1790838000,'fine':false}", "07:00 failed", "status_key=fine"},
         {"{'ts':1790838000}", "!`time_key`: there is no key \"tz\"", "time_key=tz"},
         {"{'ts':1790838000}", "!`status_key`", "status_key=verdict"},
@@ -170,6 +196,63 @@ static void test_openclaws_cron(void)
     expect_versions(NULL, versions, G_N_ELEMENTS(versions));
 }
 
+static void test_job_lists(void)
+{
+    static const char definitions[] =
+        "{'jobs':[{'name':'a','updatedAtMs':1790841600000,'schedule':{'kind':'cron'},'state':{}}]}";
+    static const char states[] =
+        "{'version':1,'jobs':{'j1':{'updatedAtMs':1790841600000,'state':{'lastRunAtMs':1790838000000,'lastRunStatus':'ok'}}}}";
+    static const char flat[] =
+        "{'updated_at':1790841600,'jobs':[{'name':'a','schedule':{},'state':'scheduled','created_at':1790830000,'last_run_at':1790838000,'last_status':'ok','last_delivery_error':'no chat'},"
+        "{'name':'b','schedule':{},'state':'scheduled','created_at':1790830000,'next_run_at':1790859600,'last_run_at':null}]}";
+    static const ReadCase cases[] = {
+        {definitions, "!select = \"jobs[name=a]\""},
+        {definitions, "!jobs-state.json", "select=jobs[name=a]"},
+        {definitions, "!jobs-state.json", "select=jobs[name=a].state"},
+        {states, "!select = \"jobs.j1\""},
+        {states, "07:00 ok", "select=jobs.j1"},
+        {states, "07:00 ok", "select=jobs.j1.state"},
+        {flat, "!`select"},
+        {flat, "07:00 failed", "select=jobs[name=a]"},
+        {flat, "", "select=jobs[name=b]"},
+        {"{'updated':1790841600,'a':{'last_run':1790838000},'b':{'last_run':1790830000}}",
+         "!`select"},
+    };
+    expect_states(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_an_older_version_proves_nothing(void)
+{
+    static const struct {
+        const char *text, *expected;
+        bool is_outdated;
+    } versions[] = {
+        {"{'ts':1799999999}", "01-15 07:59"},
+        {"{'start':1790838000,'ts':1790838300,'status':'running'}", "07:05 running from 07:00"},
+        {"{'start':1790838000,'status':'done'}", "07:00 ok from 07:00"},
+        {"{'ts':1790830000,'status':'done'}", "", true},
+        {"{'ts':1790831000,'status':'failed'}", "", true},
+        {"{'start':1790838000,'status':'done'}", ""},
+        {"{'ts':1790841600}", "08:00"},
+    };
+    g_auto(Reader) reader = reader_new(&state_probe, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
+        expect_state(&reader, versions[i].text, versions[i].expected);
+        g_assert_cmpint(reader.reading.gaps != NULL, ==, versions[i].is_outdated);
+        g_assert_cmpint(reader.reading.warning != NULL, ==, versions[i].is_outdated);
+    }
+}
+
+static void test_an_undated_version_keeps_its_key(void)
+{
+    g_auto(Reader) early = reader_new(&state_probe, NULL), late = reader_new(&state_probe, NULL);
+    late.document.now += HOUR;
+    expect_state(&early, "{'status':'failed'}", "12:00 failed");
+    expect_state(&late, "{'status':'failed'}", "13:00 failed");
+    g_assert_cmpint(reader_sighting(&late, 0)->flags, ==, SIGHTING_UNDATED);
+    g_assert_cmpuint(reader_sighting(&early, 0)->key, ==, reader_sighting(&late, 0)->key);
+}
+
 static void test_the_watchers_clock(void)
 {
     static const Version versions[] = {
@@ -210,6 +293,9 @@ int main(int argc, char **argv)
     g_test_add_func("/state/settings", test_settings);
     g_test_add_func("/state/versions", test_versions);
     g_test_add_func("/state/openclaws-cron", test_openclaws_cron);
+    g_test_add_func("/state/job-lists", test_job_lists);
+    g_test_add_func("/state/older-version", test_an_older_version_proves_nothing);
+    g_test_add_func("/state/undated-version", test_an_undated_version_keeps_its_key);
     g_test_add_func("/state/the-watchers-clock", test_the_watchers_clock);
     g_test_add_func("/state/a-repeated-hour", test_a_repeated_hour);
     g_test_add_func("/state/text-and-key", test_text_and_key);

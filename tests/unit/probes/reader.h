@@ -14,6 +14,8 @@ typedef struct {
     Reading reading; /* of the last read */
     GPtrArray *patterns;
     GStrv settings;
+    GBytes *version; /* the file at the last good read */
+    uint64_t resume_at;
 } Reader;
 
 static inline Time at(const char *text)
@@ -32,6 +34,12 @@ static inline void reader_set(Reader *reader, const char *name, const char *valu
     }
     if (strcmp(name, "name") == 0) {
         reader->document.name = value;
+        return;
+    }
+    if (strcmp(name, "each") == 0) {
+        GRegex *each = pattern_compile(value, NULL);
+        g_ptr_array_add(reader->patterns, each);
+        reader->probe.each = each;
         return;
     }
     const Setting *setting = reader->probe.kind->settings;
@@ -70,6 +78,7 @@ static inline void reader_clear(Reader *reader)
 {
     reading_clear(&reader->reading);
     g_clear_pointer(&reader->document.cursor, g_bytes_unref);
+    g_bytes_unref(reader->version);
     g_ptr_array_unref(reader->patterns);
     g_strfreev(reader->settings);
     g_free(reader->probe.options);
@@ -77,13 +86,13 @@ static inline void reader_clear(Reader *reader)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
 
 /* Reads a copy with no NUL after it, so that a sanitizer sees any look past the end. */
-static inline bool reader_read(Reader *reader, const char *text)
+static inline bool reader_read_bytes(Reader *reader, const char *bytes, size_t size)
 {
     Document *document = &reader->document;
     Reading *reading = &reader->reading;
-    g_autofree char *copy = g_memdup2(text, strlen(text));
+    g_autofree char *copy = g_memdup2(bytes, size);
     document->data = copy;
-    document->size = strlen(text);
+    document->size = size;
     reading_clear(reading);
     reading_init(reading);
     if (!reader->probe.kind->read(&reader->probe, document, reading, &reading->error))
@@ -93,6 +102,31 @@ static inline bool reader_read(Reader *reader, const char *text)
         document->cursor = g_bytes_ref(reading->cursor);
     }
     document->first_read = false;
+    return true;
+}
+
+static inline bool reader_read(Reader *reader, const char *text)
+{
+    return reader_read_bytes(reader, text, strlen(text));
+}
+
+/* Reads the next version of the file: only its tail, if it has only grown and that is enough. */
+static inline bool reader_follow(Reader *reader, const char *bytes, size_t size)
+{
+    gsize old_size = 0;
+    const char *old = reader->version ? g_bytes_get_data(reader->version, &old_size) : NULL;
+    bool only_grew = old_size && size >= old_size && memcmp(old, bytes, old_size) == 0;
+    uint64_t offset = reader->document.offset = only_grew ? reader->resume_at : 0;
+    if (!offset || !reader_read_bytes(reader, bytes + offset, size - offset)) {
+        reader->document.offset = 0;
+        if (!reader_read_bytes(reader, bytes, size))
+            return false;
+    }
+    reader->resume_at = reader->reading.resume_at;
+    g_assert_cmpuint(reader->resume_at, <=, size);
+    g_assert_true(!reader->resume_at || reader->resume_at >= reader->document.offset);
+    g_bytes_unref(reader->version);
+    reader->version = g_bytes_new(bytes, size);
     return true;
 }
 
@@ -123,6 +157,7 @@ static inline void append_sighting(GString *out, const Sighting *sighting)
         g_string_append_printf(out, " retries %d", sighting->retries);
     g_string_append(out, sighting->flags & SIGHTING_RETRY ? " +retry" : "");
     g_string_append(out, sighting->flags & SIGHTING_ENDS_RUN ? " +ends" : "");
+    g_string_append(out, sighting->flags & SIGHTING_UNKNOWN_STATUS ? " +unknown" : "");
     g_string_append(out, sighting->flags & SIGHTING_CIRCLING ? " +circling" : "");
     g_string_append(out, sighting->flags & SIGHTING_NOTEWORTHY ? " +noteworthy" : "");
 }
@@ -132,7 +167,7 @@ static inline void append_sighting(GString *out, const Sighting *sighting)
 static inline void reader_expect(Reader *reader, const char *text, const char *expected)
 {
     g_autoptr(GString) got = g_string_new("");
-    if (!reader_read(reader, text))
+    if (!reader_follow(reader, text, strlen(text)))
         g_string_printf(got, "!%s", reader->reading.error->message);
     for (guint i = 0; !reader->reading.error && i < reader->reading.sightings->len; i++) {
         g_string_append(got, i ? "; " : "");
