@@ -4,9 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/secret_shapes.h"
+
 #define SHORTEST_SECRET 4
-#define SHORTEST_TOKEN 12
-#define TOKEN_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+/=.~%"
 
 /* Known secrets, as lists keyed by their first four bytes, so that thousands cost no more than
  * one. `begins_secret` spares most look-ups. */
@@ -77,102 +77,35 @@ static size_t known_secret_length(const char *at, const char *end)
     return longest;
 }
 
-/* How the tokens of well-known services begin. */
-static const char *const token_prefixes[] = {
-    "ghp_",  "gho_",  "ghu_",  "ghs_",  "ghr_", "github_pat_", "glpat-",   "gldt-",    "glrt-",
-    "xoxb-", "xoxp-", "xoxa-", "xapp-", "sk-",  "sk_live_",    "sk_test_", "rk_live_", "AKIA",
-    "ASIA",  "AIza",  "ya29.", "hf_",   "npm_", "pypi-",       "tk_",      "syt_",     "eyJ",
-};
-
-/* What stands before a secret; compared without regard to case. */
-static const char *const lead_ins[] = {
-    "bearer ",       "authorization: basic ", "authorization: token ", "hooks.slack.com/services/",
-    "api/webhooks/", "hc-ping.com/",          "telegram.org/bot",
-};
-
-/* Names whose value, after = or :, is a secret. They may end a longer name: GITHUB_TOKEN. */
-static const char *const secret_names[] = {
-    "token", "password", "passwd", "secret", "apikey", "api_key", "api-key", "_key", "signature",
-};
-
-static bool begins_with(const char *at, const char *prefix)
-{
-    return g_ascii_tolower(*at) == *prefix && g_ascii_strncasecmp(at, prefix, strlen(prefix)) == 0;
-}
-
-/* Tells a token from the prose that may follow the same words: "token: authentication-failed". */
-static size_t token_length(const char *at)
-{
-    size_t length = strspn(at, TOKEN_BYTES);
-    bool mixed = false;
-    for (size_t i = 1; i < length && !mixed; i++)
-        mixed = g_ascii_isdigit(at[i]) || g_ascii_isupper(at[i]);
-    return length >= SHORTEST_TOKEN && mixed ? length : 0;
-}
-
-typedef struct {
-    size_t skip, length; /* of a secret; no length means that none was found */
-} Found;
-
-static Found secret_at_word(const char *at)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(token_prefixes); i++)
-        if (*at == token_prefixes[i][0] && g_str_has_prefix(at, token_prefixes[i]))
-            return (Found){0, token_length(at)};
-    for (size_t i = 0; i < G_N_ELEMENTS(lead_ins); i++)
-        if (begins_with(at, lead_ins[i]))
-            return (Found){strlen(lead_ins[i]), token_length(at + strlen(lead_ins[i]))};
-    return (Found){0};
-}
-
-static bool ends_with_secret_name(const char *start, const char *end)
-{
-    while (end > start && strchr("\"' ", end[-1]))
-        end--;
-    for (size_t i = 0; i < G_N_ELEMENTS(secret_names); i++) {
-        size_t length = strlen(secret_names[i]);
-        if ((size_t)(end - start) >= length && begins_with(end - length, secret_names[i]))
-            return true;
-    }
-    return false;
-}
-
-static Found secret_after_separator(const char *start, const char *at)
-{
-    if (g_str_has_prefix(at, "://")) {
-        const char *authority = at + 3;
-        const char *sign = memrchr(authority, '@', strcspn(authority, "/ \t\n"));
-        return (Found){3, sign ? sign - authority : 0};
-    }
-    if (!ends_with_secret_name(start, at))
-        return (Found){0};
-
-    size_t skip = 1 + strspn(at + 1, "\"' ");
-    bool assigned = *at == '=' || strchr("\"'", at[skip - 1]);
-    return (Found){skip, assigned ? strcspn(at + skip, "\"'&,; \t\n") : token_length(at + skip)};
-}
-
+/* Secrets may overlap, and one may lie in the words that announce another, so every byte is looked
+ * at, and each stretch of hidden ones is replaced as a whole. */
 void redact(GString *text)
 {
     g_autoptr(GString) out = NULL;
-    const char *end = text->str + text->len, *copied = text->str;
+    const char *end = text->str + text->len, *copied = text->str, *hidden_until = text->str;
+    SecretScan scan = {.text = text->str};
+    const char *announced = NULL, *announced_end = NULL;
     for (const char *at = text->str; at < end; at++) {
-        Found found = {0, known_secret_length(at, end)};
-        if (!found.length && (*at == '=' || *at == ':'))
-            found = secret_after_separator(text->str, at);
-        else if (!found.length && g_ascii_isalpha(*at) &&
-                 (at == text->str || !g_ascii_isalnum(at[-1])))
-            found = secret_at_word(at);
-        if (!found.length)
+        size_t length = known_secret_length(at, end);
+        SecretPlace place =
+            at < hidden_until || at == announced ? (SecretPlace){0} : secret_at(&scan, at);
+        if (at == announced) {
+            length = MAX(length, (size_t)(announced_end - at));
+            announced = NULL;
+        } else if (!place.skip) {
+            length = MAX(length, place.length);
+        } else if (place.length && !announced) {
+            announced = at + place.skip;
+            announced_end = announced + place.length;
+        }
+        if (!length)
             continue;
 
-        const char *secret = at + found.skip;
         if (!out)
             out = g_string_sized_new(text->len);
-        g_string_append_len(out, copied, secret - copied);
-        g_string_append(out, REDACTED);
-        copied = secret + MAX(found.length, known_secret_length(secret, end));
-        at = copied - 1;
+        if (at >= hidden_until)
+            g_string_append(g_string_append_len(out, copied, at - copied), REDACTED);
+        copied = hidden_until = MAX(hidden_until, at + length);
     }
     if (out)
         g_string_assign(text, g_string_append(out, copied)->str);
