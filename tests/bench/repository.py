@@ -1,11 +1,12 @@
-"""Reading a large repository, against the git command doing the same."""
+"""Reading repositories: a large one, one with many branches, and one over SSH."""
 
+import importlib
 import random
 import tempfile
 from dataclasses import replace
 from typing import Any
 
-from figures import seconds, show, size
+from figures import count, seconds, show, size
 from harness import DAY, HOUR, HOURLY, MINUTE, START, TOPICS
 from harness import Bench, Watch, hourly_log, iso, log_line, probe, servers, state_file
 from measure import Cost, expect, measure, median
@@ -98,3 +99,47 @@ def large_repository(bench: Bench) -> None:
         for name, git in zip(CLONES, clones):
             show(f"{what}, bytes", size, ours.traffic, {name: git.traffic})
             show(f"{what}, wall time", seconds, ours.wall, {name: git.wall})
+
+
+def many_branches(bench: Bench) -> None:
+    """an hourly agent with 2,000 or 20,000 branches, which match its pattern or do not"""
+    add_branches = importlib.import_module("test_git_branches").add_branches
+    nginx = bench.nginx()
+    for number, folder in (2000, "bot"), (20_000, "bot"), (20_000, "other"):
+        repository = nginx.repository(f"{folder}{number}")
+        repository.commit(START - (number + 1) * HOUR)
+        add_branches(repository, range(START - number * HOUR, START, HOUR), folder)
+        repository.commit(START + MINUTE)
+        git = f'git = {{ url = "{repository.url}"; branch = ["main", "bot/*"]; }};'
+        watch = Watch(bench, [f'{HOURLY} backfill = "{"7d" if folder == "bot" else "1h"}"; {git}'])
+
+        def read(what: str) -> None:
+            watch.now += 2 * MINUTE
+            nginx.requests()
+            cost, requests = watch.quiet_tick("--all", peak=True), nginx.requests()
+            expect(set(watch.states()) == {"ok"}, f"{what} was judged {watch.states()}")
+            what = f"{number:,} {folder}/*, {what}"
+            show(f"{what}, requests", count, len(requests))
+            show(f"{what}, bytes", size, sum(request["bytes"] for request in requests))
+            show(f"{what}, CPU", seconds, cost.cpu)
+
+        read("first read")
+        read("unchanged")
+        for hour, (what, branch) in enumerate((("new commit", "main"), ("new branch", "bot/a")), 1):
+            watch.now = START + hour * HOUR
+            repository.commit(watch.now + MINUTE, branch=branch)
+            read(what)
+
+
+def over_ssh(bench: Bench) -> None:
+    """an hourly agent's repository through sshd: the CPU of noshow and its ssh together"""
+    sshd = bench.enter_context(importlib.import_module("test_git_ssh").GitSshd())
+    repository = servers.Repository(sshd.root / "agent.git")
+    repository.commits([{"when": hour} for hour in range(START - 30 * DAY, START + 1, HOUR)])
+    url = f"ssh://{sshd.user}@127.0.0.1:{sshd.port}{repository.path}"
+    keys = f'key_file = "{sshd.key_file}"; known_hosts = "{sshd.known_hosts}";'
+    watch = Watch(bench, [f'{HOURLY} git = {{ url = "{url}"; {keys} }};'])
+    for what, rounds in ("first read", 1), ("unchanged", bench.rounds):
+        watch.now += 2 * MINUTE
+        show(f"{what}, CPU", seconds, median(watch.quiet_tick("--all") for _ in range(rounds)).cpu)
+        expect(set(watch.states()) == {"ok"}, f"it was judged {watch.states()}")

@@ -257,6 +257,14 @@ class Local(AnyRepository, Probing):
         self.assert_reads([at(1)], "git", f"file://{self.url}")
         self.assert_refuses("git repository", "git", self.temp)
 
+    def test_extensions_of_the_format(self):
+        self.repo.commit(at(1))
+        self.repo.git("config", "core.repositoryFormatVersion", "1")
+        self.repo.git("config", "extensions.worktreeConfig", "true")
+        self.assert_reads([at(1)], "git", self.url)
+        self.repo.git("config", "extensions.refStorage", "reftable")
+        self.assert_refuses("git refs migrate", "git", self.url)
+
     def test_libgit2_is_not_given_the_memory_for_a_huge_commit(self):
         self.repo.commit(at(1), b"x" * (150 << 20))
         self.assert_refuses("more memory than max_size", "git", self.url, max_size="1MB")

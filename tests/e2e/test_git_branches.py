@@ -9,14 +9,15 @@ from test_git import Served
 WATCHED = ["main", "bot/*"]
 
 
-def branch_for_each(repo, times, name="bot/"):
+def add_branches(repo, times, folder="bot"):
     """A branch off main for each of the times, with one commit."""
     script = "".join(
-        f"commit refs/heads/{name}{when}\ncommitter agent <agent@example.com> {when} +0000\n"
+        f"commit refs/heads/{folder}/{when}\ncommitter agent <agent@example.com> {when} +0000\n"
         f"data 3\nRun\nfrom refs/heads/main^0\nM 644 inline run-{when}\ndata 0\n\n"
         for when in times
     )
     repo.git("fast-import", "--quiet", stdin=script.encode())
+    repo.git("pack-refs", "--all")
 
 
 class AnyRepository:
@@ -140,7 +141,7 @@ class AnyHost(AnyRepository):
 
 class Filtered(AnyHost, Served):
     def test_2000_matching_branches(self):
-        branch_for_each(self.repo, (at(0, 5) - n * DAY // 4 for n in range(1, 2001)))
+        add_branches(self.repo, (at(0, 5) - n * DAY // 4 for n in range(1, 2001)))
         self.watch_git(branch=WATCHED)
         self.assertLessEqual(self.cost(at(0, 10))[0], 5)
         requests, listing = self.cost(at(0, 11))

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from machine import Systemd, install
 from probing import HOUR, iso
-from servers import Fixture, Nginx, Scripted
+from servers import Fixture, Nginx, Repository, Scripted
+from test_git_ssh import GitSshd
 
 ROOT = Path(__file__).resolve().parents[2]
 SERVICES = ("noshow.service", "noshow-alarm.service")
@@ -90,6 +91,22 @@ class Booted(unittest.TestCase):
         self.wait_for_alert("The last sign of life")
         denied = self.machine.attempt("setpriv --reuid noshow cat /etc/noshow/secrets/password")
         self.assertIn("Permission denied", denied.stdout)
+
+    def test_a_repository_over_ssh_with_its_key_among_the_secrets(self):
+        sshd = self.enterContext(GitSshd())
+        repository = Repository(sshd.root / "agent.git")
+        repository.commit(int(time.time()) - 2 * HOUR, "The last sign of life")
+        self.write("/etc/noshow/known_hosts", sshd.known_hosts.read_bytes())
+        self.write("/etc/noshow/secrets/deploy-key", sshd.key_file.read_bytes())
+        url = f"ssh://{sshd.user}@127.0.0.1:{sshd.port}{repository.path}"
+        access = 'key_file = "secrets/deploy-key"; known_hosts = "known_hosts";'
+        self.configure(NOTIFIER + job(f'git = {{ url = "{url}"; {access} }};'))
+        self.tick()
+        self.assertIn(b"The last sign of life", self.hook.seen[-1]["body"])
+
+        repository.commit(int(time.time()), "Back at work")
+        self.sh("noshow run --all")
+        self.assertIn("Back at work", self.sh("noshow explain agent"))
 
     def test_with_no_secrets_alerts_reach_the_journal_and_little_else_does(self):
         self.configure(self.local_job)

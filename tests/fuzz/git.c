@@ -1,5 +1,6 @@
-/* A git server's replies, and the cursors of sources. Every parser gets every input. */
+/* A git server's replies, addresses, and the cursors of sources. Every parser gets every input. */
 #include "fuzz.h"
+#include "probes/readers/git_address.h"
 #include "probes/sources/file_index.h"
 #include "probes/sources/git/pack.h"
 #include "probes/sources/git/wire.h"
@@ -31,6 +32,24 @@ static void read_replies(const char *reply, size_t size)
         measure(g_bytes_get_data(pack, NULL), g_bytes_get_size(pack));
 }
 
+/* Where a stream is cut into pieces makes no difference. */
+static void scan_stream(const char *stream, size_t size)
+{
+    size_t at_once = 0, in_pieces = 0;
+    StreamState state = STREAM_GOES_ON;
+    for (size_t part = 0; state == STREAM_GOES_ON && part < size;)
+        state = wire_scan(stream, part = MIN(part + 3, size), &in_pieces);
+    g_assert_cmpint(wire_scan(stream, size, &at_once), ==, state);
+    g_assert_cmpuint(at_once, ==, in_pieces);
+}
+
+static void make_link(const char *bytes, size_t size)
+{
+    g_autofree char *label = g_strndup(bytes, size);
+    g_autofree char *link = git_address_commit_page(label, "1");
+    g_assert_true(!link || g_regex_match_simple("^https://[a-z.]+/[-\\w.~/]+/1$", link, 0, 0));
+}
+
 /* Whatever the old cursor held, a record written to it is found again. */
 static void rewrite_index(const uint8_t *data, size_t size)
 {
@@ -49,6 +68,8 @@ static void rewrite_index(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     read_replies((const char *)data, size);
+    scan_stream((const char *)data, size);
+    make_link((const char *)data, size);
     measure(data, size);
     rewrite_index(data, size);
     return 0;

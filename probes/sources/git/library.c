@@ -4,6 +4,9 @@
 #include <malloc.h>
 #include <string.h>
 #include <sys/resource.h>
+#if __has_include(<git2/sys/errors.h>)
+#include <git2/sys/errors.h>
+#endif
 
 #include "base/hash.h"
 #include "base/transfer.h"
@@ -104,6 +107,12 @@ void library_start(uint64_t max_size)
     git_libgit2_init();
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)OBJECT_CACHE);
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0); /* the indexer has hashed them */
+#if LIBGIT2_AT_LEAST(1, 3)
+    /* None of these changes how commits and branches are kept. */
+    static const char *harmless[] = {"partialclone", "preciousobjects", "relativeworktrees",
+                                     "worktreeconfig"};
+    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, harmless, G_N_ELEMENTS(harmless));
+#endif
 #if LIBGIT2_AT_LEAST(1, 5)
     /* A local repository is usually the agent's. Reading it runs none of its hooks or settings. */
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);

@@ -1,4 +1,6 @@
 /* A repository on this machine. */
+#include <string.h>
+
 #include "probes/sources/git/repository.h"
 
 static void add_reference(Refs *refs, git_repository *repository, const char *name)
@@ -22,15 +24,27 @@ static bool list_refs(git_repository *repository, Refs *refs, GError **error)
     return true;
 }
 
+static bool open_repository(const Source *source, git_repository **local, GError **error)
+{
+    library_start(source->max_size);
+    if (git_repository_open(local, source->path) == 0)
+        return true;
+    const git_error *cause = git_error_last();
+    if (cause && strstr(cause->message, "refstorage"))
+        return fail(error, "its branches are in a reftable, which libgit2 cannot read; give an SSH "
+                           "or HTTP address, or run `git refs migrate --ref-format=files` in it");
+    return library_fail("cannot open it as a git repository", error);
+}
+
 void git_local_start(Source *source)
 {
-    const char *path = source->path;
     g_autoptr(GError) error = NULL;
+    g_autoptr(git_repository) local = NULL;
     g_auto(Repository) repository = {.source = source, .covers_until = source->now};
     refs_init(&repository.refs);
-    repository.objects = objects_open_local(path, source->max_size, &error);
-    if (!repository.objects ||
-        !list_refs(repository.objects->repository, &repository.refs, &error)) {
+    if (open_repository(source, &local, &error) && list_refs(local, &repository.refs, &error))
+        repository.objects = objects_new_local(local, source->max_size, &error);
+    if (!repository.objects) {
         source_fail(source, error->message);
         return;
     }

@@ -25,14 +25,15 @@ Objects *objects_new_remote(uint64_t max_size)
     return objects;
 }
 
-Objects *objects_open_local(const char *path, uint64_t max_size, GError **error)
+/* The objects are read apart from their repository. Within it, libgit2 would hide the parents of
+ * a shallow clone's oldest commits, and so its history would seem whole. */
+Objects *objects_new_local(git_repository *local, uint64_t max_size, GError **error)
 {
     g_autoptr(Objects) objects = objects_new(max_size);
-    library_start(max_size);
-    if (git_repository_open(&objects->repository, path) == 0 &&
-        git_repository_odb(&objects->database, objects->repository) == 0)
+    if (git_repository_odb(&objects->database, local) == 0 &&
+        git_repository_wrap_odb(&objects->repository, objects->database) == 0)
         return g_steal_pointer(&objects);
-    library_fail("cannot open it as a git repository", error);
+    library_fail("cannot open its objects", error);
     return NULL;
 }
 

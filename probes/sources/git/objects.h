@@ -45,7 +45,7 @@ typedef struct {
 } Objects;
 
 Objects *objects_new_remote(uint64_t max_size);
-Objects *objects_open_local(const char *path, uint64_t max_size, GError **error);
+Objects *objects_new_local(git_repository *local, uint64_t max_size, GError **error);
 void objects_free(Objects *objects);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Objects, objects_free)
 

@@ -7,8 +7,8 @@
 #include "probes/sources/git/wire.h"
 
 #define MOST_PROCESSES 32
-#define MOST_FOR_A_HOST 4          /* sshd turns away many logins at once */
-#define MOST_HELD (128 * MEGABYTE) /* by the other sessions, before a large reply is refused */
+#define MOST_FOR_A_HOST 4         /* sshd turns away many logins at once */
+#define MOST_HELD (64 * MEGABYTE) /* by the other sessions, before a large reply is refused */
 #define LARGE_REPLY MEGABYTE
 #define LONGEST_COMPLAINT 4096
 #define CHUNK 65536

@@ -35,6 +35,7 @@ static void test_capabilities(void)
         {"version 2\n|fetch=shallow\n|object-format=sha256\n||", "SHA-256"},
         {"version 2\n|fetch\n||", "shallow"},
         {"# service=git-upload-pack\n||" ID " HEAD\n||", "protocol v2"},
+        {"|", "protocol v2"},
         {"version 2\n|fetch=shallow\n|", "cut off"},
         {"ERR access denied|", "access denied"},
         {"<!DOCTYPE html>", "not git's"},
@@ -106,11 +107,31 @@ static void test_pack(void)
     assert_error(error, "out of memory");
 }
 
+static void test_stream(void)
+{
+    static const struct {
+        const char *script;
+        StreamState state;
+    } cases[] = {
+        {"packfile\n|\0010000||", STREAM_WHOLE},
+        {"shallow-info\n|ERR no|", STREAM_REFUSED},
+        {"version 2\n|\n", STREAM_NOT_GIT},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) reply = packets(cases[i].script);
+        size_t scanned = 0;
+        for (size_t size = 0; size < reply->len; size++)
+            g_assert_cmpint(wire_scan(reply->str, size, &scanned), ==, STREAM_GOES_ON);
+        g_assert_cmpint(wire_scan(reply->str, reply->len, &scanned), ==, cases[i].state);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/git-wire/capabilities", test_capabilities);
     g_test_add_func("/git-wire/refs", test_refs);
     g_test_add_func("/git-wire/pack", test_pack);
+    g_test_add_func("/git-wire/stream", test_stream);
     return g_test_run();
 }
