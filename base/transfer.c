@@ -1,9 +1,9 @@
 #include "base/transfer.h"
 
 #include <signal.h>
-#include <string.h>
 
 #include "base/transfer_exchange.h"
+#include "base/transfer_redirect.h"
 #include "base/transfer_watch.h"
 #include "base/url.h"
 
@@ -12,6 +12,10 @@
 #define HOST_CONNECTIONS 50
 #define CONNECTIONS_PER_SLOW_REPLY 3
 #define SLOW_REPLY (20 * G_TIME_SPAN_MILLISECOND)
+/* Likewise a few hosts at a time keep a tick busy, until some prove far away or hang. */
+#define FIRST_HOSTS 8
+#define HOSTS_PER_LATE_REPLY 3
+#define LATE_REPLY (100 * G_TIME_SPAN_MILLISECOND)
 /* Past the first figure only a host with no transfer may begin one, so that hosts which hang
  * cannot starve the others. The second keeps within the usual 1,024 file descriptors. */
 #define CROWDED 150
@@ -34,8 +38,8 @@ typedef struct {
 
     Exchange *exchange;
     CURL *handle;
-    int64_t expires; /* by loop_clock() */
-    int64_t slow_at; /* by the loop's `idle`; NEVER once it has been counted */
+    int64_t expires;          /* by loop_clock() */
+    int64_t slow_at, late_at; /* by the loop's `idle`; NEVER once it has been counted */
 } Transfer;
 
 struct TransferLoop {
@@ -46,43 +50,16 @@ struct TransferLoop {
     GQueue watches;    /* of Watch */
     GPtrArray *spare;  /* of Exchange */
     size_t held;
+    unsigned busy_hosts, hosts_allowed, most_active;
 
     /* In microseconds. Our own work makes no host slow and times out no transfer. */
     int64_t deadline, idle, in_handlers;
 };
 
-typedef CURLU Url;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Url, curl_url_cleanup)
-
-static Url *url_parse(const char *text)
-{
-    Url *url = curl_url();
-    curl_url_set(url, CURLUPART_URL, text, 0);
-    return url;
-}
-
-/* NULL if the URL has no such part. */
-static char *url_part(Url *url, CURLUPart part)
-{
-    char *text = NULL;
-    curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
-    char *copy = g_strdup(text);
-    curl_free(text);
-    return copy;
-}
-
-static char *url_origin(Url *url)
-{
-    g_autofree char *scheme = url_part(url, CURLUPART_SCHEME);
-    g_autofree char *host = url_part(url, CURLUPART_HOST);
-    g_autofree char *port = url_part(url, CURLUPART_PORT);
-    g_autofree char *origin = g_strjoin(" ", scheme, host, port, NULL);
-    return g_ascii_strdown(origin, -1);
-}
-
 TransferLoop *transfer_loop_new(void)
 {
     TransferLoop *loop = g_new0(TransferLoop, 1);
+    loop->hosts_allowed = FIRST_HOSTS;
     loop->hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     loop->spare = g_ptr_array_new_with_free_func((GDestroyNotify)exchange_free);
     return loop;
@@ -137,8 +114,8 @@ static Host *find_host(TransferLoop *loop, const char *address)
 static void enqueue(TransferLoop *loop, Transfer *transfer)
 {
     Host *host = transfer->host = find_host(loop, transfer->request.url);
-    if (!host->waiting.length)
-        g_queue_push_tail(&loop->backlog, host);
+    if (!host->waiting.length) /* a busy host goes on while its connection is open */
+        g_queue_push_nth(&loop->backlog, host, host->active ? 0 : -1);
     if (transfer->redirects || transfer->request.continues)
         g_queue_push_head_link(&host->waiting, &transfer->link);
     else
@@ -151,7 +128,6 @@ static void start_libcurl(TransferLoop *loop)
         return;
     curl_global_init(CURL_GLOBAL_DEFAULT);
     loop->multi = curl_multi_init();
-    curl_multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS, (long)ALL_CONNECTIONS);
 }
 
 void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler handler, void *context)
@@ -201,7 +177,7 @@ static void release(TransferLoop *loop, Transfer *transfer)
     if (!transfer->exchange)
         return;
     g_queue_unlink(&loop->active, &transfer->link);
-    transfer->host->active--;
+    loop->busy_hosts -= !--transfer->host->active;
     exchange_reset(transfer->exchange);
     g_ptr_array_add(loop->spare, g_steal_pointer(&transfer->exchange));
 }
@@ -223,13 +199,18 @@ static void begin(TransferLoop *loop, Transfer *transfer)
     GPtrArray *spare = loop->spare;
     transfer->exchange =
         spare->len ? g_ptr_array_steal_index(spare, spare->len - 1) : exchange_new(&loop->held);
-    transfer->host->active++;
+    loop->busy_hosts += !transfer->host->active++;
     g_queue_push_tail_link(&loop->active, &transfer->link);
+    /* libcurl closes the connection that has been idle longest. With TLS each holds 100 kB. */
+    loop->most_active = MAX(loop->most_active, loop->active.length);
+    curl_multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS,
+                      (long)loop->most_active + FIRST_CONNECTIONS);
 
     int64_t timeout = MIN(transfer->request.access.timeout, DAY) * G_USEC_PER_SEC;
     int64_t time_left = CLAMP(loop->deadline - g_get_monotonic_time(), 0, timeout);
     transfer->expires = loop_clock(loop) + timeout;
     transfer->slow_at = loop->idle + SLOW_REPLY;
+    transfer->late_at = loop->idle + LATE_REPLY;
 
     const char *refusal;
     transfer->handle =
@@ -252,17 +233,22 @@ static Transfer *dequeue(TransferLoop *loop, GList *place)
     return transfer;
 }
 
+static bool has_room(const TransferLoop *loop, const Host *host)
+{
+    return host->active ? host->active < host->allowed && loop->active.length < CROWDED
+                        : loop->busy_hosts < loop->hosts_allowed;
+}
+
 /* Goes round the hosts, one transfer at a time, until none has room. */
 static void admit(TransferLoop *loop)
 {
     for (bool began = true; began;) {
         began = false;
         for (GList *place = loop->backlog.head, *next; place; place = next) {
-            const Host *host = place->data;
             next = place->next;
             if (loop->active.length >= ALL_CONNECTIONS)
                 return;
-            if (host->active >= (loop->active.length < CROWDED ? host->allowed : 1))
+            if (!has_room(loop, place->data))
                 continue;
             begin(loop, dequeue(loop, place));
             began = true;
@@ -270,39 +256,12 @@ static void admit(TransferLoop *loop)
     }
 }
 
-Access access_anonymous(const Access *access)
-{
-    return (Access){.ca_file = access->ca_file, .timeout = access->timeout};
-}
-
-/* Points the transfer at `location`, or returns why not. libcurl's own following would carry
- * headers such as PRIVATE-TOKEN to any host. */
+/* Points the transfer at `location`, or returns why not. */
 static const char *redirect(Transfer *transfer, const char *location)
 {
-    Request *request = &transfer->request;
     if (++transfer->redirects > MAX_REDIRECTS)
         return "more than " G_STRINGIFY(MAX_REDIRECTS) " redirects; they probably form a loop";
-
-    g_autoptr(Url) from = url_parse(request->url);
-    g_autoptr(Url) to = url_parse(location);
-    g_autofree char *from_origin = url_origin(from);
-    g_autofree char *to_origin = url_origin(to);
-    bool stays = strcmp(from_origin, to_origin) == 0;
-    g_autofree char *user = stays ? url_part(from, CURLUPART_USER) : NULL;
-    g_autofree char *password = stays ? url_part(from, CURLUPART_PASSWORD) : NULL;
-    curl_url_set(to, CURLUPART_USER, user, 0);
-    curl_url_set(to, CURLUPART_PASSWORD, password, 0);
-    g_autofree char *url = url_part(to, CURLUPART_URL);
-    if (!url || !url_is_http(url))
-        return "redirected to something other than an http or https URL";
-
-    if (!stays) {
-        request->access = access_anonymous(&request->access);
-        transfer->left_origin = true;
-    }
-    g_free((char *)request->url);
-    request->url = g_steal_pointer(&url);
-    return NULL;
+    return request_redirect(&transfer->request, location, &transfer->left_origin);
 }
 
 static void finish(TransferLoop *loop, Transfer *transfer, CURLcode result)
@@ -353,7 +312,12 @@ static int64_t review(TransferLoop *loop)
         Transfer *transfer = link->data;
         Host *host = transfer->host;
         next = link->next;
-        sleep = MIN(sleep, MIN(transfer->expires - now, transfer->slow_at - loop->idle));
+        sleep = MIN(sleep, transfer->expires - now);
+        sleep = MIN(sleep, MIN(transfer->slow_at, transfer->late_at) - loop->idle);
+        if (transfer->late_at <= loop->idle) {
+            loop->hosts_allowed += HOSTS_PER_LATE_REPLY;
+            transfer->late_at = NEVER;
+        }
         if (transfer->slow_at <= loop->idle) {
             host->allowed = MIN(host->allowed + CONNECTIONS_PER_SLOW_REPLY, host->most);
             transfer->slow_at = NEVER;

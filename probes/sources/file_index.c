@@ -4,15 +4,12 @@
 
 #include "probes/cursor.h"
 
-/* The summary; a Row for each closed file, in order of name; an OpenRow for each open one; and the
- * cursor, gaps and trouble of each of those. The rows are searched where they lie, so that 100,000
- * finished runs need no decoding. */
-#define SUMMARY "(xxtuu)"
-#define ROW "(tuuuu)"
-#define OPEN_ROW "(" ROW "xttuuuu)"
-#define SPAN "(xx)"
-#define EXTRAS "(aya" SPAN "s)"
-#define INDEX "(a" SUMMARY "a" ROW "a" OPEN_ROW "a" EXTRAS ")"
+/* The SummaryRow; a Row for each closed file, in order of name; an OpenRow for each open one; and
+ * the cursor, gaps and trouble of each of those. The rows are searched where they lie, so that
+ * 100,000 finished runs need no decoding. They are typed only as words, since GLib's work on each
+ * part of a value grows with the length of its type; so a new layout needs a new INDEX. */
+#define INDEX "(atatataay)"
+#define EXTRAS 3
 
 typedef struct {
     Time since, read_at;
@@ -79,7 +76,8 @@ static FileRecord record_of(const Row *row)
 static const void *array_at(GVariant *tuple, size_t place, size_t *count, size_t size)
 {
     g_autoptr(GVariant) array = g_variant_get_child_value(tuple, place);
-    return g_variant_get_fixed_array(array, count, size);
+    *count = g_variant_get_size(array) / size;
+    return g_variant_get_data(array);
 }
 
 static IndexSummary summary_in(GVariant *value)
@@ -98,7 +96,7 @@ static SummaryRow summary_row(IndexSummary summary)
     return (SummaryRow){summary.since, summary.read_at, summary.recent_from, flags};
 }
 
-static FileRecord decode_open(const OpenRow *row, GVariant *extras)
+static FileRecord decode_open(const OpenRow *row, GVariant *extras, size_t first)
 {
     FileRecord record = record_of(&row->row);
     record.open = true;
@@ -110,15 +108,14 @@ static FileRecord decode_open(const OpenRow *row, GVariant *extras)
     record.refusal = row->refusal;
 
     size_t size;
-    const void *cursor = array_at(extras, 0, &size, 1);
+    const void *cursor = array_at(extras, first, &size, 1);
     record.cursor = size ? g_bytes_new(cursor, size) : NULL;
-    const Span *gaps = array_at(extras, 1, &size, sizeof *gaps);
+    const void *gaps = array_at(extras, first + 1, &size, sizeof(Span));
     if (size)
         record.gaps =
-            g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *gaps), gaps, (guint)size);
-    g_autoptr(GVariant) trouble = g_variant_get_child_value(extras, 2);
-    const char *text = g_variant_get_string(trouble, &size);
-    record.trouble = size ? g_strdup(text) : NULL;
+            g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Span)), gaps, (guint)size);
+    const char *trouble = array_at(extras, first + 2, &size, 1);
+    record.trouble = size ? g_strndup(trouble, size) : NULL;
     return record;
 }
 
@@ -137,11 +134,10 @@ FileIndex *file_index_decode(GBytes *memory)
 
     size_t count;
     const OpenRow *open = array_at(index->value, 2, &count, sizeof *open);
-    g_autoptr(GVariant) all_extras = g_variant_get_child_value(index->value, 3);
-    for (size_t i = 0; i < MIN(count, g_variant_n_children(all_extras)); i++) {
-        g_autoptr(GVariant) extras = g_variant_get_child_value(all_extras, i);
-        hold(index, decode_open(&open[i], extras), false);
-    }
+    g_autoptr(GVariant) extras = g_variant_get_child_value(index->value, 3);
+    count = MIN(count, g_variant_n_children(extras) / EXTRAS);
+    for (size_t i = 0; i < count; i++)
+        hold(index, decode_open(&open[i], extras, i * EXTRAS), false);
     index->unseen = index->count + g_hash_table_size(index->held);
     return index;
 }
@@ -280,9 +276,16 @@ typedef struct {
     GPtrArray *extras;     /* of floating GVariant */
 } Encoding;
 
-static GVariant *array_of(const char *type, const void *elements, size_t count, size_t size)
+static GVariant *words_of(const void *rows, size_t size)
 {
-    return g_variant_new_fixed_array(G_VARIANT_TYPE(type), elements, count, size);
+    return g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, rows, size / sizeof(uint64_t),
+                                     sizeof(uint64_t));
+}
+
+static void add_extra(Encoding *encoding, const void *bytes, size_t size)
+{
+    g_ptr_array_add(encoding->extras,
+                    g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bytes, size, 1));
 }
 
 static void encode_held(const FileRecord *record, void *context)
@@ -298,12 +301,9 @@ static void encode_held(const FileRecord *record, void *context)
     size_t size = 0;
     const void *cursor = record->cursor ? g_bytes_get_data(record->cursor, &size) : NULL;
     const GArray *gaps = record->gaps;
-    GVariant *extras[] = {
-        array_of("y", cursor, size, 1),
-        array_of(SPAN, gaps ? gaps->data : NULL, gaps ? gaps->len : 0, sizeof(Span)),
-        g_variant_new_string(record->trouble ? record->trouble : ""),
-    };
-    g_ptr_array_add(encoding->extras, g_variant_new_tuple(extras, G_N_ELEMENTS(extras)));
+    add_extra(encoding, cursor, size);
+    add_extra(encoding, gaps ? gaps->data : NULL, gaps ? gaps->len * sizeof(Span) : 0);
+    add_extra(encoding, record->trouble, record->trouble ? strlen(record->trouble) : 0);
 }
 
 static GVariant *merge_rows(const FileIndex *index, GArray *fresh)
@@ -318,7 +318,7 @@ static GVariant *merge_rows(const FileIndex *index, GArray *fresh)
         else if (index->kept[old++])
             rows[count++] = index->rows[old - 1];
     }
-    return array_of(ROW, rows, count, sizeof *rows);
+    return words_of(rows, count * sizeof *rows);
 }
 
 GBytes *file_index_encode(FileIndex *index, IndexSummary summary)
@@ -332,10 +332,10 @@ GBytes *file_index_encode(FileIndex *index, IndexSummary summary)
     g_autoptr(GPtrArray) extras = g_ptr_array_new();
     foreach_held(index, encode_held, &(Encoding){closed, open, extras});
     GVariant *parts[] = {
-        array_of(SUMMARY, &new, 1, sizeof new),
+        words_of(&new, sizeof new),
         merge_rows(index, closed),
-        array_of(OPEN_ROW, open->data, open->len, sizeof(OpenRow)),
-        g_variant_new_array(G_VARIANT_TYPE(EXTRAS), (GVariant **)extras->pdata, extras->len),
+        words_of(open->data, open->len * sizeof(OpenRow)),
+        g_variant_new_array(G_VARIANT_TYPE_BYTESTRING, (GVariant **)extras->pdata, extras->len),
     };
     return cursor_pack(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
 }

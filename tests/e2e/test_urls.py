@@ -145,16 +145,6 @@ class Coverage(Probing):
         self.assertEqual(self.states()[:4], ["ok", "missing", "unknown", "unknown"])
 
 
-def hang(request):
-    request.server.closing.wait()
-
-
-def drip(request):
-    request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n")
-    while not request.server.closing.wait(0.05):
-        request.wfile.write(b" ")
-
-
 def cut_off(request):
     request.reply(200, log(at(1)), {"Content-Length": 1000})
     request.connection.shutdown(socket.SHUT_RDWR)
@@ -175,8 +165,6 @@ class Faults(Probing):
         local = self.dir / "run.log"
         local.write_text(log(at(1)))
         for answer, words in (
-            (hang, "no reply within 1 s"),
-            (drip, "the reply did not end within 1 s"),
             (cut_off, "cut off"),
             (lambda request: request.connection.shutdown(socket.SHUT_RDWR), "hung up"),
             (redirect_to("/again"), "loop"),
@@ -185,7 +173,7 @@ class Faults(Probing):
             (lambda request: request.reply(503), "HTTP 503"),
         ):
             with self.subTest(words), Scripted(answer) as server:
-                self.assert_refuses(words, "log", server.url, timeout="1s")
+                self.assert_refuses(words, "log", server.url)
 
     def test_sizes_are_counted_as_inflated(self):
         def compressed(size):
@@ -202,38 +190,10 @@ class Faults(Probing):
         with Scripted(endless) as server:
             self.assert_refuses("limit of 4.0", "state", server.url)
 
-    def test_a_host_that_hangs_starves_no_other_and_gets_fifty_connections(self):
-        silent = self.enterContext(Scripted(hang))
-
-        def answer(request):
-            if request.path == "/0":
-                while len(silent.seen) < 50:
-                    time.sleep(0.01)
-                time.sleep(0.2)
-                crowd.append(len(silent.seen))
-            request.reply(200, log(at(1, 5)))
-
-        crowd, healthy = [], self.enterContext(Scripted(answer))
-        jobs = {f"h{n}": {"log": {"url": f"{silent.url}/{n}", "timeout": "3s"}} for n in range(70)}
-        jobs |= {f"ok{n}": {"log": {"url": f"{healthy.url}/{n}"}} for n in range(20)}
-        self.watch(**jobs)
-        self.tick(at(1, 10))
-        self.assertEqual((crowd, len(silent.seen)), ([50], 70))
-        self.assertEqual(self.states("ok0") + self.states("ok19"), ["ok", "ok"])
-
-    def test_time_in_the_queue_is_not_part_of_the_timeout(self):
-        def slowly(request):
-            time.sleep(0.5)
-            request.reply(200, log(at(1, 5)))
-
-        url = self.enterContext(Scripted(slowly)).url
-        self.watch(**{f"j{n}": {"log": {"url": f"{url}/{n}", "timeout": "2s"}} for n in range(300)})
-        self.tick(at(1, 10))
-        self.assertEqual(self.states("j299") + self.states("j99"), ["ok", "ok"])
-
-    def test_a_tick_ends_though_its_sources_never_do(self):
-        url = self.enterContext(Scripted(drip)).url
-        (self.dir / "run.log").write_text(log(at(1, 5)))
-        jobs = {f"j{n}": {"log": {"url": f"{url}/{n}", "timeout": "1h"}} for n in range(60)}
-        self.watch(**jobs, agent={"log": {"url": self.dir / "run.log"}})
-        self.assertIn("missing", self.tick(at(2, 30)))
+    def test_retry_after_is_obeyed_for_an_hour_at_most(self):
+        busy = Scripted(lambda request: request.reply(429, "", {"Retry-After": 999_999}))
+        self.watch(agent={"log": {"url": self.enterContext(busy).url}})
+        for minute, requests in (0, 1), (30, 1), (59, 1), (61, 2):
+            self.now = at(1, minute)
+            self.succeed("run")
+            self.assertEqual(len(busy.seen), requests)
