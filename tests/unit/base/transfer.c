@@ -90,8 +90,8 @@ static unsigned ended_at(const Server *server, Time time)
 
 static void run(TransferLoop *loop)
 {
-    clock_now = 0;
     transfer_loop_run(loop, BUDGET);
+    clock_now = 0;
 }
 
 static void test_a_reply_that_never_ends(void)
