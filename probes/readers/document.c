@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "probes/readers/transcripts/dialect.h"
 
 #define MOST_JSON_VALUES 1000000
 
@@ -28,11 +27,9 @@ bool document_text(const Document *document, Slice *text, GError **error)
     return true;
 }
 
-bool document_check_kind(const Document *document, Slice text, GError **error)
+bool document_refuse_transcript(const char *program, GError **error)
 {
-    const char *program = document->offset ? NULL : transcript_program(text);
-    return !program ||
-           fail(error, "the file is a transcript of %s; read it with `transcript`", program);
+    return fail(error, "the file is a transcript of %s; read it with `transcript`", program);
 }
 
 const char *const clock_names[] = {"agent", "watcher", NULL};

@@ -15,8 +15,8 @@ bool json_is_crowded(Slice text);
 /* The document without its byte order mark. Fails if that is not UTF-8's. */
 bool document_text(const Document *document, Slice *text, GError **error);
 
-/* Fails for a transcript, which a log's or a state file's reader would misread. */
-bool document_check_kind(const Document *document, Slice text, GError **error);
+/* Sets the error for a transcript that is given as a log or a state file, and returns false. */
+bool document_refuse_transcript(const char *program, GError **error);
 
 /* The values of a `clock` setting. */
 extern const char *const clock_names[];

@@ -165,7 +165,7 @@ static Key read_name(Slice name)
     key.time_rank = meaning.time_rank;
     /* error_at and retry_ms hold no error and no count. */
     key.role = key.timely ? ROLE_NONE : meaning.role;
-    key.rank = meaning.rank + (key.past ? 1000 : 0);
+    key.rank = meaning.rank + (key.past ? PAST_RANK : 0);
     return key;
 }
 

@@ -40,6 +40,8 @@ typedef enum {
     ROLE_COUNT,
 } Role;
 
+#define PAST_RANK 1000 /* is added to the rank of a `past` key */
+
 typedef struct {
     TimeRole time_role;
     Role role;

@@ -82,8 +82,7 @@ static void refuse_unread(Log *log, Slice line)
     if (log->options->entry)
         fail(&log->error, "no line matches `entry` and has a time, not even \"%s\"", shown);
     else
-        fail(&log->error, "no entry begins with a readable date and time, not even \"%s\"; set %s",
-             shown,
+        fail(&log->error, "its entries have no readable date and time, as in \"%s\"; set %s", shown,
              opening_read(slice_head(line, LONGEST_LINE)).stamp.has_date
                  ? "`entry` to match such lines"
                  : "`clock = \"watcher\"` to count the log's growth");
@@ -115,7 +114,9 @@ static bool split(Log *log, const Document *document, Memo *memo)
             log->error = g_steal_pointer(&lacking_order);
         if (!log->error && lacking_order)
             continue;
-        if (!log->error && !log->entries->len && (outline.unread.at || log->is_tail))
+        if (!log->error &&
+            (log->entries->len ? outline.undated > log->entries->len && outline.unread.at
+                               : outline.unread.at || log->is_tail))
             refuse_unread(log, log->is_tail ? log->text : outline.unread);
         return !outline.is_rewritten;
     }
@@ -252,8 +253,7 @@ static bool read_log(const Probe *probe, const Document *document, Reading *read
     const LogOptions *options = probe->options;
     bool by_watcher = g_strcmp0(options->clock, "watcher") == 0;
     Slice text;
-    if (!document_text(document, &text, error) ||
-        (!by_watcher && !document_check_kind(document, text, error)))
+    if (!document_text(document, &text, error))
         return false;
     if (slice_size(text) > G_MAXINT32)
         return fail(error, "the log is larger than 2 GB; trim or rotate it");

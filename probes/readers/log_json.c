@@ -3,6 +3,7 @@
 #include "probes/readers/document.h"
 #include "probes/readers/log_text.h"
 #include "probes/readers/state_facts.h"
+#include "probes/readers/transcripts/dialect.h"
 
 /* jansson may take 200 bytes for each byte, so it is given one entry at a time. */
 #define LONGEST_VALUE (1 << 20)
@@ -41,7 +42,11 @@ static void add_object(Outline *outline, json_t *object, Slice source)
     Facts facts = state_facts_of_entry(object);
     Line line = {.place = (uint32_t)(source.at - log->text.at),
                  .text = slice_head(source, LONGEST_LINE)};
-    if (slice_find(facts.status_text, " | ")) /* a template, which lists the choices */
+    /* A transcript's events may be the output that a dated line has announced. */
+    const Dialect *dialect = dialect_of(object);
+    if (dialect && (!log->entries->len || log_entry(log, log->entries->len - 1)->is_record))
+        document_refuse_transcript(dialect->program, &log->error);
+    if (dialect || slice_find(facts.status_text, " | ")) /* a template lists the choices */
         return;
     if (outline_add_record(outline, &line, &facts))
         return;

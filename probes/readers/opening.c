@@ -60,7 +60,9 @@ static LeadWords read_lead_words(Slice text)
         lead.in_field = word.opens_field ? 1 : lead.in_field + 1;
         lead.is_of_run |= word_is(&word, WORD_RUN | WORD_LEVEL) ||
                           (word.meaning.outcome && !word_is(&word, WORD_VALUE));
-        lead.is_of_other_time |= word_is(&word, WORD_OTHER_TIME);
+        lead.is_of_other_time |= word_is(&word, WORD_OTHER_TIME) ||
+                                 slice_begins(word.text, "next_") ||
+                                 (lead.count > 1 && slice_begins(word.text, "last_"));
         lead.last = word;
     }
     Slice gap = {lead.last.text.end, text.end};

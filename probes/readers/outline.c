@@ -150,7 +150,7 @@ static bool is_part_of_section(const Outline *outline, const Stamp *stamp, Time 
     if (outline->run.level)
         return outline->run.level > 1 && time < log_entry(outline->log, outline->run.index)->time;
     return outline->day.level > 1 && !stamp->has_clock &&
-           time < log_entry(outline->log, outline->day.index)->time;
+           time <= log_entry(outline->log, outline->day.index)->time;
 }
 
 static Entry *add_heading(Outline *outline, const Line *line)
@@ -177,6 +177,7 @@ static Entry *add_heading(Outline *outline, const Line *line)
     bool is_in_body =
         outline->is_open && (open_level ? open_level < opening->level : holds_headings);
     if (!is_in_body) {
+        outline->undated += may_open && !stamp.has_date;
         outline_close(outline, line->place);
         outline->heading = line->place + 1;
         outline->heading_level = opening->level;
@@ -218,7 +219,8 @@ static bool is_peer(const Outline *outline, const Opening *opening)
 {
     const Opening *opener = &outline->opened_by;
     bool timed = opening->stamp.has_clock;
-    if (opening->lead == LEAD_LABEL && !timed && opening->role != TIME_ROLE_TIME)
+    if ((opening->lead == LEAD_LABEL && !timed && opening->role != TIME_ROLE_TIME) ||
+        (opening->indent >= 4 && opening->lead < LEAD_RUN))
         return false;
     if (!outline->is_open || opener->level)
         return true;
@@ -293,6 +295,10 @@ Entry *outline_add(Outline *outline, Line *line)
         (line->is_record && !outline->run.level) ||
         (is_peer(outline, opening) &&
          (!under_heading || may_open_under_heading(outline, opening, resolve(outline, &stamp))));
+    /* Output below a banner may quote an earlier time. */
+    if (opens && outline->is_open && outline->opened_by.is_banner && !opening->is_banner &&
+        opening->lead != LEAD_NOTHING)
+        opens = resolve(outline, &stamp) >= last_entry(outline)->time;
     return opens || is_later_news(outline, line)
                ? open_entry(outline, line, &stamp, resolve(outline, &stamp))
                : NULL;

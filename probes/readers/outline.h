@@ -28,6 +28,7 @@ struct Outline {
     bool in_template;  /* a cue such as "## Format" has announced a specimen of an entry */
     bool template_due; /* and its fenced block has yet to come */
     Slice unread;      /* the first line that is no entry, title or instruction */
+    guint undated;     /* headings with a time of day and no date */
     uint32_t opener;   /* 1 + the place of a line that `entry` matched, and that has no time */
 
     Section day, run; /* the one with a date alone, and the one with a time of day */

@@ -195,23 +195,24 @@ static const RecordValue *choose_status(const Record *record, Status *status)
     int best_order = 0;
     for (const RecordValue *value = record->statuses; value < end; value++) {
         Status said = status_of_value(value->text);
-        int order = value->rank + (said.outcome                     ? 0
-                                   : said.flags & SIGHTING_ENDS_RUN ? 20000
-                                                                    : 10000);
-        if (!best || order < best_order ||
-            (order == best_order && status->outcome == OUTCOME_RUNNING))
-            best = value, best_order = order, *status = said;
+        int vagueness = said.outcome ? 0 : said.flags & SIGHTING_ENDS_RUN ? 2 : 1;
+        int order = vagueness * 2 * PAST_RANK + value->rank;
+        if (!best || order < best_order + (status->outcome == OUTCOME_RUNNING)) {
+            best = value;
+            best_order = order;
+            *status = said;
+        }
     }
-    for (const RecordValue *value = record->statuses; value < end && status->outcome == OUTCOME_OK;
-         value++) {
+    for (const RecordValue *value = record->statuses; value < end; value++) {
+        if (value == best || status->outcome != OUTCOME_OK || value->past != best->past)
+            continue;
         Status said = status_of_value(value->text);
-        Slice rest = value->text;
-        slice_skip(&rest, G_CSET_a_2_z G_CSET_A_2_Z "_");
-        bool is_verdict = slice_is_empty(rest) && (status->flags & SIGHTING_BARE) &&
-                          value->rank % 1000 <= key_named(slice_of("result")).rank &&
-                          said.outcome != OUTCOME_RUNNING;
-        if (value->past == best->past && (said.outcome == OUTCOME_FAILED || is_verdict)) {
-            best = value, *status = said;
+        bool is_name = slice_is_empty(slice_trim(value->text, G_CSET_a_2_z G_CSET_A_2_Z "_"));
+        bool is_verdict = is_name && said.outcome != OUTCOME_RUNNING &&
+                          value->rank % PAST_RANK <= key_named(slice_of("result")).rank;
+        if (said.outcome == OUTCOME_FAILED || (is_verdict && (status->flags & SIGHTING_BARE))) {
+            best = value;
+            *status = said;
             status->flags |= said.outcome ? 0 : SIGHTING_ENDS_RUN;
         }
     }

@@ -10,6 +10,7 @@
 #include "probes/readers/json_path.h"
 #include "probes/readers/state_facts.h"
 #include "probes/readers/timestamp.h"
+#include "probes/readers/transcripts/dialect.h"
 
 #define CURSOR_TYPE "(ttxxxxbi)"
 
@@ -268,11 +269,16 @@ static bool read_state(const Probe *probe, const Document *document, Reading *re
 {
     const StateOptions *options = probe->options;
     Slice text;
-    if (!document_text(document, &text, error) || !document_check_kind(document, text, error))
+    if (!document_text(document, &text, error))
         return false;
-    g_autoptr(json_t) root = parse(text, error);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(json_t) root = parse(text, &cause);
+    const Dialect *dialect = root ? dialect_of(root) : NULL;
+    const char *program = dialect ? dialect->program : root ? NULL : transcript_program(text);
+    if (program)
+        return document_refuse_transcript(program, error);
     if (!root)
-        return false;
+        return fail(error, "%s", cause->message);
 
     json_t *state = options->select ? json_path_find(root, options->select, error) : root;
     if (!state)

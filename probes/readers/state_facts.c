@@ -67,6 +67,11 @@ static void add_members(Record *record, json_t *object, const StateOptions *opti
         if (gives_outcome ? options->status_key != NULL
                           : key.role < ROLE_QUESTION && options->retries_key)
             key.role = ROLE_NONE;
+        /* A phase may be any step of a run, so only a known one counts. */
+        if (key.role == ROLE_STATUS && slice_find(slice_of(name), "phase") &&
+            (status_of_value(record_json_text(value, &(ValueBuffer){0})).flags &
+             SIGHTING_UNKNOWN_STATUS))
+            key = (Key){.role = ROLE_MESSAGE, .rank = PAST_RANK};
         record->awaits_run |= is_next_run(name);
         record_add_json(record, &key, value);
     }
@@ -140,26 +145,38 @@ static void add_timed_member(Record *record, json_t *object, const StateOptions 
         add_members(record, only_timed_member(object, options), options);
 }
 
-/* An object under a name such as last_run may hold the status that the file lacks, or times that
- * have as good a claim as one under an unknown name. */
-static void add_last_members(Record *record, json_t *object, const StateOptions *options)
+/* An object under a name such as last_run or result may hold the status that the file lacks. */
+static void add_inner_status(Record *record, json_t *object, const StateOptions *options)
 {
     const char *name, *inner_name;
     json_t *value, *inner;
-    json_object_foreach (object, name, value) {
-        Key key = key_named(slice_of(name));
-        if (!key.past)
+    json_object_foreach (options->status_key ? NULL : object, name, value) {
+        Key key = json_is_object(value) ? key_named(slice_of(name)) : (Key){0};
+        bool is_verdict = key.role == ROLE_STATUS ||
+                          (key.past && key.time_role == TIME_ROLE_TIME) ||
+                          g_ascii_strcasecmp(name, "response") == 0;
+        if (!is_verdict || record_facts(record, false).status.labelled)
             continue;
-        bool is_run = key.time_role == TIME_ROLE_TIME || key.role == ROLE_STATUS;
-        Record times = {0};
         json_object_foreach (value, inner_name, inner) {
             Key inner_key = key_named(slice_of(inner_name));
-            if (is_run && inner_key.role == ROLE_STATUS && !options->status_key &&
-                !record_facts(record, false).status.labelled)
+            inner_key.time_role = TIME_ROLE_NONE;
+            if (inner_key.role)
                 record_add_json(record, &inner_key, inner);
+        }
+    }
+}
+
+/* Times within a member such as lastChecks have as good a claim as one under an unknown name. */
+static void count_inner_times(Record *record, json_t *object)
+{
+    const char *name, *inner_name;
+    json_t *value, *inner;
+    json_object_foreach (record->guesses ? object : NULL, name, value) {
+        Record times = {0};
+        json_object_foreach (key_named(slice_of(name)).past ? value : NULL, inner_name, inner) {
             record_add_json(&times, &(Key){.timely = true}, inner);
         }
-        record->guesses += record->guesses ? times.guesses : 0;
+        record->guesses += times.guesses;
     }
 }
 
@@ -315,7 +332,8 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
         record_add_json(&record, &(Key){.time_role = TIME_ROLE_TIME, .timely = true}, state);
     if (!options->time_key)
         add_timed_member(&record, state, options);
-    add_last_members(&record, state, options);
+    add_inner_status(&record, state, options);
+    count_inner_times(&record, state);
 
     add_set_key(&record, state, options->time_key, (Key){.time_role = TIME_ROLE_TIME});
     add_set_key(&record, state, options->start_key, (Key){.time_role = TIME_ROLE_START});
@@ -345,6 +363,7 @@ Facts state_facts_of_entry(json_t *object)
     add_members(&record, object, &unaided);
     if (!record_knows_time(&record) && !record.guesses)
         add_members(&record, only_timed_member(object, &unaided), &unaided);
+    add_inner_status(&record, object, &unaided);
     Facts facts = record_facts(&record, true);
     Slice level = record.values[ROLE_LEVEL].text;
     if (!facts.status.labelled && meaning_of(level).outcome == OUTCOME_FAILED)

@@ -48,6 +48,7 @@ static void test_usual_keys(void)
         {"{'ts':1790838000,'status':'no_error'}", "07:00 +unknown"},
         {"{'ts':1790838000,'status':'2 feeds failed'}", "07:00 +unknown"},
         {"{'ts':1790838000,'status':'drafting_done'}", "07:00 ok"},
+        {"{'ts':1790838000,'phase':'drafting'}", "07:00"},
         {"{'ts':1790838000,'status':'busy_skip'}", "07:00 skipped"},
         {"{'ts':1790838000,'status':'completed','conclusion':'skipped'}", "07:00 skipped"},
         {"{'ts':1790838000,'status':'completed','conclusion':'stale'}", "07:00 +ends +unknown"},
