@@ -13,6 +13,7 @@ static void add_tool(Session *session, const json_t *part)
     const char *id = text_at(part, "callID"), *error = text_at(part, "state.error");
     session_call(session, id, NULL, text_at(part, "tool"), value_at(part, "state.input"));
     session_answer(session, id, value_at(part, error ? "state.error" : "state.output"));
+    session->run.flags |= RUN_STEP_HAS_CALL;
     if (error && strstr(error, "rejected permission")) {
         session_deny(session, text_at(part, "tool"));
         session_warn(session, NULL, error);
@@ -26,10 +27,14 @@ static void add_finish(Session *session, const json_t *part)
                   count_at(tokens, "cache.read") + count_at(tokens, "cache.write");
     session_spend(session, (Usage){.cost = dollars_at(part, "cost"),
                                    .tokens = MAX(sum, count_at(tokens, "total"))});
+    /* Older versions state no reason. */
     const char *reason = text_at(part, "reason");
+    if (!reason)
+        reason = session->run.flags & RUN_STEP_HAS_CALL ? "tool-calls" : "stop";
+    session->run.flags &= ~RUN_STEP_HAS_CALL;
     if (session->run.flags & RUN_FAILED)
         return;
-    if (!reason || g_str_equal(reason, "tool-calls") || g_str_equal(reason, "unknown")) {
+    if (g_str_equal(reason, "tool-calls") || g_str_equal(reason, "unknown")) {
         session_touch(session);
         return;
     }

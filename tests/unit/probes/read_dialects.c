@@ -221,6 +221,8 @@ static void test_opencode(void)
         {START USE FINISH("tool-calls") START FINISH("stop"), "07:00-07:00 ok",
          .usage = {0, 50 * CENT, 8}},
         {START USE FINISH("tool-calls"), "07:00-07:00 running"},
+        {START USE STEP("step_finish", "'part':{}") START STEP("step_finish", "'part':{}"),
+         "07:00-07:00 ok"},
         {START FINISH("stop") START FINISH("length"), "07:00-07:00 ok; 07:00-07:00 failed"},
         {STEP("error", "'error':{'name':'APIError','data':{'message':'No.','statusCode':401}}"),
          "07:00-07:00 failed +firm", "login expired or key invalid: HTTP 401: No."},
