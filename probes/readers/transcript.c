@@ -24,7 +24,7 @@ typedef struct {
     AgentRun replaced;
 
     JsonLine foreign; /* the first line of this read that is JSON and no event; without its value */
-    bool is_garbled;  /* a result cannot be parsed, and no event follows it */
+    bool is_garbled;  /* an event cannot be parsed, and no other follows it */
     size_t strays;    /* lines of other text */
 } Transcript;
 
@@ -155,7 +155,8 @@ static void add_line(Transcript *transcript, const JsonLine *line)
     bool is_event = line->type == LINE_JSON && add_value(transcript, line->value, labelled);
     if (!is_event && !transcript->dialect && !transcript->foreign.text.at)
         transcript->foreign = (JsonLine){line->type, line->text};
-    if (line->type == LINE_BROKEN && slice_find(line->text, "\"type\":\"result\""))
+    /* A line that breaks off only shows that the program was killed. */
+    if (line->type == LINE_BROKEN && line->text.end[-1] == '}')
         transcript->is_garbled = true;
     if (session->run.phase != PHASE_NO_EVENTS)
         session_grow(session);
@@ -250,7 +251,7 @@ static bool read_transcript(const Probe *probe, const Document *document, Readin
     if (session->error)
         return fail(error, "%s", session->error->message);
     if (transcript.is_garbled)
-        return fail(error, "the line with the run's result is not valid JSON");
+        return fail(error, "the last event, which may hold the run's result, is not valid JSON");
     if (!transcript.dialect && !check_eventless(&transcript, text, error))
         return false;
 

@@ -30,8 +30,10 @@ bool says(const json_t *event, const char *path, const char *text)
 
 static int64_t scaled_at(const json_t *event, const char *path, double scale)
 {
-    double number = json_number_value(value_at(event, path)) * scale;
-    return (int64_t)(CLAMP(number, 0, LARGEST_NUMBER) + 0.5);
+    const char *text = text_at(event, path);
+    double number =
+        (text ? g_ascii_strtod(text, NULL) : json_number_value(value_at(event, path))) * scale;
+    return number > 0 ? (int64_t)(MIN(number, LARGEST_NUMBER) + 0.5) : 0;
 }
 
 int64_t count_at(const json_t *event, const char *path)

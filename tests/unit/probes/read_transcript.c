@@ -23,7 +23,9 @@ static void test_layouts(void)
         {"ool_use'}]}}\n" INIT("a") SUCCESS, "ok"},
         {INIT("a") "{'type':'result','sub", "running"},
         {INIT("a") "{\n  'type': 'result',\n", "running"},
-        {INIT("a") RESULT("success", ","), "!result is not valid JSON"},
+        {INIT("a") RESULT("success", ","), "!is not valid JSON"},
+        {INIT("a") "{'type':'resKilled\n", "running"},
+        {RESULT("success", ",'num_turns':'2'"), "ok", "success after 2 turns"},
         {"", ""},
         {"{'type':'sys", ""},
     };
