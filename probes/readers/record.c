@@ -64,7 +64,7 @@ static bool add_time(Record *record, const Key *key, Slice value)
         is_day ? &record->day : &record->times[role == TIME_ROLE_END ? TIME_ROLE_TIME : role];
     record->guesses += !role;
     if (!best->rank || rank < best->rank)
-        *best = (RecordTime){stamp, rank, key->past};
+        *best = (RecordTime){stamp, rank};
     return true;
 }
 

@@ -11,8 +11,8 @@
 
 typedef struct {
     Stamp stamp;
-    int rank;  /* 0 while there is none */
-    bool past; /* as in its key */
+    int rank; /* 0 while there is none */
+
 } RecordTime;
 
 typedef struct {

@@ -54,24 +54,28 @@ static void add_members(Record *record, json_t *object, const StateOptions *opti
 {
     const char *name;
     json_t *value;
-    bool has_edit_times = is_definition(object);
+    bool is_job = is_definition(object);
     json_object_foreach (object, name, value) {
         Key key = key_named(slice_of(name));
         const char *time_setting = key.time_role == TIME_ROLE_START      ? options->start_key
                                    : key.time_role == TIME_ROLE_DEADLINE ? options->deadline_key
                                                                          : options->time_key;
-        if (time_setting || (has_edit_times && (is_edit_time(&key) || !key.time_role)))
+        if (time_setting || (is_job && (is_edit_time(&key) || !key.time_role)))
             key.time_role = TIME_ROLE_OTHER;
         bool gives_outcome =
             key.role < ROLE_RETRIES || key.role == ROLE_FAILURES || key.role == ROLE_LAST_ERROR;
         if (gives_outcome ? options->status_key != NULL
                           : key.role < ROLE_QUESTION && options->retries_key)
             key.role = ROLE_NONE;
-        /* A phase may be any step of a run, so only a known one counts. */
-        if (key.role == ROLE_STATUS && slice_find(slice_of(name), "phase") &&
-            (status_of_value(record_json_text(value, &(ValueBuffer){0})).flags &
-             SIGHTING_UNKNOWN_STATUS))
+        /* A phase may be any step of a run, and a job's own state is that of its schedule. */
+        bool is_doubtful =
+            key.role == ROLE_STATUS && (is_job || slice_find(slice_of(name), "phase"));
+        Status said = is_doubtful ? status_of_value(record_json_text(value, &(ValueBuffer){0}))
+                                  : STATUS_UNSTATED;
+        if ((said.flags & SIGHTING_UNKNOWN_STATUS) && !is_job)
             key = (Key){.role = ROLE_MESSAGE, .rank = PAST_RANK};
+        if (is_job && !key.past && (said.outcome == OUTCOME_OK || said.outcome == OUTCOME_RUNNING))
+            continue;
         record->awaits_run |= is_next_run(name);
         record_add_json(record, &key, value);
     }

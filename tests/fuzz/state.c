@@ -10,6 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         "select=runs.-1 & progress_key=n",
         "time_key=a.0 & start_key=b & status_key=c & deadline_key=d & retries_key=e",
         "clock=watcher",
+        "name=runs/20261001-070000/state.json & ok=good & failed=bad",
     };
     /* The last choice takes the path to select from the input's first line. */
     size_t choice = take_choice(&data, &size, G_N_ELEMENTS(settings) + 1);
