@@ -33,7 +33,7 @@ static const char *const *const secret_names =
 
 /* Names that have other uses too, so that the value must look random. */
 static const char *const *const doubtful_names =
-    WORDS("key", "pass", "pwd", "auth", "sig", "code", "session", "credentials");
+    WORDS("key", "pass", "pwd", "auth", "sig", "code", "credentials");
 
 /* Whole names whose value is a secret in a URL's query. */
 static const char *const *const query_names =
@@ -107,6 +107,13 @@ static size_t random_length(const char *at, const char *punctuation)
     return length >= SHORTEST_TOKEN && switches >= 4 ? span(at, punctuation, SIZE_MAX) : 0;
 }
 
+/* In text that was quoted as JSON, backslashes stand before it. */
+static size_t opening_quote(const char *at)
+{
+    size_t escapes = strspn(at, "\\");
+    return at[escapes] && strchr(QUOTES, at[escapes]) ? escapes + 1 : 0;
+}
+
 /* A value in quotes may hold blanks. */
 static size_t value_length(const char *at, const char *ends)
 {
@@ -162,7 +169,7 @@ static SecretPlace secret_after_separator(const SecretScan *scan, const char *at
     if (end == scan->text || !g_ascii_isalpha(end[-1]))
         return (SecretPlace){0};
     size_t skip = 1 + strspn(at + 1, " ");
-    skip += strspn(at + skip, QUOTES);
+    skip += opening_quote(at + skip);
     const char *value = at + skip;
     bool is_assigned = *at == '=' || strchr(QUOTES, value[-1]);
     bool is_password = ending(scan, end, password_names);
@@ -201,7 +208,7 @@ static SecretPlace secret_after_option(const SecretScan *scan, const char *at)
         skip += strspn(end, QUOTES ",");
     bool is_apart = at[skip] == ' ' || (at[skip - 1] != ',' && memchr(end, ',', at + skip - end));
     skip += strspn(at + skip, " ");
-    skip += strspn(at + skip, QUOTES);
+    skip += opening_quote(at + skip);
     const char *value = at + skip;
 
     if (scan->takes_password && at[1] == 'p' && end > at + 2)

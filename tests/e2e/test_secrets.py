@@ -210,6 +210,8 @@ class Secrets(Watcher):
         nginx = self.enterContext(Nginx(tls=False))
         known = self.secret()
         shaped = [f"ghp_A1{MARK}", f"sk-ant-A1{MARK}", f"API_KEY={MARK}", f"Bearer A1{MARK}"]
+        shaped += [f"--password {MARK}", f"-u me:{MARK}", f"/files?key={MARK}"]
+        shaped += [f"/bot700100200:AA1{MARK}/getMe", f"https://example.com/hooks/a1b2c3{MARK}"]
         words = [
             known,
             *shaped,

@@ -120,6 +120,9 @@ void agent_run_describe(const AgentRun *run, int64_t max_denials, GTimeZone *zon
     g_autofree char *loop = calls_loop(&run->calls);
     sighting->flags |= loop ? SIGHTING_CIRCLING : 0;
     sighting->usage = run->usage;
+    /* What is stated covers the turns, but not the waits between them. */
+    if (run->usage.duration)
+        sighting->usage.duration = MAX(run->usage.duration, run->newest - run->oldest);
     sighting->outcome = OUTCOME_RUNNING;
     if (run->phase == PHASE_NO_EVENTS && !run->error)
         return;

@@ -5,10 +5,9 @@
 #include "base/text.h"
 #include "probes/readers/fatal_message.h"
 
-#define LONGEST_PAUSE                                                                              \
-    (30 * MINUTE)       /* after which a prompt shows that the run before was killed               \
-                         */
-#define MOST_RUNS 10000 /* of one file; older ones are dropped */
+/* A prompt after so long a silence shows that the run before it was killed. */
+#define LONGEST_PAUSE (30 * MINUTE)
+#define MOST_RUNS 10000 /* that are sure to be kept of one read: the newest */
 #define ERROR_LENGTH 200
 #define NAMES_LENGTH 80
 
@@ -26,7 +25,8 @@ static void quote(char **place, const char *text, gssize size)
     *place = text ? text_excerpt(text, size, ERROR_LENGTH) : NULL;
 }
 
-/* The next run of a session may have the same start only if no more than the second is known. */
+/* Runs of one session are told apart by their starts. Where those may be equal, as when no time is
+ * stated, their places in the file serve. */
 static uint64_t run_id(const Session *session, const Sighting *sighting)
 {
     if (session->run.id || !session->id)
@@ -36,6 +36,7 @@ static uint64_t run_id(const Session *session, const Sighting *sighting)
     return may_share_start ? hash_number(session->id, session->run.offset) : session->id;
 }
 
+/* A finished run keeps its key if the file is read again, even with its beginning cut off. */
 static uint64_t sighting_key(const Session *session, const Sighting *sighting)
 {
     const AgentRun *run = &session->run;

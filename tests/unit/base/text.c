@@ -86,6 +86,7 @@ static void test_secrets_in_error_lines(void)
         "DB_PASS=«abc» MYSQL_PWD=«abc» AccountKey=«Zk9Rb4Tn6Vy8Hc3J»;Suffix=net password: «tr0ub4dor»",
         "-----BEGIN RSA PRIVATE KEY----- «MIIEow1Zk9Rb4Tn6 Vy8Hc3J= »-----END RSA PRIVATE KEY----- read",
 
+        "{\"token\": \"\", \"session\": \"1f2e3d4c-5b6a-7f8e\"} deploy --token '' --quiet",
         "error: --token is required, or use --password-stdin with --api-key <KEY>",
         "the '--token' flag; --max-tokens 500 --sort-key name --token $TOKEN",
         "docker run -u 1000:1000 shop; date -u +%H:%M; mkdir -p out; git push -u origin main",

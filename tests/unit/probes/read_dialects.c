@@ -68,6 +68,9 @@ static void test_claude_streams(void)
          "ok", .usage = {0, 50 * CENT, 4}},
         {PROCESS("1") CALL("ls") PROCESS("2") SUCCESS, "running +noteworthy; ok"},
         {SUCCESS RESULT("x", ""), "ok; failed"},
+        {EVENT(AT("07:00") "'type':'result','subtype':'success','duration_ms':1000") EVENT(
+             AT("07:10") "'type':'result','subtype':'success','result_index':1,'total_cost_usd':1"),
+         "07:00-07:10 ok", .usage = {600, DOLLAR}},
 
         {INIT("a") SYSTEM("background_tasks_changed", "'tasks':[{}]") SUCCESS,
          "running +noteworthy", "waits on background work"},
