@@ -255,7 +255,7 @@ static SecretPlace private_key(const char *at)
 
 SecretPlace secret_at(SecretScan *scan, const char *at)
 {
-    char before = at > scan->text ? at[-1] : ' ';
+    char before = (char)(at > scan->text ? at[-1] : ' ');
     if (*at == ' ' || *at == '"') {
         scan->in_url = scan->in_hook_url = false;
         return (SecretPlace){0};

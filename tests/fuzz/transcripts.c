@@ -24,21 +24,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     whole.document.is_match = tails.document.is_match = take_choice(&data, &size, 2);
 
     g_autoptr(GString) file = g_string_new(NULL);
-    uint64_t resume_at = 0;
     for (int version = 0; version < 4 && size; version++) {
-        g_autoptr(GString) before = g_string_new_len(file->str, (gssize)resume_at);
         next_version(file, &data, &size);
-        if (file->len < resume_at || memcmp(file->str, before->str, resume_at) != 0)
-            resume_at = 0;
-        g_autoptr(GString) tail =
-            g_string_new_len(file->str + resume_at, (gssize)(file->len - resume_at));
         whole.document.now = tails.document.now += MINUTE;
-        tails.document.offset = resume_at;
-        if (!(read_bytes(&whole, file) & read_bytes(&tails, tail)))
+        if (!reader_read_bytes(&whole, file->str, file->len) || !read_bytes(&tails, file))
             break;
         check_same(&whole, &tails);
-        resume_at = tails.reading.resume_at;
-        g_assert_cmpuint(resume_at, <=, file->len);
+        g_assert_cmpuint(tails.reading.resume_at, <=, file->len);
     }
     return 0;
 }
