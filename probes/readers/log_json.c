@@ -185,7 +185,7 @@ static void describe(Log *log, const Entry *entry, Account *account)
     if (!facts->status.labelled && !strchr(account->quote->str, ' '))
         g_strdelimit(account->quote->str, "_.-", ' ');
     if (!facts->status.labelled) {
-        Status by_words = status_of_line((Slice){0}, slice_of(account->quote->str));
+        Status by_words = status_of_line(slice_of(""), slice_of(account->quote->str));
         status_overrule(&facts->status, by_words.outcome, by_words.flags);
         facts->status.retries = MAX(facts->status.retries, by_words.retries);
     }

@@ -74,7 +74,7 @@ static bool looks_like_entry(const Line *line, bool titled)
         return true;
     bool is_sentence = is_one_of(text.end[-1], ".:") && !line->opening.is_bullet;
     return !is_sentence && (line->opening.is_bullet || (*text.at == '|' && has_digit(text)) ||
-                            status_of_line((Slice){0}, text).outcome);
+                            status_of_line(slice_of(""), text).outcome);
 }
 
 /* Notes what a line outside any entry is: a title, the cue for a template, or something unread. */
@@ -162,6 +162,7 @@ static Slice stamp_with_trappings(Slice line, Slice stamp)
 /* The fields of a line that hold no outcome: run_id=7, cost: $0.42 */
 static void add_fields(Record *record, Slice line)
 {
+    slice_skip(&line, "*\"'");
     for (const char *sign = line.at; sign < line.end; sign++) {
         if (!is_one_of(*sign, ":="))
             continue;
@@ -249,7 +250,7 @@ static void describe(Log *log, const Entry *entry, Account *account)
     if (entry->start && status.outcome == OUTCOME_RUNNING)
         status_overrule(&status, OUTCOME_OK, SIGHTING_BARE);
     if (!slice_is_empty(heading))
-        add_status(&status, status_of_line(heading, (Slice){0}));
+        add_status(&status, status_of_line(heading, slice_of("")));
 
     Record record = {0};
     add_fields(&record, before);
@@ -259,12 +260,13 @@ static void describe(Log *log, const Entry *entry, Account *account)
     account->facts = record_facts(&record, false);
     add_status(&status, account->facts.status);
     if (!status.outcome && slice_begins(line, "__")) /* journalctl -o export */
-        status = status_of_line((Slice){0}, account->facts.detail);
+        status = status_of_line(slice_of(""), account->facts.detail);
     account->facts.status = status;
 
     text_quote(log->quote, "", heading);
     text_quote(log->quote, " ",
-               opening.lead == LEAD_LABEL && opening.role == TIME_ROLE_TIME ? (Slice){0} : before);
+               opening.lead == LEAD_LABEL && opening.role == TIME_ROLE_TIME ? slice_of("")
+                                                                            : before);
     text_quote(log->quote, " ", after);
     quote_body(&record, account);
 }

@@ -102,7 +102,7 @@ static double seconds_of(Slice value, double unit)
         double size = slice_begins(value, "ms") || slice_begins(value, "milli") ? 0.001
                       : slice_begins(value, "m")                                ? MINUTE
                       : slice_begins(value, "h")                                ? HOUR
-                      : slice_begins(value, "s") || !unit                       ? 1
+                      : slice_begins(value, "s") || unit == 0                   ? 1
                                                                                 : unit;
         total = (MAX(total, 0) + number * size) * (goes_on ? 60 : 1);
         if (!goes_on && (!slice_skip(&value, G_CSET_a_2_z) || size <= 1))
@@ -251,10 +251,10 @@ static bool shows_failure(const Record *record, const Facts *facts, bool is_last
         return true;
     /* A count of no successes is a failure only beside a count of failures. */
     bool is_count = success->is_count;
-    return (code->rank && code->number && (takes_past || !code->past)) ||
+    return (code->number > 0 && (takes_past || !code->past)) ||
            (is_set(failures, TRUE_FLAG) && (takes_past || !failures->past)) ||
            (is_set(success, 0) && (takes_past || !success->past) &&
-            (!is_count || failures->number));
+            (!is_count || failures->number > 0));
 }
 
 static void judge(const Record *record, Facts *facts)
@@ -267,7 +267,7 @@ static void judge(const Record *record, Facts *facts)
     if (is_open && is_set(&values[ROLE_RUNNING], TRUE_FLAG)) {
         status_overrule(status, OUTCOME_RUNNING, 0);
     } else if (is_open && (is_set(success, TRUE_FLAG) || is_set(&values[ROLE_EXIT_CODE], 0) ||
-                           (is_set(success, 1) && !values[ROLE_FAILURES].number))) {
+                           (is_set(success, 1) && values[ROLE_FAILURES].number == 0))) {
         status_overrule(status, OUTCOME_OK, 0);
     }
     status->labelled |= status->outcome != OUTCOME_NONE;
@@ -300,7 +300,7 @@ static Slice detail_of(const Record *record, Outcome outcome)
                                            : ROLE_MESSAGE;
     while (role < ROLE_MESSAGE && !record->values[role].rank)
         role++;
-    return record->values[role].text;
+    return record->values[role].rank ? record->values[role].text : slice_of("");
 }
 
 static Stamp dated(const RecordTime *time, const RecordTime *day)

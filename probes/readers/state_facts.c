@@ -197,7 +197,7 @@ static void add_set_key(Record *record, json_t *state, const char *path, Key key
     if (key.role == ROLE_RETRIES && named.role == ROLE_ATTEMPTS)
         key.role = ROLE_ATTEMPTS;
     if (key.role == ROLE_SUCCESS && json_is_number(value))
-        value = json_boolean(json_number_value(value));
+        value = json_boolean(json_number_value(value) != 0);
     key.zone = named.zone;
     key.timely = !key.role;
     key.time_rank = key.rank = 1;

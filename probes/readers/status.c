@@ -103,7 +103,8 @@ static bool heads_message(const WordContext *at, bool is_heading)
         return !at->in_sentence;
     bool is_of_run = word_is(previous, WORD_RUN);
     bool is_closed = !follows_closely(next) || next->meaning.outcome || word_is(next, WORD_LINK) ||
-                     word_is(next, WORD_RUN) || next->number >= 0;
+                     word_is(next, WORD_RUN) ||
+                     (next->number >= 0 && word->meaning.outcome != OUTCOME_SKIPPED);
     if (!is_first && (at->in_sentence || word_is(previous, WORD_LINK)))
         return false;
     if (word_is(word, WORD_NOUN) && word->meaning.outcome == OUTCOME_FAILED)
@@ -156,10 +157,11 @@ static void consider_word(Findings *found, const WordContext *at)
         return;
     bool is_of_step = word_is(&at->previous, WORD_STEP) || word_is(&at->earlier, WORD_STEP) ||
                       (word_is(next, WORD_STEP) && follows_closely(next) && !is_shouted(word));
-    if ((is_of_step && outcome != OUTCOME_FAILED) || is_counted_or_denied(at) ||
-        !(stands_alone(at) || heads_message(at, found->is_heading) || word_is(word, WORD_GIVES_UP)))
-        return;
-    if (status->outcome != OUTCOME_STOPPED || outcome == OUTCOME_FAILED)
+    bool decides = status->outcome == OUTCOME_STOPPED
+                       ? outcome == OUTCOME_FAILED
+                       : stands_alone(at) || heads_message(at, found->is_heading) ||
+                             word_is(word, WORD_GIVES_UP);
+    if (decides && !(is_of_step && outcome != OUTCOME_FAILED) && !is_counted_or_denied(at))
         status_overrule(status, outcome,
                         (status->flags & SIGHTING_RETRY) |
                             (word_is(word, WORD_BARE) ? SIGHTING_BARE : 0));
@@ -182,7 +184,10 @@ Status status_of_exit_code(int code)
 static Status status_of_field(const WordContext *at)
 {
     const Word *label = &at->word, *value = &at->next, *previous = &at->previous;
-    if (word_is(label, WORD_EXIT) && labelled_number(at) >= 0)
+    /* In "finished with status 200" the number is HTTP's. */
+    bool is_code = word_is(label, WORD_FILLER) && slice_begins(previous->text, "with") &&
+                   word_is(&at->earlier, WORD_BARE) && value->number / 100 != 2;
+    if ((word_is(label, WORD_EXIT) || is_code) && labelled_number(at) >= 0)
         return status_of_exit_code(labelled_number(at));
     if (label->meaning.outcome == OUTCOME_OK && !word_is(label, WORD_BARE | WORD_VALUE) &&
         value->sign && slice_begins(value->text, "false"))

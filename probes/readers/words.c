@@ -16,7 +16,7 @@ static const struct {
      "noop nochange nochanges unchanged nowork nothingtodo nothingnew"},
     {{OUTCOME_FAILED},
      "failed errored fatal crashed killed timedout halted aborted panicked "
-     "unsuccessful unsuccessfully notok 失败 失敗 ❌ ✗ ✘ ✖"},
+     "unsuccessful unsuccessfully notok partialfailure 失败 失敗 ❌ ✗ ✘ ✖"},
     {{OUTCOME_FAILED, WORD_NOUN}, "error err fail failure timeout crash abort panic exception"},
     {{OUTCOME_FAILED, WORD_NOUN | WORD_VALUE}, "errors failures"},
     {{OUTCOME_FAILED, WORD_VALUE},
@@ -55,7 +55,7 @@ static const struct {
     {{.traits = WORD_NO_WORK}, "nonew nothingto"},
     {{.traits = WORD_STATUS}, "status outcome result runstatus lastresult 状态 结果 結果"},
     {{.traits = WORD_EXIT}, "exit exited exitcode exitstatus rc returncode"},
-    {{.traits = WORD_FILLER}, "with code status count"},
+    {{.traits = WORD_FILLER}, "with code status"},
     {{.traits = WORD_RETRY}, "retry retries retrycount retried"},
     {{.traits = WORD_RETRYING}, "retrying"},
     {{.traits = WORD_ATTEMPT}, "attempt attempts tries"},
@@ -67,7 +67,7 @@ static const struct {
     {{.traits = WORD_NOTHING}, "none null nil no false na"},
     {{.traits = WORD_IDLE}, "idle sleeping asleep standby ready scheduled"},
     {{.traits = WORD_JOINS},
-     "timed in giving gave kill stop already not no nothing nothingto return"},
+     "timed in giving gave kill stop already not no retry nothing nothingto return partial"},
 };
 
 static GHashTable *make_dictionary(void)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../unit/probes/reader.h"
+#include "base/hash.h"
 #include "fuzz.h"
 
 static inline void check_sighting(const Sighting *sighting, const Sighting *previous)
@@ -24,9 +25,8 @@ static inline bool read_bytes(Reader *reader, const GString *bytes)
     return read;
 }
 
-/* Each version follows the one before, precedes it or replaces it, as its first byte says.
- * Returns whether it was put before. */
-static inline bool next_version(GString *file, const uint8_t **data, size_t *size)
+/* Each version follows the one before, precedes it or replaces it, as its first byte says. */
+static inline void next_version(GString *file, const uint8_t **data, size_t *size)
 {
     size_t change = take_choice(data, size, 3);
     const uint8_t *end = memchr(*data, '\f', *size);
@@ -36,18 +36,23 @@ static inline bool next_version(GString *file, const uint8_t **data, size_t *siz
     g_string_insert_len(file, change == 1 ? 0 : -1, (const char *)*data, (gssize)length);
     *data += length + (end != NULL);
     *size -= length + (end != NULL);
-    return change == 1;
 }
 
-static inline void note_keys(GHashTable *keys, const Reader *reader)
+/* Not the key, which a line that was read half-written keeps from then. */
+static inline uint64_t identity(const Sighting *sighting)
+{
+    return hash_number(sighting->time, sighting->outcome);
+}
+
+static inline void note_sightings(GHashTable *seen, const Reader *reader)
 {
     for (guint i = 0; i < reader->reading.sightings->len; i++)
-        g_hash_table_add(keys, g_memdup2(&reader_sighting(reader, i)->key, sizeof(uint64_t)));
+        g_hash_table_add(seen, GSIZE_TO_POINTER(identity(reader_sighting(reader, i))));
 }
 
 /* Reading with the cursor must miss no entry that reading from scratch finds. */
 static inline void check_none_missed(const Reader *stepwise, const char *settings,
-                                     const GString *file, GHashTable *keys)
+                                     const GString *file, GHashTable *seen)
 {
     g_auto(Reader) fresh = reader_new(stepwise->probe.kind, settings);
     fresh.probe.timezone = stepwise->probe.timezone;
@@ -56,7 +61,8 @@ static inline void check_none_missed(const Reader *stepwise, const char *setting
     for (guint i = 0; read && i < fresh.reading.sightings->len; i++) {
         const Sighting *sighting = reader_sighting(&fresh, i);
         bool never_counts = sighting->time > FUZZ_NOW + CLOCK_TOLERANCE;
-        g_assert_true(never_counts || g_hash_table_contains(keys, &sighting->key));
+        g_assert_true(never_counts ||
+                      g_hash_table_contains(seen, GSIZE_TO_POINTER(identity(sighting))));
     }
 }
 
@@ -66,16 +72,15 @@ static inline void read_versions(const ProbeKind *kind, const char *settings, co
     g_auto(Reader) reader = reader_new(kind, settings);
     reader.probe.timezone = take_zone(&data, &size);
     g_autoptr(GString) file = g_string_new(NULL);
-    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    /* Text put at the top can change what the old lines mean, and those are not read again. */
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     bool is_comparable = kind->form == EVIDENCE_ENTRIES;
     for (int version = 0; version < 4 && size; version++) {
-        is_comparable &= !next_version(file, &data, &size);
+        next_version(file, &data, &size);
         reader.document.now += MINUTE;
         if (!read_bytes(&reader, file))
             continue;
-        note_keys(keys, &reader);
+        note_sightings(seen, &reader);
         if (version && is_comparable)
-            check_none_missed(&reader, settings, file, keys);
+            check_none_missed(&reader, settings, file, seen);
     }
 }

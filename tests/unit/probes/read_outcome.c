@@ -25,24 +25,24 @@ static void test_ok(void)
                  "started → done", "**Result:** ✅ Success", "host agent[412]: Finished the digest.",
                  "rc=0", "→ 2026-10-01 07:20:00 done", "OK, failed=0", "completed with 0 errors",
                  "done with no errors", "finished with error handling", "Backup successful",
-                 "Status: done, failed: 0");
+                 "finished with status 200", "Status: done, failed: 0");
 }
 
 static void test_failed(void)
 {
-    EXPECT_LINES(" failed", "FAILED at step 1", "Status: failed", "❌ could not push",
-                 "[ERROR] disk full", "API error: no quota", "error: 500 from the API",
-                 "push failed: rejected", "run 12 failed", "job timed out after 2h", "killed",
-                 "Run finished: FAILED", "finished (exit 1)", "agent exited with code 137",
-                 "done status=error", "| shop | drafts | failure | no quota |", "Step 3 failed",
-                 "STATUS: Failed", "FAILED, will retry tomorrow", "- site-a - timeout",
-                 "Failed to publish", "RUN_FAILED reason=x", "Nightly digest job failed: no quota",
-                 "ok=false", "Status: git push failed", "result=upload_error", "NOT OK",
-                 "sync completed with errors", "succeeded with 3 failures",
-                 "Weekly price list export finished with errors", "ended unsuccessfully",
-                 "done, return code 2", "stopped with an error", "stopped: timeout",
-                 "Status: completed_with_errors", "FAILED (exit 0)", "status=ok exit=1",
-                 "Not logged in · Please run /login");
+    EXPECT_LINES(
+        " failed", "FAILED at step 1", "Status: failed", "❌ could not push", "[ERROR] disk full",
+        "API error: no quota", "error: 500 from the API", "push failed: rejected", "run 12 failed",
+        "job timed out after 2h", "killed", "Run finished: FAILED", "finished (exit 1)",
+        "agent exited with code 137", "done status=error", "| shop | drafts | failure | no quota |",
+        "Step 3 failed", "STATUS: Failed", "FAILED, will retry tomorrow", "- site-a - timeout",
+        "Failed to publish", "RUN_FAILED reason=x", "Nightly digest job failed: no quota",
+        "ok=false", "Status: git push failed", "result=upload_error", "NOT OK",
+        "sync completed with errors", "succeeded with 3 failures",
+        "Weekly price list export finished with errors", "ended unsuccessfully",
+        "done, return code 2", "stopped with an error", "stopped: out of memory error",
+        "Finished with status 1", "status=partial_failure", "Status: completed_with_errors",
+        "FAILED (exit 0)", "status=ok exit=1", "Not logged in · Please run /login");
 }
 
 static void test_prose_decides_nothing(void)
@@ -56,7 +56,7 @@ static void test_prose_decides_nothing(void)
                  "max retries 3", "previous run failed", "explained why the run failed",
                  "sent 4 posts | skipped: old items", "Result: no check failed",
                  "Result: fixed the error", "Error page redesigned", "timeout raised to 60s",
-                 "2 feeds failed", "Failed(new)=0", "marked as done",
+                 "2 feeds failed", "Failed(new)=0", "marked as done", "Skipped 3 files",
                  "a post on dealing with errors", "Successfully fetched 3 feeds");
     EXPECT_LINES(" +unknown", "status=quota_exceeded", "Status: partial", "status=partial_success");
     EXPECT_LINES(" +ends +unknown", "finished result=lapsed");
