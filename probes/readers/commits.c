@@ -101,7 +101,7 @@ bool commit_counts(const GitOptions *options, const Commit *commit, GError **err
            !matches(options->ignore, commit->subject, false, error);
 }
 
-static bool watches_several_branches(const GitOptions *options)
+bool watches_several_branches(const GitOptions *options)
 {
     return watched_branch_name(options, 1) || strchr(watched_branch_name(options, 0), '*');
 }

@@ -52,3 +52,4 @@ bool commit_sighting(const Probe *probe, const Commit *commit, Sighting *sightin
 /* The name at that place in `branch`, without refs/heads/; NULL past the last. Where none is set,
  * the only name is "HEAD". */
 const char *watched_branch_name(const GitOptions *options, unsigned place);
+bool watches_several_branches(const GitOptions *options);

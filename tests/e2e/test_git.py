@@ -6,7 +6,7 @@ import socket
 import subprocess
 import urllib.request
 
-from probing import DAY, HOUR, Probing, at, log, state
+from probing import DAY, HOUR, Probing, at, iso, log, state
 from servers import GIT_ENV, Nginx, Repository, Scripted, basic
 
 SECRET = "s3cret-Zq81-value"
@@ -236,6 +236,21 @@ class Unfiltered(AnyHost, Served):
     def test_a_checkout_over_the_limit_says_what_to_do(self):
         self.repo.commit(at(1), files={"big": os.urandom(2 << 20)})
         self.assert_refuses("uploadpack.allowFilter", "git", self.url, max_size="1MB")
+
+    def test_several_packs_near_the_limit_fit_the_units_memory(self):
+        self.repo.git("config", "core.compression", "0")
+        big = os.urandom(60 << 20)
+        self.repo.commit(at(0, 5), files={"big": big})
+        self.repo.commit(at(1, 5), files={"big": big + b"x"})
+        self.repo.git("repack", "-adfq")
+        for number in range(3):
+            os.symlink(self.repo.path, f"{self.repo.path}{number}")
+        self.watch(**{f"job{n}": {"git": {"url": f"{self.url}{n}"}} for n in range(3)})
+        self.now = at(1, 30)
+        tick = ["run", "--config", self.dir / "noshow.conf", "--now", iso(self.now)]
+        capped = ["prlimit", f"--data={768 << 20}", os.environ["NOSHOW_PLAIN"], *tick]
+        subprocess.run(capped, env=self.env, check=True)
+        self.assertEqual([self.states(f"job{n}") for n in range(3)], [["ok", "ok"]] * 3)
 
     def test_a_small_pack_that_inflates_hugely(self):
         self.repo.commit(at(1), files={"zeros": bytes(100 << 20)})

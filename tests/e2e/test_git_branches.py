@@ -92,6 +92,14 @@ class AnyRepository:
         self.tick(at(6, 30))
         self.assert_hours([0, 1, 2, 3])
 
+    def test_nor_is_a_merge(self):
+        self.watch_git(branch=WATCHED)
+        self.repo.commit(at(1, 5), branch="bot/1")
+        self.tick(at(1, 30))
+        self.repo.commit(at(2, 5), merge="bot/1", author="ann")
+        self.tick(at(2, 30))
+        self.assert_hours([0, 1])
+
     def test_a_first_read_knows_a_squash_too(self):
         for hour in (1, 2):
             self.repo.commit(at(hour, 5), "Draft", {f"posts/{hour}": "1"}, f"bot/{hour}")

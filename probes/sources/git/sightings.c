@@ -85,6 +85,19 @@ static void note_unmerged(Unmerged *unmerged, const History *further, const GPtr
     }
 }
 
+/* Adds to `repeats` each merge that brings in a commit which is a sign of its run already. */
+static void add_merges(GHashTable *repeats, const History *first, const GPtrArray *landed)
+{
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < landed->len; i++)
+        g_hash_table_add(counted, landed->pdata[i]);
+    for (guint i = 0; i < landed->len; i++) {
+        const git_oid *merged = git_commit_parent_id(((Node *)landed->pdata[i])->commit, 1);
+        if (merged && g_hash_table_contains(counted, history_find(first, merged)))
+            g_hash_table_add(repeats, landed->pdata[i]);
+    }
+}
+
 void sightings_find(const GitTask *work, Attempt *attempt, const History *first,
                     const History *further, Unmerged *unmerged)
 {
@@ -105,9 +118,12 @@ void sightings_find(const GitTask *work, Attempt *attempt, const History *first,
         return;
 
     note_unmerged(unmerged, further, apart, sightings);
-    g_autoptr(GHashTable) squashes =
+    g_autoptr(GHashTable) repeats =
         unmerged_find_squashes(unmerged, attempt, &work->repository->refs, first, landed);
+    if (watches_several_branches(work->options))
+        add_merges(repeats, first, landed);
+
     for (guint i = landed->len; i--;)
-        if (g_hash_table_contains(squashes, landed->pdata[i]))
+        if (g_hash_table_contains(repeats, landed->pdata[i]))
             g_array_remove_index(sightings, apart->len + i);
 }
