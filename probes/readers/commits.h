@@ -16,20 +16,19 @@ typedef struct {
 typedef struct {
     Time time; /* `authored_at` if someone else committed it, else `committed_at` */
     Time authored_at, committed_at;
-    char id[COMMIT_ID_DIGITS + 1];
-    uint64_t tree; /* a hash of its id */
-    bool merge;
+    uint64_t tree;            /* a hash of its id */
     char *author, *committer; /* "Name <email>" */
     char *subject;
+    char *branch; /* the name of one that holds it: the first branch, if that does */
+    char id[COMMIT_ID_DIGITS + 1];
+    bool merge;
 
-    bool on_first_branch; /* the first that the probe names, or else the repository's default */
-    char *branch;         /* that one's name, or that of another which holds it */
-
-    /* Only in a sample. */
-    Time merged_at; /* when the first branch's own line took it in; TIME_NONE if it has not */
+    /* Only in a sample, whose first branch is the probe's, or else the repository's default. */
+    bool on_first_branch;
     bool is_copy;   /* a rebase or squash, on the first branch, of work that another one holds */
-    char **paths;   /* what it changes, shallowest first; NULL if that was not looked up */
     bool paths_cut; /* there are more */
+    char **paths;   /* what it changes, shallowest first; NULL if that was not looked up */
+    Time merged_at; /* when the first branch's own line took it in; TIME_NONE if it has not */
 } Commit;
 
 extern const ProbeKind git_probe;

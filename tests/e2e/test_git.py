@@ -126,6 +126,18 @@ class AnyRepository:
             self.tick(at(hour, 30))
         self.assertEqual(self.states(), ["ok", "failed", "ok"])
 
+    def test_a_log_with_no_times_is_dated_by_the_commit_that_made_it_grow(self):
+        self.repo.commit(at(0, 5), files={"logs/run.log": "done\n"})
+        self.watch_git(
+            {"log": {"path": "logs/run.log", "clock": "watcher"}}, author="nobody", optional=True
+        )
+        self.tick(at(0, 10))
+        self.repo.commit(at(1, 5), files={"logs/run.log": "done\ndone\n"})
+        self.repo.commit(at(2, 5), files={"logs/README": ""}, author="ann")
+        self.repo.commit(at(2, 6), author="ann")
+        self.tick(at(2, 30))
+        self.assertEqual(self.states()[-2:], ["ok", "missing"])
+
     def test_a_file_that_cannot_be_read_blinds_only_its_own_probe(self):
         files = {"big.json": b" " * (5 << 20), "good.json": state(at(1, 5)), "in/x": ""}
         self.repo.commit(at(1, 5), files=files)
@@ -273,6 +285,7 @@ class Local(AnyRepository, Probing):
         self.assert_refuses("git repository", "git", self.temp)
 
     def test_extensions_of_the_format(self):
+        self.env["ASAN_OPTIONS"] = "detect_leaks=0"  # libgit2 1.5 leaks as it looks for them
         self.repo.commit(at(1))
         self.repo.git("config", "core.repositoryFormatVersion", "1")
         self.repo.git("config", "extensions.worktreeConfig", "true")
@@ -380,6 +393,20 @@ class Hosts(Served):
         failing.clear()
         self.tick(at(2, 31))
         self.assertEqual(self.states(), ["ok", "ok"])
+
+    def test_a_host_that_leaves_out_even_wanted_folders(self):
+        spared = [b"blob:none", b"ls-refs", b"deepen"]
+
+        def answer(request):
+            if not request.body or any(word in request.body for word in spared):
+                self.relay(request)
+            else:
+                request.reply(200, b"000dpackfile\n0025\1PACK\0\0\0\2" + bytes(24) + b"0000")
+
+        url = self.enterContext(Scripted(answer)).url + "/git/agent.git"
+        self.assert_reads([at(1, 5)], "git", url, paths="work.txt")
+        del spared[0]
+        self.assert_refuses("left out an object", "git", url, paths="work.txt")
 
     def test_trouble_with_another_branch_does_not_fail_the_read(self):
         side = self.repo.commit(at(1, 6), branch="side").encode()
