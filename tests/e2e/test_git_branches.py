@@ -26,7 +26,7 @@ class AnyRepository:
         self.repo.commit(at(0, 5), files={"README": ""})
 
     def merge(self, when, subject, files, written=None):
-        """The forge puts the agent's work on main: a rebase if `written` is given, else a squash."""
+        """The forge puts work on main: a rebase if `written` is given, else a squash."""
         script = (
             f"commit refs/heads/main\nauthor agent <agent@example.com> {written or when} +0000\n"
             f"committer GitHub <noreply@github.com> {when} +0000\n"
