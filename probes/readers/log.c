@@ -68,9 +68,9 @@ static uint8_t choose_format(Log *log)
     for (Line line; !slice_is_empty(outline.rest);) {
         if (!text_take_line(&outline, &line))
             continue;
-        for (uint8_t i = 1; i < G_N_ELEMENTS(formats); i++)
+        for (size_t i = 1; i < G_N_ELEMENTS(formats); i++)
             if (formats[i]->is_shown_by(line.text, outline.rest, is_preamble))
-                return i;
+                return (uint8_t)i;
         is_preamble = is_preamble && opening_read(line.text).lead < LEAD_RUN;
     }
     return 0;
@@ -79,13 +79,12 @@ static uint8_t choose_format(Log *log)
 static void refuse_unread(Log *log, Slice line)
 {
     g_autofree char *shown = text_excerpt(line.at, (gssize)slice_size(line), EXCERPT_LENGTH / 2);
-    if (log->options->entry)
-        fail(&log->error, "no line matches `entry` and has a time, not even \"%s\"", shown);
-    else
-        fail(&log->error, "its entries have no readable date and time, as in \"%s\"; set %s", shown,
-             opening_read(slice_head(line, LONGEST_LINE)).stamp.has_date
-                 ? "`entry` to match such lines"
-                 : "`clock = \"watcher\"` to count the log's growth");
+    bool has_date = opening_read(slice_head(line, LONGEST_LINE)).stamp.has_date;
+    const char *advice = log->options->entry ? "no line that `entry` matches has one"
+                         : has_date          ? "set `entry` to match such lines"
+                                    : "set `clock = \"watcher\"` to count the log's growth";
+    fail(&log->error, "its entries have no readable date and time, as in \"%s\"; %s", shown,
+         advice);
 }
 
 /* Goes over the text again if a later date has shown the order of day and month. Returns whether

@@ -36,6 +36,13 @@ static void check_not_jobs(Log *log, bool is_about_jobs)
              "the file lists jobs, not runs; read it as a `state` file, with `select`");
 }
 
+/* JSON that is no entry may be the output of a line of text, but is no part of another object. */
+static void close_record(Outline *outline, uint32_t place)
+{
+    if (outline->is_open && log_entry(outline->log, outline->log->entries->len - 1)->is_record)
+        outline_close(outline, place);
+}
+
 static void add_object(Outline *outline, json_t *object, Slice source)
 {
     Log *log = outline->log;
@@ -44,14 +51,14 @@ static void add_object(Outline *outline, json_t *object, Slice source)
                  .text = slice_head(source, LONGEST_LINE)};
     /* A transcript's events may be the output that a dated line has announced. */
     const Dialect *dialect = dialect_of(object);
-    if (dialect && (!log->entries->len || log_entry(log, log->entries->len - 1)->is_record))
+    if (dialect && !log->error &&
+        (!log->entries->len || log_entry(log, log->entries->len - 1)->is_record))
         document_refuse_transcript(dialect->program, &log->error);
     if (dialect || slice_find(facts.status_text, " | ")) /* a template lists the choices */
         return;
     if (outline_add_record(outline, &line, &facts))
         return;
-    if (!outline->run.level && !outline->day.level && !log->options->entry)
-        outline_close(outline, line.place);
+    close_record(outline, line.place);
     if (!outline->unread.at && !outline->in_template && json_object_size(object))
         outline->unread = source;
 }
@@ -85,9 +92,8 @@ static const char *find_runs(Slice text, bool is_timeless)
         Slice items = text;
         bool is_list = slice_take(&items, "[");
         g_autoptr(json_t) value = take_value(is_list ? &items : &text);
-        const char *word = name ? json_string_value(name) : "";
-        if (is_list &&
-            (slice_find(slice_of(word), "runs") || slice_find(slice_of(word), "history")))
+        Slice word = slice_of(name ? json_string_value(name) : "");
+        if (is_list && (slice_find(word, "runs") || slice_find(word, "history")))
             return text.at;
         Facts facts = state_facts_of_entry(is_list && is_timeless && !found ? value : NULL);
         found = facts_are_timed(&facts) ? text.at : found;
@@ -116,6 +122,10 @@ static void read_document(Outline *outline)
     outline->rest.at = text.at;
     outline->is_rewritten = true;
     bool is_closed = take_list(&outline->rest, outline);
+    rest = outline->rest;
+    if (!is_closed && !outline->log->error && slice_find(slice_take_line(&rest), "{"))
+        fail(&outline->log->error, "the list is not valid JSON after %u entries",
+             outline->log->entries->len);
     if (!is_whole_file && is_closed)
         outline->rest.at = outline->rest.end;
 }
@@ -141,9 +151,7 @@ static void skip_broken_object(Outline *outline, const char *fault)
     bool is_taken = text_take_line(outline, &line);
     bool is_being_written = fault == outline->rest.end && !is_one_of(fault[-1], "\r\n");
     if (is_being_written || slice_size(slice_trim(line.text, MARKUP)) <= 1)
-        outline_close(outline, outline->run.level || outline->day.level
-                                   ? (uint32_t)(fault - outline->log->text.at)
-                                   : line.place);
+        close_record(outline, line.place);
     else if (is_taken)
         text_add_line(outline, &line);
     while (!is_being_written && fault > outline->rest.at && !is_one_of(fault[-1], "\r\n"))

@@ -14,7 +14,7 @@ static bool is_fence(Slice line)
 
 static bool ends_comment(Slice line)
 {
-    return memmem(line.at, slice_size(line), "-->", strlen("-->")) != NULL;
+    return slice_find(line, "-->") != NULL;
 }
 
 static void skip_block(Slice *text, bool (*is_last)(Slice line))
@@ -138,8 +138,7 @@ void text_quote(GString *quote, const char *joint, Slice piece)
         g_string_assign(quote, shorter);
     }
     g_string_append(quote, quote->len ? joint : "");
-    for (const char *bold; (bold = memmem(piece.at, slice_size(piece), "**", 2));
-         piece.at = bold + 2)
+    for (const char *bold; (bold = slice_find(piece, "**")); piece.at = bold + 2)
         g_string_append_len(quote, piece.at, bold - piece.at);
     g_string_append_len(quote, piece.at, (gssize)slice_size(piece));
 }

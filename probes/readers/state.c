@@ -235,7 +235,8 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
     if (!timed) {
         place_untimed(document, &context, by_watcher, &sighting);
     } else if (is_outdated(&sighting, &old)) {
-        reading_add_gap(reading, (Span){old.newest, NEVER});
+        reading->covers_from = document->now;
+        reading_add_gap(reading, (Span){document->now, NEVER});
         reading->warning = g_strdup_printf(
             "the file has gone back from %s to %s, as a cached or restored copy would; "
             "it proves nothing until it catches up",

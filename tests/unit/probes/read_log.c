@@ -241,6 +241,8 @@ static void test_json_documents(void)
         {"{\"at\":1790841600,\"ok\":true,\"posts\":[{\"at\":1790838000}]}", "08:00 ok"},
         {"{\"runs\":[]}", ""},
         {"[]", ""},
+        {"[{\"at\":1790838000},{\"at\":NaN},{\"at\":1790841600}]", "!not valid JSON after 1"},
+        {"2026-10-01 07:00 run\n{\"sent\":0}\nExit code: 1\n", "07:00 failed"},
         {"{\"entries\":[{\"ts\":1790841660000,\"runAtMs\":1790841600000,\"nextRunAtMs\":1790845200000,\"status\":\"error\"},{\"runAtMs\":1790838000000,\"status\":\"ok\"}],\"total\":2}",
          "07:00 ok; 08:00 failed"},
         {"{\"updated_at\":1790841600,\"jobs\":[{\"name\":\"a\",\"last_run_at\":1790838000}]}",
