@@ -92,6 +92,16 @@ class AnyRepository:
         self.tick(at(6, 30))
         self.assert_hours([0, 1, 2, 3])
 
+    def test_nor_if_the_branch_has_moved_on(self):
+        self.watch_git(branch=WATCHED)
+        for hour in (1, 3, 5):
+            self.repo.commit(at(hour, 5), files={f"posts/{hour}": "1"}, branch="bot/work")
+            if hour > 1:
+                self.tick(at(hour, 30))
+            self.merge(at(hour + 1, 5), f"Post (#{hour})", {f"posts/{hour}": "1"})
+        self.tick(at(6, 30))
+        self.assert_hours([0, 1, 3, 5])
+
     def test_nor_is_a_merge(self):
         self.watch_git(branch=WATCHED)
         self.repo.commit(at(1, 5), branch="bot/1")

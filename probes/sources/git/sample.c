@@ -89,7 +89,7 @@ static void find_copies(const GitTask *work, Attempt *attempt, const History *fi
             g_ptr_array_add(landed, (void *)node);
         else
             hash_set_add(keys, commit_key(commit, commit->time));
-        if (!commit->on_first_branch && !node->child && node->time >= work->task->horizon)
+        if (!commit->on_first_branch && node->time >= work->task->horizon)
             unmerged_note(unmerged, node, true);
     }
     g_autoptr(GHashTable) squashes =

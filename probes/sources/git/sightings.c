@@ -80,7 +80,7 @@ static void note_unmerged(Unmerged *unmerged, const History *further, const GPtr
             g_hash_table_add(with_runs, (void *)((Node *)nodes->pdata[i])->branch);
     for (guint i = 0; further && i < further->nodes->len; i++) {
         const Node *node = further->nodes->pdata[i];
-        if (node->commit && !node->child)
+        if (node->commit)
             unmerged_note(unmerged, node, g_hash_table_contains(with_runs, node->branch));
     }
 }

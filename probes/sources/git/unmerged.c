@@ -15,11 +15,13 @@ typedef struct {
     Time time;
     uint64_t branch, tree, committer; /* hashes */
     bool merged, deleted;
+    bool is_former;    /* the branch has moved on, perhaps after it was squashed */
     HashList *changes; /* once they are looked up */
 } Tip;
 
 struct Unmerged {
-    GHashTable *tips; /* by `branch` */
+    GHashTable *tips;  /* by `branch` */
+    GPtrArray *former; /* kept for one read only */
 };
 
 static void tip_free(Tip *tip)
@@ -28,10 +30,19 @@ static void tip_free(Tip *tip)
     g_free(tip);
 }
 
+static void add_former(Unmerged *unmerged, Tip *tip)
+{
+    tip->is_former = true;
+    g_ptr_array_add(unmerged->former, tip);
+}
+
 static void add_tip(Unmerged *unmerged, const Tip *tip)
 {
     Tip *copy = g_memdup2(tip, sizeof *tip);
-    g_hash_table_replace(unmerged->tips, &copy->branch, copy);
+    void *last;
+    if (g_hash_table_steal_extended(unmerged->tips, &tip->branch, NULL, &last))
+        add_former(unmerged, last);
+    g_hash_table_insert(unmerged->tips, &copy->branch, copy);
 }
 
 Unmerged *unmerged_unpack(GVariant *packed)
@@ -39,6 +50,7 @@ Unmerged *unmerged_unpack(GVariant *packed)
     Unmerged *unmerged = g_new(Unmerged, 1);
     unmerged->tips =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)tip_free);
+    unmerged->former = g_ptr_array_new_with_free_func((GDestroyNotify)tip_free);
     for (gsize i = 0; packed && i < g_variant_n_children(packed); i++) {
         g_autoptr(GVariant) id = NULL;
         Tip tip = {0};
@@ -52,8 +64,10 @@ Unmerged *unmerged_unpack(GVariant *packed)
 
 void unmerged_free(Unmerged *unmerged)
 {
-    if (unmerged)
-        g_hash_table_unref(unmerged->tips);
+    if (!unmerged)
+        return;
+    g_hash_table_unref(unmerged->tips);
+    g_ptr_array_unref(unmerged->former);
     g_free(unmerged);
 }
 
@@ -88,14 +102,17 @@ GVariant *unmerged_pack(Unmerged *unmerged)
     return g_variant_builder_end(&packed);
 }
 
-void unmerged_note(Unmerged *unmerged, const Node *tip, bool has_new_run)
+void unmerged_note(Unmerged *unmerged, const Node *node, bool has_new_run)
 {
-    uint64_t branch = hash_text(0, tip->branch->name);
+    uint64_t branch = hash_text(0, node->branch->name);
     if (!has_new_run && !g_hash_table_contains(unmerged->tips, &branch))
         return;
-    g_auto(Commit) commit = commit_describe(tip->commit, tip->branch);
-    add_tip(unmerged,
-            &(Tip){tip->id, tip->time, branch, commit.tree, hash_text(0, commit.committer)});
+    g_auto(Commit) commit = commit_describe(node->commit, node->branch);
+    Tip tip = {node->id, node->time, branch, commit.tree, hash_text(0, commit.committer)};
+    if (!node->child)
+        add_tip(unmerged, &tip);
+    else if (unmerged->former->len < MOST_COMPARED)
+        add_former(unmerged, g_memdup2(&tip, sizeof tip));
 }
 
 static HashList *hash_changes(Attempt *attempt, const git_commit *commit)
@@ -186,13 +203,14 @@ GHashTable *unmerged_find_squashes(Unmerged *unmerged, Attempt *attempt, const R
                                    const History *first, const GPtrArray *candidates)
 {
     g_autoptr(GPtrArray) tips = newest_tips(unmerged, MOST_COMPARED);
+    g_ptr_array_extend(tips, unmerged->former, NULL, NULL);
     g_autoptr(GHashTable) listed = hash_set_new();
     for (guint i = 0; tips->len && i < refs->branches->len; i++)
         hash_set_add(listed, hash_text(0, g_array_index(refs->branches, Branch, i).name));
     for (guint i = 0; i < tips->len; i++) {
         Tip *tip = tips->pdata[i];
         tip->merged = first && history_find(first, &tip->id);
-        tip->deleted = !hash_set_has(listed, tip->branch);
+        tip->deleted = !tip->is_former && !hash_set_has(listed, tip->branch);
     }
 
     GHashTable *squashes = g_hash_table_new(NULL, NULL);

@@ -13,8 +13,8 @@ GVariant *unmerged_pack(Unmerged *unmerged); /* keeps only the newest few dozen 
 void unmerged_free(Unmerged *unmerged);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unmerged, unmerged_free)
 
-/* Notes a further branch's new tip, if a run has been seen on that branch, now or before. */
-void unmerged_note(Unmerged *unmerged, const Node *tip, bool has_new_run);
+/* Notes a further branch's new commit, if a run has been seen on that branch, now or before. */
+void unmerged_note(Unmerged *unmerged, const Node *node, bool has_new_run);
 
 /* `candidates` are Nodes of `first`, the first branch's new commits (or NULL), oldest first.
  * Returns the set of those that are squashes, and forgets each branch that was merged or is gone
