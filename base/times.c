@@ -118,3 +118,16 @@ TimeText time_ago(Time time, Time now)
         g_snprintf(out.text, sizeof out.text, "%s ago", largest_units(now - time, false).text);
     return out;
 }
+
+static int compare_seconds(const void *left, const void *right)
+{
+    return COMPARE(*(const Seconds *)left, *(const Seconds *)right);
+}
+
+Seconds median_of(Seconds *values, size_t count)
+{
+    if (!count)
+        return 0;
+    qsort(values, count, sizeof *values, compare_seconds);
+    return values[(count - 1) / 2];
+}

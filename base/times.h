@@ -19,6 +19,9 @@ typedef int64_t Seconds;
 /* For qsort and its kin. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* The lower median, or 0 of none. Sorts them. */
+Seconds median_of(Seconds *values, size_t count);
+
 typedef struct {
     Time from, until;
 } Span;

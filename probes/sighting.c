@@ -34,10 +34,30 @@ void reading_add_gap(Reading *reading, Span gap)
     g_array_append_val(reading->gaps, gap);
 }
 
+GArray *sightings_new(void)
+{
+    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
+    g_array_set_clear_func(sightings, (GDestroyNotify)sighting_clear);
+    return sightings;
+}
+
 void reading_init(Reading *reading)
 {
-    *reading = (Reading){.sightings = g_array_new(FALSE, FALSE, sizeof(Sighting))};
-    g_array_set_clear_func(reading->sightings, (GDestroyNotify)sighting_clear);
+    *reading = (Reading){.sightings = sightings_new()};
+}
+
+Reading reading_with_sightings(const Reading *reading, GArray *sightings)
+{
+    Reading copy = *reading;
+    copy.error = reading->error ? g_error_copy(reading->error) : NULL;
+    copy.warning = g_strdup(reading->warning);
+    copy.cause = g_strdup(reading->cause);
+    copy.sightings = sightings;
+    copy.switches = reading->switches ? g_array_ref(reading->switches) : NULL;
+    copy.gaps = reading->gaps ? g_array_ref(reading->gaps) : NULL;
+    copy.changed = sightings->len;
+    copy.cursor = NULL;
+    return copy;
 }
 
 void reading_clear(Reading *reading)

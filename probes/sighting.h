@@ -109,7 +109,7 @@ typedef struct {
     /* Set by a reader that needs nothing before this offset next time, if the file only grows. */
     uint64_t resume_at;
 
-    GBytes *cursor; /* for the next read; NULL keeps the old one. Holds none of the agent's text */
+    GBytes *cursor; /* for the next read; NULL keeps the old one. Any text in it is an excerpt */
 } Reading;
 
 /* When it counts: a version that is dated by the last run may show that the next has started. */
@@ -123,6 +123,9 @@ const char *outcome_name(Outcome outcome);
 
 void sighting_clear(Sighting *sighting);
 
+/* An array of Sighting that owns their strings. */
+GArray *sightings_new(void);
+
 /* Oldest first; those of one second keep their order. */
 void sightings_sort(GArray *sightings);
 
@@ -130,5 +133,7 @@ void sightings_sort(GArray *sightings);
 void reading_add_gap(Reading *reading, Span gap);
 
 void reading_init(Reading *reading);
+/* A copy with no cursor, which takes `sightings` in place of the others. */
+Reading reading_with_sightings(const Reading *reading, GArray *sightings);
 void reading_clear(Reading *reading);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)

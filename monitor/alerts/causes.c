@@ -51,6 +51,28 @@ static char *other_branch(const CauseSearch *search)
                   : NULL;
 }
 
+static char *stated_by_source(const CauseSearch *search)
+{
+    for (guint id = 0; id < search->window->probe_count && search->is_absence; id++)
+        if (search->window->probes[id].probe && search->window->probes[id].cause)
+            return g_strdup(search->window->probes[id].cause);
+    return NULL;
+}
+
+static bool is_ignored(const CauseSearch *search, const Observation *seen)
+{
+    return seen->what.flags & SIGHTING_IGNORED && within(search, seen->what.time);
+}
+
+static char *ignored_commit(const CauseSearch *search)
+{
+    const Observation *commit = search->is_absence ? newest_where(search, is_ignored) : NULL;
+    return commit ? g_strdup_printf("the commit of %s is one that ignore leaves out: “%s”",
+                                    local(search, commit->what.time).text,
+                                    commit->what.text ? commit->what.text : "")
+                  : NULL;
+}
+
 static bool is_skip(const CauseSearch *search, const Observation *seen)
 {
     return seen->what.outcome == OUTCOME_SKIPPED && within(search, seen->what.time);
@@ -233,7 +255,8 @@ static Span span_of(const CauseSearch *search, Time now)
 GPtrArray *causes_of(const Window *window, const Slot *slot, Time now)
 {
     static char *(*const guesses[])(const CauseSearch *) = {
-        other_branch, held_lock, future_time, wrong_zone, old_time, last_error, not_pushed,
+        stated_by_source, other_branch, ignored_commit, held_lock,  future_time,
+        wrong_zone,       old_time,     last_error,     not_pushed,
     };
     GPtrArray *causes = g_ptr_array_new_with_free_func(g_free);
     SlotState state = slot->verdict.state;

@@ -10,7 +10,7 @@
 /* With more items than this, as after an outage of the channel, what is over gets only a line. */
 #define LONG_BACKLOG 8
 
-/* What there is to say of one incident, or of one run in it. */
+/* What there is to say of one incident. */
 typedef struct {
     const OutboxEntry *opening; /* if that has not been sent either */
     const OutboxEntry *last;
@@ -20,7 +20,8 @@ static Severity severity_of(Kind kind)
 {
     if (kind == KIND_STOPPED)
         return SEVERITY_INFO;
-    bool is_mild = kind == KIND_PARTIAL || kind == KIND_RETRIES || kind == KIND_BLIND;
+    bool is_mild =
+        kind == KIND_PARTIAL || kind == KIND_RETRIES || kind == KIND_BLIND || kind == KIND_UNUSUAL;
     return is_mild ? SEVERITY_WARNING : SEVERITY_CRITICAL;
 }
 
@@ -40,7 +41,7 @@ static GPtrArray *updates_of(const GPtrArray *entries)
         if (!entry->incident)
             continue;
         Update *update = g_hash_table_lookup(by_incident, entry->incident);
-        if (!update || (entry->event == EVENT_OPENED && entry->slot != update->last->slot)) {
+        if (!update) {
             update = g_new0(Update, 1);
             g_ptr_array_add(updates, update);
             g_hash_table_insert(by_incident, entry->incident, update);
@@ -57,25 +58,32 @@ static bool is_over(const Update *update)
     return update->last->event == EVENT_RESOLVED;
 }
 
+/* An incident that opens in a message is told as trouble, even if it ends there too. */
+static bool is_only_good_news(const Update *update)
+{
+    return is_over(update) && !update->opening;
+}
+
 static Severity update_severity(const Update *update)
 {
-    return !is_over(update)  ? severity_of(update->last->kind)
-           : update->opening ? SEVERITY_INFO
-                             : SEVERITY_GOOD;
+    return is_only_good_news(update) ? SEVERITY_GOOD : severity_of(update->last->kind);
 }
 
 static Item item_for_update(Composition *composition, const Update *update, bool brief)
 {
-    Item item = {update_severity(update), update->last->summary, update->last->details};
-    if (is_over(update) && brief) {
-        item.details = "";
-    } else if (is_over(update) && update->opening) {
-        const char *problem = update->opening->details;
-        GString *details = g_string_new_len(problem, (gssize)strcspn(problem, "\n"));
-        g_string_append_printf(details, "%s%s", details->len && *item.details ? "\n" : "",
-                               item.details);
+    const OutboxEntry *told = update->opening ? update->opening : update->last;
+    told = is_over(update) || !update->opening ? told : update->last;
+    Item item = {update_severity(update), told->summary, told->details, told->link,
+                 told->page_link};
+    if (is_over(update) && update->opening) {
+        GString *headline = g_string_new(told->summary),
+                *details = g_string_new_len(told->details, (gssize)strcspn(told->details, "\n"));
+        g_string_append_printf(details, "%s%s", details->len && *update->last->details ? "\n" : "",
+                               update->last->details);
+        item.headline = keep(composition, g_string_append(headline, " (since resolved)"));
         item.details = keep(composition, details);
     }
+    item.details = is_over(update) && brief ? "" : item.details;
     return item;
 }
 
@@ -109,7 +117,14 @@ static Item item_for_group(Composition *composition, const GPtrArray *group)
     if (group->len > MOST_NAMES)
         g_string_append_printf(details, " and %u more", group->len - MOST_NAMES);
     g_string_append(details, "\nMore: noshow status");
-    return (Item){update_severity(first), keep(composition, headline), keep(composition, details)};
+    /* With no anchor, the link leads to the top of the page, where all that is open stands. */
+    const char *page =
+        entry->page_link
+            ? keep(composition,
+                   g_string_new_len(entry->page_link, (gssize)strcspn(entry->page_link, "#")))
+            : NULL;
+    return (Item){update_severity(first), keep(composition, headline), keep(composition, details),
+                  .page_link = page};
 }
 
 /* Updates that say the same of different jobs, in order of first appearance. */
@@ -175,7 +190,8 @@ static const char *title_of(Composition *composition, const GPtrArray *updates)
     const char *name = "";
     for (guint i = 0; i < updates->len; i++) {
         const Update *update = updates->pdata[i];
-        counts[is_over(update) ? KIND_COUNT : update->last->kind]++;
+        counts[update->last->kind] += !is_only_good_news(update);
+        counts[KIND_COUNT] += is_over(update);
         if (update->last->job)
             g_hash_table_add(jobs, (char *)(name = update->last->job));
     }
@@ -200,9 +216,17 @@ static const char *title_of(Composition *composition, const GPtrArray *updates)
 
 static void add_alert(Composition *composition, const OutboxEntry *entry)
 {
-    Alert alert = {entry->incident,         entry->event,   severity_of(entry->kind),
-                   kind_names[entry->kind], entry->job,     entry->slot,
-                   entry->opened,           entry->summary, entry->details};
+    Alert alert = {entry->incident,
+                   entry->event,
+                   severity_of(entry->kind),
+                   kind_names[entry->kind],
+                   entry->job,
+                   entry->slot,
+                   entry->opened,
+                   entry->summary,
+                   entry->details,
+                   entry->link,
+                   entry->page_link};
     g_array_append_val(composition->alerts, alert);
 }
 

@@ -1,22 +1,35 @@
 #include "monitor/alerts/digest.h"
 
 #include "base/text.h"
+#include "monitor/history/job_list.h"
+#include "monitor/judge/reason.h"
 #include "monitor/judge/tally.h"
 #include "monitor/store/history.h"
 #include "monitor/store/incidents.h"
 #include "monitor/store/jobs.h"
 #include "monitor/store/outbox.h"
+#include "monitor/store/runs.h"
+
+#define MOST_MEMBERS_SHOWN 30
 
 typedef struct {
     const Job *job;
     char *summary, *details;
     guint concern; /* the worst come first, since a channel may not have room for all */
+    Cost cost;
 } Line;
 
 static void line_clear(Line *line)
 {
     g_free(line->summary);
     g_free(line->details);
+}
+
+static GArray *lines_new(void)
+{
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(Line));
+    g_array_set_clear_func(lines, (GDestroyNotify)line_clear);
+    return lines;
 }
 
 static int worst_first(const void *left, const void *right)
@@ -46,18 +59,53 @@ static void append_standing(GString *details, const AlertContext *alerting, cons
     line->concern += 1000 * incidents->len + (pause != NULL);
 }
 
+/* Returns their cost. */
+static Cost append_usage(GString *details, const GArray *runs)
+{
+    g_autofree Seconds *durations = g_new(Seconds, runs->len);
+    guint timed = 0, refused = 0;
+    Cost cost = 0, dearest = 0;
+    int64_t denials = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const Usage *usage = &g_array_index(runs, RunRecord, i).usage;
+        if (usage->duration)
+            durations[timed++] = usage->duration;
+        cost = MIN(cost + usage->cost, NEVER);
+        dearest = MAX(dearest, usage->cost);
+        denials += usage->denials;
+        refused += usage->denials > 0;
+    }
+    Seconds usual = median_of(durations, timed);
+    if (timed)
+        g_string_append_printf(details, "Runs took %s as a rule, and %s at most.\n",
+                               duration_text(usual).text, duration_text(durations[timed - 1]).text);
+    if (cost)
+        g_string_append_printf(details, "They cost %s in all, and %s at most.\n",
+                               cost_text(cost).text, cost_text(dearest).text);
+    if (denials)
+        g_string_append_printf(details, "%d permission%s refused in %u run%s.\n", (int)denials,
+                               plural(denials), refused, plural(refused));
+    return cost;
+}
+
 static Line line_for(const AlertContext *alerting, const Job *job, Span period, Tally *total)
 {
-    int64_t id = store_find_job(alerting->store, job->name).id;
-    g_autoptr(GPtrArray) slots = store_slots(alerting->store, id, period, NEVER);
+    JobRecord record = store_find_job(alerting->store, job->name);
+    g_autoptr(GPtrArray) slots = store_slots(alerting->store, record.id, period, NEVER);
+    g_autoptr(GArray) runs = store_runs(alerting->store, record.id, period, NEVER);
     Tally tally = tally_of(slots);
     total->due += tally.due;
     total->kept += tally.kept;
 
     g_autofree char *counts = tally_in_words(&tally);
     Line line = {job, g_strdup_printf("%s: %s", job->name, counts),
-                 .concern = tally.due - tally.kept};
+                 .concern = tally.due - tally.kept + tally.unusual};
     GString *details = g_string_new(NULL);
+    if (job->fleet && record.joined >= period.from) {
+        g_string_append_printf(details, "New in its fleet: watched since %s.\n",
+                               time_local(record.joined, job->timezone).text);
+        line.concern++;
+    }
     if (tally.longest_lateness >= MINUTE)
         g_string_append_printf(
             details, "Runs showed %s after their slot as a rule, and %s at worst.\n",
@@ -66,9 +114,47 @@ static Line line_for(const AlertContext *alerting, const Job *job, Span period, 
         g_string_append_printf(details, "%u retr%s in %u run%s.\n", tally.retries,
                                tally.retries == 1 ? "y" : "ies", tally.retried,
                                plural(tally.retried));
-    append_standing(details, alerting, job, id, &line);
+    line.cost = append_usage(details, runs);
+    append_standing(details, alerting, job, record.id, &line);
     line.details = g_strchomp(g_string_free(details, FALSE));
     return line;
+}
+
+/* A fleet is one line, with its members, worst first, as the details. */
+static Line line_for_fleet(const AlertContext *alerting, const JobList *list, const Job *fleet,
+                           Span period, Tally *total)
+{
+    g_autoptr(GArray) members = lines_new();
+    Tally tally = {0};
+    Cost cost = 0;
+    for (guint i = 0; i < list->members->len; i++) {
+        const Job *job = list->members->pdata[i];
+        if (job->fleet != fleet)
+            continue;
+        Line line = line_for(alerting, job, period, &tally);
+        cost = MIN(cost + line.cost, NEVER);
+        g_array_append_val(members, line);
+    }
+    g_array_sort(members, worst_first);
+    total->due += tally.due;
+    total->kept += tally.kept;
+
+    GString *details = g_string_new(NULL);
+    if (cost)
+        g_string_append_printf(details, "Its runs cost %s in all.\n", cost_text(cost).text);
+    for (guint i = 0; i < MIN(members->len, MOST_MEMBERS_SHOWN); i++) {
+        const Line *member = &g_array_index(members, Line, i);
+        g_string_append_printf(details, "%s. %s\n", member->summary,
+                               g_strdelimit(member->details, "\n", ' '));
+    }
+    if (members->len > MOST_MEMBERS_SHOWN)
+        g_string_append_printf(details, "For the other %u: noshow status",
+                               members->len - MOST_MEMBERS_SHOWN);
+    return (Line){fleet,
+                  g_strdup_printf("%s, a fleet of %u: %u of %u run%s kept", fleet->name,
+                                  members->len, tally.kept, tally.due, plural(tally.due)),
+                  g_strchomp(g_string_free(details, FALSE)),
+                  g_array_index(members, Line, 0).concern};
 }
 
 static void post_line(const AlertContext *alerting, const char *job, char *summary, char *details)
@@ -90,11 +176,15 @@ static void post_line(const AlertContext *alerting, const char *job, char *summa
 static void post_digest(const AlertContext *alerting, Span period)
 {
     const Config *config = alerting->config;
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
-    g_array_set_clear_func(lines, (GDestroyNotify)line_clear);
+    g_autoptr(GArray) lines = lines_new();
+    g_auto(JobList) list = {0};
+    job_list_load(&list, alerting->store, config);
     Tally total = {0};
     for (size_t i = 0; i < config->job_count; i++) {
-        Line line = line_for(alerting, &config->jobs[i], period, &total);
+        const Job *job = &config->jobs[i];
+        Line line = job->is_fleet && job_list_first_member(&list, job)
+                        ? line_for_fleet(alerting, &list, job, period, &total)
+                        : line_for(alerting, job, period, &total);
         g_array_append_val(lines, line);
     }
     g_array_sort(lines, worst_first);

@@ -1,5 +1,6 @@
 #include "monitor/alerts/post.h"
 
+#include "monitor/alerts/anchor.h"
 #include "monitor/store/incidents.h"
 #include "monitor/store/outbox.h"
 
@@ -33,9 +34,41 @@ static bool is_addressed(const Incident *incident, const Posting *posting, const
     return was_told || post_routes_to(posting->job, incident->kind, notifier);
 }
 
-static void post_to(const AlertContext *alerting, Incident *incident, const Posting *posting,
-                    const char *notifier)
+void post_note_told(Incident *incident, const char *notifier)
 {
+    if (post_was_told(incident, notifier))
+        return;
+    g_autofree char *others = incident->audience;
+    incident->audience = g_strjoin("\n", notifier, others, NULL);
+    incident->changed = true;
+}
+
+/* After one member of a fleet, the same event of the others waits for the next round. Rounds are
+ * `pace` apart, and the time of the last or the next is kept as a fact. */
+static Time due_time(const AlertContext *alerting, const Incident *incident, const Posting *posting)
+{
+    const Job *job = posting->job;
+    if (!job || !job->fleet || !job->pace)
+        return TIME_NONE;
+    g_autofree char *name = g_strdup_printf("round %d %d %d %s", incident->kind, posting->event,
+                                            posting->escalates, job->fleet->name);
+    Time now = alerting->now, round = store_fact(alerting->store, name);
+    Time due = round > now + job->pace || now >= round + job->pace ? now
+               : round >= now                                      ? round
+                                                                   : round + job->pace;
+    store_set_fact(alerting->store, name, due);
+    return due;
+}
+
+static void post_to(const AlertContext *alerting, Incident *incident, const Posting *posting,
+                    Time due, const char *notifier)
+{
+    const char *page = posting->job ? alerting->config->page_url : NULL;
+    g_autofree char *anchor =
+        page ? page_anchor(posting->job_name,
+                           posting->page_slot ? posting->page_slot : posting->slot)
+             : NULL;
+    g_autofree char *page_link = page ? g_strconcat(page, "#", anchor, NULL) : NULL;
     store_post(alerting->store, &(OutboxEntry){
                                     .notifier = (char *)notifier,
                                     .time = alerting->now,
@@ -48,11 +81,30 @@ static void post_to(const AlertContext *alerting, Incident *incident, const Post
                                     .summary = posting->wording->summary,
                                     .details = posting->wording->details,
                                     .cause = posting->wording->cause,
+                                    .due = due,
+                                    .link = posting->wording->link,
+                                    .page_link = page_link,
                                 });
-    if (post_was_told(incident, notifier))
-        return;
-    g_autofree char *others = incident->audience;
-    incident->audience = g_strjoin("\n", notifier, others, NULL);
+    post_note_told(incident, notifier);
+}
+
+bool post_to_newcomers(const AlertContext *alerting, Incident *incident, const Job *job,
+                       const char *except)
+{
+    const Wording wording = {incident->summary, incident->details, .link = incident->link};
+    const Posting posting = {EVENT_OPENED, job ? job->name : NULL, job, .slot = incident->slot,
+                             .wording = &wording};
+    bool any = false;
+    for (size_t i = 0; i < alerting->config->notifier_count; i++) {
+        const Notifier *notifier = &alerting->config->notifiers[i];
+        if (!post_routes_to(job, incident->kind, notifier) || !g_strcmp0(notifier->name, except) ||
+            post_was_told(incident, notifier->name))
+            continue;
+        store_begin(alerting->store);
+        post_to(alerting, incident, &posting, TIME_NONE, notifier->name);
+        any = true;
+    }
+    return any;
 }
 
 /* Routing may silence a kind of a job's incident on purpose. It never silences noshow's own
@@ -69,6 +121,7 @@ void post_event(const AlertContext *alerting, Incident *incident, const Posting 
         incident->uid = g_uuid_string_random();
 
     const Config *config = alerting->config;
+    Time due = due_time(alerting, incident, posting);
     bool anyone = false;
     for (size_t i = 0; i < config->notifier_count; i++)
         anyone |= g_strcmp0(config->notifiers[i].name, posting->except) != 0 &&
@@ -77,10 +130,12 @@ void post_event(const AlertContext *alerting, Incident *incident, const Posting 
         const Notifier *notifier = &config->notifiers[i];
         if (g_strcmp0(notifier->name, posting->except) != 0 &&
             (anyone ? is_addressed(incident, posting, notifier) : must_be_heard(incident, posting)))
-            post_to(alerting, incident, posting, notifier->name);
+            post_to(alerting, incident, posting, due, notifier->name);
     }
 
     if (posting->event == EVENT_OPENED && !posting->escalates) {
+        g_free(incident->link);
+        incident->link = g_strdup(posting->wording->link);
         g_free(incident->summary);
         g_free(incident->details);
         incident->summary = g_strdup(posting->wording->summary);

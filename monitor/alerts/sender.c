@@ -1,9 +1,8 @@
 #include "monitor/alerts/sender.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "monitor/alerts/compose.h"
+#include "monitor/alerts/reroute.h"
 #include "monitor/store/incidents.h"
 
 /* A service that asks for a longer rest is tried again all the same. */
@@ -28,26 +27,6 @@ static void batch_clear(Batch *batch)
     g_clear_pointer(&batch->standing, g_array_unref);
 }
 
-/* What waited for a notifier that has been renamed or removed goes to all that there are now. */
-static bool reroute_orphans(const AlertContext *alerting, const GPtrArray *outbox)
-{
-    const Config *config = alerting->config;
-    bool any = false;
-    for (guint i = 0; i < outbox->len; i++) {
-        OutboxEntry entry = *(OutboxEntry *)outbox->pdata[i];
-        if (config_notifier(config, entry.notifier, NULL))
-            continue;
-        any = true;
-        store_begin(alerting->store);
-        store_remove_entry(alerting->store, entry.id);
-        for (size_t j = 0; j < config->notifier_count && entry.incident; j++) {
-            entry.notifier = (char *)config->notifiers[j].name;
-            store_post(alerting->store, &entry);
-        }
-    }
-    return any;
-}
-
 static void add_standing(Batch *batch, const GPtrArray *incidents)
 {
     batch->standing = g_array_new(FALSE, FALSE, sizeof(OutboxEntry));
@@ -61,7 +40,8 @@ static void add_standing(Batch *batch, const GPtrArray *incidents)
                              .slot = incident->slot,
                              .opened = incident->opened,
                              .summary = incident->summary,
-                             .details = incident->details};
+                             .details = incident->details,
+                             .link = incident->link};
         if (post_was_told(incident, batch->notifier->name))
             g_array_append_val(batch->standing, entry);
     }
@@ -75,9 +55,18 @@ static bool prepare(Batch *batch, const AlertContext *alerting, const GPtrArray 
 {
     const Notifier *notifier = batch->notifier;
     batch->entries = g_ptr_array_new();
-    for (guint i = 0; i < outbox->len; i++)
-        if (g_str_equal(((OutboxEntry *)outbox->pdata[i])->notifier, notifier->name))
-            g_ptr_array_add(batch->entries, outbox->pdata[i]);
+    /* Nothing of an incident overtakes what `pace` holds back of it. */
+    g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < outbox->len; i++) {
+        OutboxEntry *entry = outbox->pdata[i];
+        if (!g_str_equal(entry->notifier, notifier->name))
+            continue;
+        if (entry->incident &&
+            (entry_is_held(entry, alerting->now) || g_hash_table_contains(held, entry->incident)))
+            g_hash_table_add(held, entry->incident);
+        else
+            g_ptr_array_add(batch->entries, entry);
+    }
     batch->waiting = batch->entries->len;
 
     if (notifier->kind->forgets) {
@@ -160,30 +149,14 @@ static void record_result(Watcher *watcher, Batch *batch, Delivery *delivery)
     g_ptr_array_remove_range(batch->entries, 0, (guint)taken);
 }
 
-static void forget_removed_channels(Watcher *watcher)
-{
-    for (guint i = 0; i < watcher->incidents->len; i++) {
-        const char *subject = ((Incident *)watcher->incidents->pdata[i])->reason;
-        if (g_str_has_prefix(subject, CHANNEL_SUBJECT) &&
-            !config_notifier(watcher->alerting->config, subject + strlen(CHANNEL_SUBJECT), NULL))
-            watcher_resolve(watcher, subject, "the failing notifier is no longer in the config");
-    }
-}
-
-static GPtrArray *load_outbox(Watcher *watcher)
-{
-    forget_removed_channels(watcher);
-    g_autoptr(GPtrArray) outbox = store_outbox(watcher->alerting->store);
-    return reroute_orphans(watcher->alerting, outbox) ? store_outbox(watcher->alerting->store)
-                                                      : g_steal_pointer(&outbox);
-}
-
 static void check_waiting(const Batch *batch, Time now, GPtrArray *complaints, bool *overdue)
 {
     if (!batch->waiting)
         return;
-    Time oldest = ((OutboxEntry *)batch->entries->pdata[0])->time;
-    *overdue |= now >= oldest + OVERDUE;
+    for (guint i = 0; i < batch->waiting; i++) {
+        const OutboxEntry *entry = batch->entries->pdata[i];
+        *overdue |= now >= MAX(entry->time, entry->due) + OVERDUE;
+    }
     g_ptr_array_add(complaints,
                     g_strdup_printf("%u alert%s for “%s” still waiting: %s", batch->waiting,
                                     plural(batch->waiting), batch->notifier->name,
@@ -196,7 +169,7 @@ bool sender_run(Watcher *watcher, TransferLoop *loop, SendFunction send, GPtrArr
 {
     const AlertContext *alerting = watcher->alerting;
     size_t count = alerting->config->notifier_count, ready = 0;
-    g_autoptr(GPtrArray) outbox = load_outbox(watcher);
+    g_autoptr(GPtrArray) outbox = reroute_outbox(watcher);
     g_autoptr(GPtrArray) incidents = NULL;
     g_autofree Batch *batches = g_new0(Batch, count);
     g_autofree Delivery *deliveries = g_new0(Delivery, count);

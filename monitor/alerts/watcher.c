@@ -27,6 +27,13 @@ const Incident *watcher_find(const Watcher *watcher, const char *subject)
     return NULL;
 }
 
+const char *watcher_failing_channel(const Incident *incident)
+{
+    return g_str_has_prefix(incident->reason, CHANNEL_SUBJECT)
+               ? incident->reason + strlen(CHANNEL_SUBJECT)
+               : NULL;
+}
+
 static void tell(const Watcher *watcher, Incident *incident, Event event, const char *headline,
                  const char *details)
 {
@@ -37,14 +44,11 @@ static void tell(const Watcher *watcher, Incident *incident, Event event, const 
     g_auto(Wording) wording = {
         g_strdup_printf("noshow on %s: %s%s", g_get_host_name(), lead, headline),
         g_strdup(details)};
-    bool is_channel = g_str_has_prefix(incident->reason, CHANNEL_SUBJECT);
 
     store_begin(alerting->store);
     incident->told_at = alerting->now;
     post_event(alerting, incident,
-               &(Posting){event,
-                          .except = is_channel ? incident->reason + strlen(CHANNEL_SUBJECT) : NULL,
-                          .wording = &wording});
+               &(Posting){event, .except = watcher_failing_channel(incident), .wording = &wording});
     store_save_incident(alerting->store, WATCHER_ID, incident);
 }
 
@@ -60,6 +64,9 @@ void watcher_report(Watcher *watcher, const char *subject, const char *problem, 
     } else if (incident_reminder_due(incident, REMINDER_INTERVAL, now) ||
                incident->told_at > now + REMINDER_INTERVAL) {
         tell(watcher, incident, EVENT_REMINDER, problem, details);
+    } else if (post_to_newcomers(watcher->alerting, incident, NULL,
+                                 watcher_failing_channel(incident))) {
+        store_save_incident(watcher->alerting->store, WATCHER_ID, incident);
     }
 }
 

@@ -18,6 +18,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watcher, watcher_clear)
 
 const Incident *watcher_find(const Watcher *watcher, const char *subject);
 
+/* The name of the notifier that the incident is about, or NULL. */
+const char *watcher_failing_channel(const Incident *incident);
+
 /* Opens the incident, or reminds of it when that is due. */
 void watcher_report(Watcher *watcher, const char *subject, const char *problem,
                     const char *details);

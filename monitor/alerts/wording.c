@@ -20,6 +20,7 @@ static const struct {
     [KIND_STUCK] = {"is stuck", "are stuck", "was stuck", "were stuck"},
     [KIND_LOOPING] = {"is going in circles", "have gone in circles", "was going in circles",
                       "went in circles"},
+    [KIND_UNUSUAL] = {"is unusual", "are unusual", "was unusual", "were unusual"},
     [KIND_RETRIES] = {"needed too many retries", "needed too many retries",
                       "needed too many retries", "needed too many retries"},
 };
@@ -49,26 +50,28 @@ static char *problem_in_words(const Job *job, const Incident *incident, bool is_
 char *wording_headline(const Job *job, const Incident *incident)
 {
     g_autofree char *problem = problem_in_words(job, incident, false);
-    return g_strdup_printf("%s: %s", job->name, problem);
+    return g_strdup_printf("%s: %s%s", job->name, incident->flapping ? "flapping: " : "", problem);
 }
 
 static char *summary_of(const WordingContext *context, const Notice *notice)
 {
     const Job *job = context->window->job;
-    Incident about = *notice->incident;
-    if (notice->subject)
-        about = (Incident){
-            .kind = about.kind, .slot = notice->subject->time, .ordinal = notice->subject->ordinal};
-    g_autofree char *problem = problem_in_words(job, &about, notice->event == EVENT_RESOLVED);
-    TimeText age = duration_text((context->now - notice->incident->opened) / MINUTE * MINUTE);
+    const Incident *incident = notice->incident;
+    g_autofree char *problem = problem_in_words(job, incident, notice->event == EVENT_RESOLVED);
+    TimeText age = duration_text((context->now - incident->opened) / MINUTE * MINUTE);
 
     if (notice->event == EVENT_RESOLVED)
         return g_strdup_printf("%s: resolved: %s", job->name, problem);
     if (notice->escalates)
         return g_strdup_printf("%s: %s (unacknowledged for %s)", job->name, problem, age.text);
+    if (notice->more_runs)
+        return g_strdup_printf("%s: %d more run%s %s", job->name, (int)notice->more_runs,
+                               plural(notice->more_runs),
+                               notice->more_runs > 1 ? predicates[incident->kind].many
+                                                     : predicates[incident->kind].one);
     if (notice->event == EVENT_REMINDER)
         return g_strdup_printf("%s: still open after %s: %s", job->name, age.text, problem);
-    return g_strdup_printf("%s: %s", job->name, problem);
+    return wording_headline(job, incident);
 }
 
 static void append_sighting(GString *line, const Job *job, const Observation *seen, Time now)
@@ -141,13 +144,14 @@ static void append_command(GString *details, const char *lead, const char *comma
 
 static char *reason_of(const Job *job, const Notice *notice)
 {
+    const Incident *incident = notice->incident;
+    if (notice->more_runs)
+        return g_strdup_printf("%s%s", notice->more_runs > 1 ? "the latest: " : "",
+                               incident->untold_reason);
     if (!notice->latest)
-        return g_strdup(notice->incident->reason);
-    g_autofree char *reason = notice->incident->kind == KIND_RETRIES
-                                  ? reason_for_retries(job, notice->latest)
-                                  : reason_for_state(job, notice->latest);
-    if (notice->subject || notice->latest->time == notice->incident->slot ||
-        notice->incident->slots < 2)
+        return g_strdup(incident->reason);
+    g_autofree char *reason = reason_for_problem(job, notice->latest, incident->kind);
+    if (notice->latest->time == incident->slot || incident->slots < 2)
         return g_steal_pointer(&reason);
     return g_strdup_printf("the latest, of %s: %s",
                            time_local(notice->latest->time, job->timezone).text, reason);
@@ -179,6 +183,13 @@ static void describe_problem(GString *details, Wording *wording, const WordingCo
         append_sentence(details, reason);
     if (kind == KIND_STOPPED)
         append_sentence(details, "while it stays on, no run is expected and no reminder is sent");
+    if (notice->incident->flapping && notice->event == EVENT_OPENED)
+        g_string_append_printf(
+            details,
+            "It keeps coming back, so this stays open until the job has been fine for %s.\n",
+            duration_text(window->job->pace).text);
+    if (notice->was_paused)
+        append_sentence(details, "a pause held this back, and has now ended");
     append_probes(details, context);
 
     g_autoptr(GPtrArray) causes =
@@ -212,6 +223,12 @@ static void describe_cure(GString *details, const WordingContext *context, const
 {
     const Job *job = context->window->job;
     const Slot *cure = notice->cure;
+    if (notice->more_runs)
+        g_string_append_printf(details, "%d of them came after the last message. The latest: %s\n",
+                               (int)notice->more_runs, notice->incident->untold_reason);
+    if (notice->incident->flapping)
+        g_string_append_printf(details, "It has been fine since %s.\n",
+                               time_local(notice->incident->fine_since, job->timezone).text);
     if (cure && cure->ordinal != ROW_SILENCE) {
         g_autofree char *reason = reason_for_state(job, cure);
         g_string_append_printf(details, "The run %s %s is %s%s: %s.\n",
@@ -249,4 +266,5 @@ void wording_clear(Wording *wording)
     g_clear_pointer(&wording->summary, g_free);
     g_clear_pointer(&wording->details, g_free);
     g_clear_pointer(&wording->cause, g_free);
+    g_clear_pointer(&wording->link, g_free);
 }

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     char *summary, *details;
     char *cause; /* see OutboxEntry */
+    char *link;  /* to the run or commit; or NULL */
 } Wording;
 
 Wording wording_of(const WordingContext *context, const Notice *notice);

@@ -6,6 +6,7 @@ static gboolean watcher;
 
 static const GOptionEntry options[] = {
     {"watcher", 0, 0, G_OPTION_ARG_NONE, &watcher, "Acknowledge noshow's own incidents instead"},
+    ALL_OPTION,
     {0},
 };
 
@@ -37,7 +38,7 @@ static bool acknowledge_job(const Invocation *invocation, const Job *job, GStrin
 
 static bool run(Invocation *invocation, GError **error)
 {
-    if (!watcher == !*invocation->arguments)
+    if (!watcher == (!cli_all && !*invocation->arguments))
         return fail_usage(error, "usage: noshow ack %s", ack_command.usage);
     if (!watcher)
         return cli_change_jobs(invocation, acknowledge_job, error);
@@ -54,7 +55,7 @@ static bool run(Invocation *invocation, GError **error)
 
 const Command ack_command = {
     .name = "ack",
-    .usage = "JOB... | --watcher",
+    .usage = "JOB... | --all | --watcher",
     .summary = "Stop the reminders and escalation of open incidents",
     .options = options,
     .most_arguments = ANY_NUMBER,

@@ -22,8 +22,8 @@ static char *expectation_of(const Job *job)
         g_autofree char *schedule = schedule_describe(job->schedule);
         g_string_printf(words, "%s (%s), with %s", schedule,
                         g_time_zone_get_identifier(job->timezone),
-                        job->grace == GRACE_LEARNED ? "learned" : duration_text(job->grace).text);
-        g_string_append(words, job->grace == GRACE_LEARNED ? " grace" : " of grace");
+                        job->grace == LEARNED ? "learned" : duration_text(job->grace).text);
+        g_string_append(words, job->grace == LEARNED ? " grace" : " of grace");
     }
     if (job->max_silence != NEVER)
         g_string_append_printf(words, "%sat least every %s", words->len ? "; " : "",
@@ -46,7 +46,7 @@ static void print_job(const Config *config, const Job *job, Time now)
     g_autoptr(GString) line = g_string_new(NULL);
     g_autofree char *expectation = expectation_of(job);
     terminal_append(line, stdout, COLOUR_BOLD, job->name);
-    printf("%s: %s\n", line->str, expectation);
+    printf("%s: %s%s\n", line->str, job->is_fleet ? "a fleet; each member " : "", expectation);
 
     Time slot = now;
     for (int i = 0;
@@ -57,7 +57,7 @@ static void print_job(const Config *config, const Job *job, Time now)
     for (guint id = 0; id < job->probe_count; id++)
         printf("  %s: %s%s\n", job->probes[id]->name, job->probes[id]->label,
                job->probes[id]->optional ? " (optional)" : "");
-    print_advice("  ", advice_on_job(config, job));
+    print_advice("  ", advice_on_job(config, job, now));
     putchar('\n');
 }
 
@@ -80,7 +80,7 @@ static void fill(Cell *cells, size_t row, Format format G_GNUC_UNUSED, const voi
 {
     const Invocation *invocation = context;
     const Job *job = &invocation->config->jobs[row];
-    g_autoptr(GPtrArray) advice = advice_on_job(invocation->config, job);
+    g_autoptr(GPtrArray) advice = advice_on_job(invocation->config, job, invocation->now);
     g_ptr_array_add(advice, NULL);
     *cells++ = cell_text(job->name);
     *cells++ = cell_taking(expectation_of(job));

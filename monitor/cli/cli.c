@@ -11,6 +11,8 @@
 
 #define LONGEST_COMPLAINT 2000
 
+gboolean cli_all;
+
 bool cli_load_config(Invocation *invocation, GError **error)
 {
     return invocation->config || (invocation->config = config_load(invocation->config_path, error));
@@ -39,29 +41,36 @@ bool cli_open(Invocation *invocation, StoreMode mode, GError **error)
         return false;
     invocation->store =
         store_open(invocation->config->database, mode, invocation->pretending, error);
-    if (invocation->store)
-        (mode == STORE_READ ? store_begin_reading : store_begin)(invocation->store);
-    return invocation->store;
+    if (!invocation->store)
+        return false;
+    (mode == STORE_READ ? store_begin_reading : store_begin)(invocation->store);
+    if (mode != STORE_READ)
+        jobs_rename(invocation->store, invocation->config);
+    job_list_load(&invocation->jobs, invocation->store, invocation->config);
+    return store_check(invocation->store, error);
 }
 
 GPtrArray *cli_jobs(const Invocation *invocation, GError **error)
 {
-    const Config *config = invocation->config;
+    if (!*invocation->arguments)
+        return g_ptr_array_ref(invocation->jobs.jobs);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-    for (char **name = invocation->arguments; *name; name++) {
-        const Job *job = config_job(config, *name, error);
-        if (!job)
+    for (char **name = invocation->arguments; *name; name++)
+        if (!job_list_select(&invocation->jobs, *name, jobs, error))
             return NULL;
-        if (!g_ptr_array_find(jobs, job, NULL))
-            g_ptr_array_add(jobs, (Job *)job);
-    }
-    for (size_t i = 0; !*invocation->arguments && i < config->job_count; i++)
-        g_ptr_array_add(jobs, (Job *)&config->jobs[i]);
     return g_steal_pointer(&jobs);
+}
+
+bool cli_names_whole_fleet(const Invocation *invocation, const Job *member)
+{
+    return member->fleet && (cli_all || g_strv_contains((const char *const *)invocation->arguments,
+                                                        member->fleet->name));
 }
 
 bool cli_change_jobs(Invocation *invocation, JobChange change, GError **error)
 {
+    if (!cli_all == !*invocation->arguments)
+        return fail_usage(error, "either name the jobs, or give --all");
     g_autoptr(GPtrArray) jobs =
         cli_open(invocation, STORE_WRITE, error) ? cli_jobs(invocation, error) : NULL;
     g_autoptr(GString) report = g_string_new(NULL);

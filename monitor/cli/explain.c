@@ -4,6 +4,7 @@
 #include "monitor/history/assessment.h"
 #include "monitor/history/current.h"
 #include "monitor/judge/reason.h"
+#include "monitor/report/overview.h"
 #include "monitor/report/slot_events.h"
 
 /* Enough to get past the slots that are still pending, or the runs of one second. */
@@ -111,11 +112,23 @@ static void print_json(const Explanation *explanation, const Table *table)
                          json_texts(explanation->coverage)));
 }
 
+/* A fleet stands for the member that is worst off. */
+static const Job *find_job(const Invocation *invocation, GError **error)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    if (!job_list_select(&invocation->jobs, invocation->arguments[0], jobs, error))
+        return NULL;
+    if (jobs->len == 1)
+        return jobs->pdata[0];
+    g_auto(Overview) overview = {0};
+    overview_load(&overview, invocation->store, invocation->config, jobs, TIME_NONE, 2,
+                  invocation->now);
+    return ((JobView *)overview.jobs->pdata[0])->job;
+}
+
 static bool run(Invocation *invocation, GError **error)
 {
-    const Job *job = cli_open(invocation, STORE_READ, error)
-                         ? config_job(invocation->config, invocation->arguments[0], error)
-                         : NULL;
+    const Job *job = cli_open(invocation, STORE_READ, error) ? find_job(invocation, error) : NULL;
     if (!job)
         return false;
     Time now = invocation->now;

@@ -8,9 +8,10 @@
 #include "monitor/config/file.h"
 
 static const Command *const commands[] = {
-    &run_command,   &status_command, &missed_command, &slots_command, &explain_command,
-    &check_command, &next_command,   &read_command,   &pause_command, &resume_command,
-    &ack_command,   &reset_command,  &report_command, &init_command,  &alarm_command,
+    &run_command,   &status_command,  &missed_command, &slots_command,
+    &runs_command,  &explain_command, &check_command,  &next_command,
+    &read_command,  &pause_command,   &resume_command, &ack_command,
+    &reset_command, &report_command,  &init_command,   &alarm_command,
 };
 
 static void print_help(FILE *out)
@@ -99,6 +100,7 @@ static bool invoke(const Command *command, char **argv, Invocation *invocation, 
                                : csv_option ? FORMAT_CSV
                                             : FORMAT_TEXT};
     bool succeeded = command->run(invocation, error);
+    job_list_clear(&invocation->jobs);
     store_close(invocation->store);
     config_free(invocation->config);
     return succeeded && ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE ||

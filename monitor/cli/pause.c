@@ -10,6 +10,7 @@ static const GOptionEntry options[] = {
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &from, "When it begins (default now)", "WHEN"},
     {"until", 0, 0, G_OPTION_ARG_FILENAME, &until, "When it ends; a date means its beginning",
      "WHEN"},
+    ALL_OPTION,
     {0},
 };
 
@@ -35,6 +36,9 @@ static bool pause_job(const Invocation *invocation, const Job *job, GString *rep
     if (!span_of_pause(job, invocation->now, &pause, error))
         return false;
     store_add_pause(invocation->store, job->name, pause);
+    /* Members that are yet to come take it from their fleet. */
+    if (cli_names_whole_fleet(invocation, job))
+        store_add_pause(invocation->store, job->fleet->name, pause);
     g_string_append_printf(report, "%s is paused from %s until %s.\n", job->name,
                            time_local(pause.from, job->timezone).text,
                            time_local(pause.until, job->timezone).text);
@@ -44,6 +48,10 @@ static bool pause_job(const Invocation *invocation, const Job *job, GString *rep
 static bool resume_job(const Invocation *invocation, const Job *job, GString *report,
                        GError **error G_GNUC_UNUSED)
 {
+    /* Once only, or the pauses that are booked ahead would go too. */
+    if (cli_names_whole_fleet(invocation, job) &&
+        job == job_list_first_member(&invocation->jobs, job->fleet))
+        store_end_pause(invocation->store, job->fleet->name, invocation->now);
     Time beginning = store_end_pause(invocation->store, job->name, invocation->now);
     g_string_append_printf(report, "%s %s.\n", job->name,
                            beginning == NEVER            ? "was not paused"
@@ -66,19 +74,18 @@ static bool resume_jobs(Invocation *invocation, GError **error)
 
 const Command pause_command = {
     .name = "pause",
-    .usage = "JOB... [--from WHEN] --for DURATION | --until WHEN",
+    .usage = "JOB... | --all  [--from WHEN] --for DURATION | --until WHEN",
     .summary = "Excuse a job's slots and hold back its alerts for a while",
     .options = options,
-    .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .run = pause_jobs,
 };
 
 const Command resume_command = {
     .name = "resume",
-    .usage = "JOB...",
+    .usage = "JOB... | --all",
+    .options = (const GOptionEntry[]){ALL_OPTION, {0}},
     .summary = "End a job's pause, or cancel those booked ahead",
-    .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .run = resume_jobs,
 };

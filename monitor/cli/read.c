@@ -19,8 +19,17 @@ typedef struct {
 } Context;
 
 static const Column columns[] = {
-    {"time", "TIME"}, {"start", "START"}, {"outcome", "OUTCOME"}, {"retries", "RETRIES"},
-    {NULL, "FILE"},   {NULL, "NOTE"},     {"text", "TEXT"},       {0},
+    {"time", "TIME"},
+    {"start", "START"},
+    {"outcome", "OUTCOME"},
+    {"retries", "RETRIES"},
+    {"member", "MEMBER"},
+    {"duration", "TOOK"},
+    {"cost", "COST"},
+    {NULL, "FILE"},
+    {NULL, "NOTE"},
+    {"text", "TEXT"},
+    {0},
 };
 
 static Cell exact_time(Time time, GTimeZone *zone, Format format)
@@ -49,6 +58,9 @@ static void fill(Cell *cells, size_t row, Format format, const void *data)
                           context->zone, format);
     *cells++ = cell_text(outcome_name(sighting->outcome));
     *cells++ = sighting->retries == RETRIES_UNSTATED ? (Cell){0} : cell_number(sighting->retries);
+    *cells++ = cell_text(sighting->member);
+    *cells++ = cell_duration(sighting->usage.duration, format);
+    *cells++ = cell_cost(sighting->usage.cost, format);
     *cells++ = cell_text(sighting->file);
     *cells++ = cell_text(note_on(sighting, context->now));
     *cells = cell_text(sighting->text);
@@ -72,6 +84,8 @@ static void print_reading(const Invocation *invocation, const Probe *probe, cons
     fputs(is_json ? "}\n" : "", stdout);
     if (!sightings->len && invocation->format == FORMAT_TEXT)
         puts("It can be read, and shows no run.");
+    if (reading->cause)
+        cli_complain("%s", reading->cause);
     if (reading->warning)
         cli_complain("%s", reading->warning);
 }

@@ -17,18 +17,26 @@ static bool reset_job(const Invocation *invocation, const Job *job, GString *rep
     if (id) {
         post_closing(&(AlertContext){store, invocation->config, invocation->now}, job->name, id,
                      "its history was reset");
-        store_reset_job(store, job->name);
+        store_reset_job(store, job->name, job->fleet ? invocation->now : TIME_NONE);
     }
-    g_string_append_printf(report, "%s is forgotten. The next tick judges its last %s afresh.\n",
-                           job->name, duration_text(job->backfill).text);
+    if (job->fleet)
+        g_string_append_printf(report, "%s is forgotten, and is not watched until it runs again.\n",
+                               job->name);
+    else
+        g_string_append_printf(report,
+                               "%s is forgotten. The next tick judges its last %s afresh.\n",
+                               job->name, duration_text(job->backfill).text);
     return true;
 }
 
-/* Asked before the database is opened, so that no tick waits for the answer. */
+/* Asked before the database is locked, so that no tick waits for the answer. */
 static bool is_confirmed(Invocation *invocation, GError **error)
 {
-    if (!cli_load_config(invocation, error) ||
-        !config_job(invocation->config, invocation->arguments[0], error))
+    g_autoptr(GPtrArray) jobs =
+        cli_open(invocation, STORE_READ, error) ? cli_jobs(invocation, error) : NULL;
+    job_list_clear(&invocation->jobs);
+    g_clear_pointer(&invocation->store, store_close);
+    if (!jobs)
         return false;
     char answer[16] = "";
     fprintf(stderr, "Forget all history of %s? What its sources no longer show is lost. [y/N] ",

@@ -18,6 +18,7 @@ static const Column columns[] = {
     {NULL, ""},
     {"open_incidents"},
     {"paused_until"},
+    {"fleet"},
     {0},
 };
 
@@ -29,7 +30,9 @@ static void fill(Cell *cells, size_t row, Format format, const void *context)
     GTimeZone *zone = view->job->timezone;
     *cells++ = cell_text(view->job->name);
     *cells++ = newest ? cell_state(newest->verdict.state)
-                      : cell_text(format == FORMAT_TEXT ? "no runs yet" : NULL);
+                      : cell_text(format == FORMAT_TEXT
+                                      ? view->job->is_fleet ? "no members yet" : "no runs yet"
+                                      : NULL);
     *cells++ = cell_taking(terminal_strip(stdout, view->slots));
     *cells++ = cell_time(newest ? newest->time : TIME_NONE, zone);
     *cells++ = cell_text(newest ? time_ago(newest->time, overview->now).text : NULL);
@@ -37,7 +40,8 @@ static void fill(Cell *cells, size_t row, Format format, const void *context)
     *cells++ =
         cell_text(view->next_slot < NEVER ? time_ago(view->next_slot, overview->now).text : NULL);
     *cells++ = cell_number(view->incidents->len);
-    *cells = cell_time(view->is_paused ? view->pause.until : TIME_NONE, zone);
+    *cells++ = cell_time(view->is_paused ? view->pause.until : TIME_NONE, zone);
+    *cells = cell_text(view->job->fleet ? view->job->fleet->name : NULL);
 }
 
 static char *headline_of(const Job *job, const Incident *incident)
@@ -65,9 +69,10 @@ static void print_incidents(const Job *job, const GPtrArray *incidents, Time now
         g_autofree char *headline = headline_of(job, incident);
         print_line(incident->kind == KIND_STOPPED ? COLOUR_BLUE : COLOUR_RED, "! ",
                    "%s (opened %s%s)", headline, time_ago(incident->opened, now).text,
-                   incident->acked     ? ", acknowledged"
-                   : incident->told_at ? ""
-                                       : ", held back by a pause");
+                   incident->acked        ? ", acknowledged"
+                   : incident->fine_since ? ", fine for now"
+                   : incident->told_at    ? ""
+                                          : ", held back by a pause");
         if (!job && incident->details)
             printf("  %.*s\n", (int)strcspn(incident->details, "\n"), incident->details);
     }
@@ -84,6 +89,8 @@ static void print_notes(const JobView *view, Time now)
                        view->probes[id].probe->name,
                        probe->error ? "cannot be read" : "is read only in part",
                        probe->error ? probe->error : probe->warning);
+        if (probe->cause)
+            print_line(COLOUR_YELLOW, "? ", "%s: %s", job->name, probe->cause);
     }
     if (view->pause.until)
         print_line(COLOUR_FAINT, "- ", "%s: %s%s until %s", job->name,
@@ -113,6 +120,8 @@ static void print_legend(const Overview *overview)
 static void print_text(const Overview *overview, const Table *table)
 {
     Time now = overview->now;
+    if (overview->config->notifiers == &stdout_notifier)
+        print_line(COLOUR_YELLOW, "? ", "Alerts reach nobody: the config has no notifiers");
     table_print(table, FORMAT_TEXT, stdout);
     print_legend(overview);
     print_incidents(NULL, overview->incidents, now);

@@ -9,17 +9,12 @@
 #include "monitor/config/tables.h"
 
 const Setting top_settings[] = {
-    SETTING(Config, database, SETTING_FILE),
-    SETTING(Config, ping_url, SETTING_SECRET_URL),
-    SETTING(Config, ca_file, SETTING_FILE),
-    SETTING(Config, heartbeat_file, SETTING_FILE),
-    SETTING(Config, html_file, SETTING_FILE),
-    SETTING(Config, prometheus_file, SETTING_FILE),
-    SETTING(Config, digest, SETTING_NESTED),
-    SETTING(Config, notifiers, SETTING_NESTED),
-    SETTING(Config, jobs, SETTING_NESTED),
-    {.name = "defaults", .type = SETTING_NESTED},
-    {0},
+    SETTING(Config, database, SETTING_FILE),      SETTING(Config, ping_url, SETTING_SECRET_URL),
+    SETTING(Config, ca_file, SETTING_FILE),       SETTING(Config, heartbeat_file, SETTING_FILE),
+    SETTING(Config, html_file, SETTING_FILE),     SETTING(Config, prometheus_file, SETTING_FILE),
+    SETTING(Config, page_url, SETTING_URL),       SETTING(Config, digest, SETTING_NESTED),
+    SETTING(Config, notifiers, SETTING_NESTED),   SETTING(Config, jobs, SETTING_NESTED),
+    {.name = "defaults", .type = SETTING_NESTED}, {0},
 };
 
 const Setting digest_settings[] = {

@@ -11,10 +11,12 @@
 
 #define MOST_PROBES_OF_A_KIND 8
 
-#define GRACE_LEARNED ((Seconds)-1)
+/* A setting that is left to be learned from the job's own past. */
+#define LEARNED ((int64_t)-1)
 
 /* The defaults that `noshow init` must know, to say when they will not do. */
 #define LEAST_LEARNED_GRACE HOUR
+#define DEFAULT_POLL (15 * MINUTE)
 #define DEFAULT_EARLY (2 * MINUTE)
 #define DEFAULT_BACKFILL (30 * DAY)
 #define DEFAULT_MAX_RUNTIME (2 * HOUR)
@@ -29,25 +31,36 @@ typedef struct {
 } Maintenance;
 
 /* docs/configuration.md says what each setting means. A limit that is off is NEVER. */
-typedef struct {
-    const char *name;
+typedef struct Job Job;
+struct Job {
+    const char *name, *was;
+    bool is_fleet;            /* its probes have `each` */
+    const Job *fleet;         /* of a member, which is a copy of it under another name; else NULL */
     const Schedule *schedule; /* or NULL */
     GTimeZone *timezone;
     Seconds max_silence, grace, early, max_runtime, heartbeat_timeout;
     int64_t max_retries, max_runs, max_commits, max_repeats;
-    Seconds backfill, keep;
+    Seconds min_runtime;
+    Cost max_cost, max_daily_cost;
+    Seconds backfill, keep, poll;
+
+    /* What follows from whether `early` and `max_runs` were set. */
+    int64_t early_share; /* a run is early by at most the gap between slots, divided by this */
+    int64_t max_restarts, max_closings;
+
     const Maintenance *maintenance; /* ends with a row that has no schedule; or NULL */
     const Probe *const *probes;     /* by kind, and then as listed */
     guint probe_count;
 
     int64_t alert_after;
     Seconds blind_after, remind, escalate_after;
+    Seconds pace; /* 0 if it is off */
     const char *const *notify, *const *escalate_to;
 
     const char *schedule_text;     /* its zone and expressions, a line each; or NULL */
     uint64_t schedule_fingerprint; /* 0 without a schedule */
     uint64_t fingerprint;          /* of all that can change a verdict; never 0 */
-} Job;
+};
 
 typedef struct {
     const Schedule *schedule; /* NULL if no digest is wanted */
@@ -62,6 +75,7 @@ typedef struct {
     const char *database;
     const char *ping_url, *ca_file;
     const char *heartbeat_file, *html_file, *prometheus_file;
+    const char *page_url;
     DigestPlan digest;
 
     const Job *jobs;
@@ -89,6 +103,9 @@ Schedule *config_schedule_from_text(const char *text, GError **error);
 
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* The member of a fleet that has this full name, which is borrowed. */
+Job job_member(const Job *fleet, const char *name);
 
 /* Each returns NULL, with the nearest name in the error, if there is none. */
 const Job *config_job(const Config *config, const char *name, GError **error);

@@ -10,9 +10,11 @@
 
 #define LONGEST_NAME 100
 #define UNSET (-1)
+#define MOST_RESTARTS 10 /* in an hour, of a job with no schedule */
 
 const Setting job_settings[] = {
     SETTING(Job, name, SETTING_TEXT, .required = true),
+    SETTING(Job, was, SETTING_TEXT),
     SETTING(Job, schedule, SETTING_NESTED),
     SETTING(Job, timezone, SETTING_ZONE, .preset = "UTC"),
     SETTING(Job, grace, SETTING_DURATION),
@@ -24,12 +26,17 @@ const Setting job_settings[] = {
     SETTING(Job, max_runs, SETTING_COUNT_LIMIT),
     SETTING(Job, max_commits, SETTING_COUNT_LIMIT),
     SETTING(Job, max_repeats, SETTING_COUNT_LIMIT),
+    SETTING(Job, min_runtime, SETTING_DURATION_LIMIT),
+    SETTING(Job, max_cost, SETTING_COST_LIMIT),
+    SETTING(Job, max_daily_cost, SETTING_COST_LIMIT, .preset = "none"),
+    SETTING(Job, poll, SETTING_DURATION),
     SETTING(Job, backfill, SETTING_DURATION),
     SETTING(Job, keep, SETTING_DURATION_LIMIT, .preset = "400d"),
     SETTING(Job, maintenance, SETTING_NESTED),
     SETTING(Job, alert_after, SETTING_COUNT, .preset = "1"),
     SETTING(Job, blind_after, SETTING_DURATION_LIMIT, .preset = "10m"),
     SETTING(Job, remind, SETTING_DURATION_LIMIT, .preset = "24h"),
+    SETTING(Job, pace, SETTING_DURATION_LIMIT, .preset = "1h"),
     SETTING(Job, notify, SETTING_TEXTS),
     SETTING(Job, escalate_after, SETTING_DURATION_LIMIT, .preset = "none"),
     SETTING(Job, escalate_to, SETTING_TEXTS),
@@ -130,6 +137,11 @@ static void settle_limits(Job *job)
     if (job->max_runtime == UNSET)
         job->max_runtime =
             !job->schedule && job->max_silence != NEVER ? NEVER : DEFAULT_MAX_RUNTIME;
+    job->early_share = job->early == UNSET ? 10 : 2;
+    job->early = job->early == UNSET ? DEFAULT_EARLY : job->early;
+    job->pace = job->pace == NEVER ? 0 : job->pace;
+    job->max_closings = job->max_runs == UNSET ? NEVER : job->max_runs;
+    job->max_restarts = job->max_runs == UNSET && !job->schedule ? MOST_RESTARTS : NEVER;
     if (job->max_runs == UNSET)
         job->max_runs = job->schedule ? DEFAULT_MAX_RUNS : NEVER;
     if (job->max_commits == UNSET)
@@ -140,9 +152,11 @@ static void settle_limits(Job *job)
 
 static uint64_t fingerprint_of(const Job *job)
 {
-    const int64_t limits[] = {job->max_silence, job->max_runtime, job->heartbeat_timeout,
-                              job->max_retries, job->max_runs,    job->max_commits,
-                              job->max_repeats, job->alert_after};
+    const int64_t limits[] = {job->max_silence, job->max_runtime,    job->heartbeat_timeout,
+                              job->max_retries, job->max_runs,       job->max_commits,
+                              job->max_repeats, job->alert_after,    job->min_runtime,
+                              job->max_cost,    job->max_daily_cost, job->max_restarts,
+                              job->max_closings};
     uint64_t hash = job->schedule_fingerprint;
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         hash = hash_number(hash, limits[i]);
@@ -177,6 +191,7 @@ static bool load_job(Loader *loader, const config_setting_t *group,
         !member(defaults, "escalate_after"))
         return loader_fail(loader, group, "escalate_to needs escalate_after");
 
+    job->is_fleet = job->probes[0]->each;
     settle_limits(job);
     job->fingerprint = fingerprint_of(job);
     return true;
@@ -184,8 +199,11 @@ static bool load_job(Loader *loader, const config_setting_t *group,
 
 bool load_jobs(Loader *loader, const config_setting_t *list, const config_setting_t *defaults)
 {
-    Job template = {.grace = GRACE_LEARNED,
-                    .early = DEFAULT_EARLY,
+    Job template = {.grace = LEARNED,
+                    .early = UNSET,
+                    .min_runtime = LEARNED,
+                    .max_cost = LEARNED,
+                    .poll = DEFAULT_POLL,
                     .backfill = DEFAULT_BACKFILL,
                     .max_runtime = UNSET,
                     .max_runs = UNSET,
@@ -194,8 +212,9 @@ bool load_jobs(Loader *loader, const config_setting_t *list, const config_settin
     if (!load_presets(loader, &(Section){job_settings, &template}) ||
         !load_own_settings(loader, defaults, &template) || !check_probe_defaults(loader, defaults))
         return false;
-    if (template.name)
-        return loader_fail(loader, member(defaults, "name"), "a name cannot be a default");
+    if (template.name || template.was)
+        return loader_fail(loader, member(defaults, template.name ? "name" : "was"),
+                           "a name cannot be a default");
     if (list && !config_setting_is_list(list))
         return loader_fail(loader, list, "jobs must be a list: jobs = ( { … }, { … } );");
     if (!list || config_setting_length(list) == 0)
@@ -208,7 +227,20 @@ bool load_jobs(Loader *loader, const config_setting_t *list, const config_settin
         if (!load_job(loader, config_setting_get_elem(list, i), defaults, &jobs[i]))
             return false;
     }
+    for (unsigned i = 0; i < count; i++)
+        if (jobs[i].was && config_job(loader->config, jobs[i].was, NULL))
+            return loader_fail(loader, config_setting_get_elem(list, i),
+                               "was names \"%s\", which is still a job", jobs[i].was);
     loader->config->jobs = jobs;
     loader->config->job_count = count;
     return true;
+}
+
+Job job_member(const Job *fleet, const char *name)
+{
+    Job member = *fleet;
+    member.name = name;
+    member.fleet = fleet;
+    member.is_fleet = false;
+    return member;
 }

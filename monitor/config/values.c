@@ -1,12 +1,14 @@
 /* One setting's value, by its type. */
 #include "monitor/config/loader.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/hash.h"
 #include "base/pattern.h"
 #include "base/redact.h"
 #include "base/spelling.h"
+#include "base/url.h"
 #include "base/zone.h"
 #include "probes/sources/source_kinds.h"
 
@@ -81,6 +83,16 @@ static bool parse_size(const char *text, int64_t *out, GError **error)
     return fail_usage(error, "\"%s\" is not a size such as 500kB or 64MB", text);
 }
 
+static bool parse_cost(const char *text, Cost *out, GError **error)
+{
+    char *end;
+    double dollars = g_ascii_strtod(text + (*text == '$'), &end);
+    if (*end || !(dollars > 0 && dollars <= LARGEST_COUNT))
+        return fail_usage(error, "\"%s\" is not a number of dollars above 0, such as 2.50", text);
+    *out = llround(dollars * DOLLAR);
+    return true;
+}
+
 static bool parse_flag(const char *text, bool *out, GError **error)
 {
     *out = g_ascii_strcasecmp(text, "true") == 0;
@@ -101,7 +113,8 @@ static bool parse_pattern(Loader *loader, const char *text, const GRegex **out)
 static bool parse_scalar(Loader *loader, const Setting *setting, const char *text, void *field)
 {
     GError **error = loader->error;
-    bool is_limit = setting->type == SETTING_COUNT_LIMIT || setting->type == SETTING_DURATION_LIMIT;
+    bool is_limit = setting->type == SETTING_COUNT_LIMIT ||
+                    setting->type == SETTING_DURATION_LIMIT || setting->type == SETTING_COST_LIMIT;
     if (is_limit && is_none(text)) {
         *(int64_t *)field = NEVER;
         return true;
@@ -117,6 +130,11 @@ static bool parse_scalar(Loader *loader, const Setting *setting, const char *tex
     case SETTING_SECRET_URL:
         remember_url(*(const char **)field = text, text != setting->preset);
         return check_url(setting, text, error);
+    case SETTING_URL:
+        *(const char **)field = text;
+        return check_url(setting, text, error) &&
+               ((!strpbrk(text, " #<>\"") && !url_has_login(text)) ||
+                fail_usage(error, "must have no login, blank, quote or #"));
     case SETTING_LOCATION:
         return parse_location(loader, text, field);
     case SETTING_FILE:
@@ -132,6 +150,8 @@ static bool parse_scalar(Loader *loader, const Setting *setting, const char *tex
     case SETTING_DURATION_LIMIT:
         return duration_parse(text, field, error) &&
                (*(Seconds *)field > 0 || fail_usage(error, "must be above 0, or \"none\""));
+    case SETTING_COST_LIMIT:
+        return parse_cost(text, field, error);
     case SETTING_SIZE:
         return parse_size(text, field, error);
     case SETTING_PATTERN:
@@ -174,6 +194,12 @@ static const char *text_of(Loader *loader, const Setting *setting, const config_
             return loader_keep(loader, digits);
         loader_fail(loader, node, "%s must be a whole number", setting->name);
         return NULL;
+    }
+    if (setting->type == SETTING_COST_LIMIT && config_setting_is_number(node)) {
+        double dollars = type == CONFIG_TYPE_FLOAT ? config_setting_get_float(node)
+                                                   : (double)config_setting_get_int64(node);
+        return loader_keep(loader, g_ascii_formatd((char[G_ASCII_DTOSTR_BUF_SIZE]){0},
+                                                   G_ASCII_DTOSTR_BUF_SIZE, "%.15g", dollars));
     }
     bool is_duration = setting->type == SETTING_DURATION || setting->type == SETTING_DURATION_LIMIT;
     if (is_duration && type != CONFIG_TYPE_STRING) {

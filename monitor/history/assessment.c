@@ -1,8 +1,12 @@
 #include "monitor/history/assessment.h"
 
-#include "monitor/alerts/causes.h"
 #include "monitor/judge/plan.h"
+#include "monitor/judge/unusual.h"
 #include "monitor/store/history.h"
+#include "monitor/store/runs.h"
+
+/* How many earlier rows help to find a cause. */
+#define CONTEXT_ROWS 5
 
 void assessment_gather(Assessment *assessment, const Window *window, Time now)
 {
@@ -18,13 +22,15 @@ void assessment_judge(Assessment *assessment, Store *store, Window *window, Time
     for (Time judged_from = NEVER; window->judged_from < judged_from;) {
         judged_from = window->judged_from;
         Time needed = assessment->runs.needs_from;
-        if (needed >= window->record.era && needed < judged_from) {
+        if (needed >= window->record.final_before && needed < judged_from) {
             store_widen(store, window, needed);
             assessment_gather(assessment, window, now);
         }
     }
     if (plan_needs_delays(window))
         store_load_delays(store, window);
+    if (unusual_needs_past(&assessment->runs))
+        store_load_good_runs(store, window);
     assessment->wake = judge(window, &assessment->runs, &assessment->timeline, now);
 }
 
@@ -37,7 +43,7 @@ void assessment_clear(Assessment *assessment)
 void assessment_add_context(Store *store, Window *window, Time time)
 {
     g_autoptr(GPtrArray) earlier =
-        store_slots(store, window->record.id, (Span){TIME_NONE, time - 1}, -CAUSE_CONTEXT_ROWS);
+        store_slots(store, window->record.id, (Span){TIME_NONE, time - 1}, -CONTEXT_ROWS);
     Time from = earlier->len ? ((Slot *)earlier->pdata[0])->opens : time;
     if (from < window->loaded_from)
         store_widen(store, window, from);

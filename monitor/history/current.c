@@ -26,9 +26,7 @@ GPtrArray *current_slots(const Window *window, Store *store, Span span, int64_t 
         const Slot *slot = window->slots->pdata[i];
         if (slot->time < MAX(span.from, window->judged_from) || slot->time > span.until)
             continue;
-        Slot *copy = g_memdup2(slot, sizeof *slot);
-        copy->reason = g_strdup(slot->reason);
-        g_ptr_array_add(slots, copy);
+        g_ptr_array_add(slots, slot_copy(slot));
     }
     if (slots->len > limit)
         g_ptr_array_remove_range(slots, 0, slots->len - (guint)limit);

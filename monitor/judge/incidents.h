@@ -6,10 +6,10 @@
 /* Points into the window. */
 typedef struct {
     Event event;
-    bool escalates; /* for the job's further notifiers */
+    bool escalates;    /* for the job's further notifiers */
+    bool was_paused;   /* a pause held it back */
+    int64_t more_runs; /* that have gone wrong since it was last told */
     Incident *incident;
-    const Slot
-        *subject; /* a run that is told of by itself, else NULL for the incident's first slot */
     const Slot *latest; /* the newest slot with the problem, if the window has it */
     const Slot *cure;   /* the row that resolved it, if one did */
 } Notice;

@@ -1,8 +1,10 @@
 #include "monitor/judge/intake.h"
 
 #include "base/text.h"
+#include "monitor/judge/log_habits.h"
 #include "monitor/judge/merge.h"
 #include "monitor/judge/plan.h"
+#include "monitor/judge/steps.h"
 
 /* Further than any change of zone can move a time. */
 #define LARGEST_SHIFT (2 * DAY)
@@ -20,7 +22,7 @@ bool intake_starts_over(const Probe *probe, const ProbeRecord *record)
 Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, Time now)
 {
     /* The margin takes in a run that came early for the first slot. */
-    return MAX(record->horizon, starts_over ? now - job->backfill : TIME_NONE) -
+    return MAX(record->horizon, starts_over && record->judged ? now - job->backfill : TIME_NONE) -
            MAX(job->early, HOUR);
 }
 
@@ -51,6 +53,9 @@ static Time coverage_start(const Intake *intake, const ProbeRecord *record, cons
     Time limit = first < reading->sightings->len
                      ? g_array_index(reading->sightings, Sighting, first).time
                      : NEVER;
+    /* Being the newest from before the horizon, it also shows that no other followed. */
+    if (!record->read_at && from <= intake->horizon)
+        from = MIN(from, limit);
     return MIN(MAX(from, MIN(intake->horizon, limit)), reading->covers_until);
 }
 
@@ -66,7 +71,11 @@ Time intake_reach(const Window *window, guint id, const Reading *reading, Time n
         reach = record->covers_until;
     for (guint i = first_wanted(&intake, reading); i < reading->sightings->len; i++) {
         const Sighting *sighting = &g_array_index(reading->sightings, Sighting, i);
-        reach = MIN(reach, sighting->start ? MIN(sighting->start, sighting->time) : sighting->time);
+        /* A log's start takes the lines just before it. */
+        Seconds preamble =
+            sighting->start && record->probe->kind->form == EVIDENCE_ENTRIES ? STEP_GAP : 0;
+        reach = MIN(reach, sighting->start ? MIN(sighting->start, sighting->time) - preamble
+                                           : sighting->time);
     }
     for (guint i = 0; reading->switches && i < reading->switches->len; i++)
         reach = MIN(reach, g_array_index(reading->switches, SwitchChange, i).time);
@@ -129,9 +138,10 @@ static void take_halts(Window *window, guint id, const GArray *sightings, guint 
     for (guint i = first;
          i < sightings->len && window->probes[id].probe->kind->form == EVIDENCE_VERSIONS; i++) {
         const Sighting *version = &g_array_index(sightings, Sighting, i);
+        bool only_ends_run = version->flags & SIGHTING_BARE && version->start;
         if (!version->file)
             throw_switch(window, INTERVAL_HALT, MIN(version->time, now),
-                         version->outcome == OUTCOME_STOPPED);
+                         version->outcome == OUTCOME_STOPPED && !only_ends_run);
     }
 }
 
@@ -150,43 +160,97 @@ static void take_coverage(Window *window, guint id, Time from, Time until)
     record->covers_until = MAX(record->covers_until, until);
 }
 
-void intake(Window *window, guint id, Reading *reading, Time now)
+static int earliest_first(const void *left, const void *right)
 {
-    ProbeRecord *record = &window->probes[id];
+    return COMPARE(((const Span *)left)->from, ((const Span *)right)->from);
+}
+
+static void take_coverage_around_gaps(Window *window, guint id, Time from, Reading *reading)
+{
+    if (reading->gaps)
+        g_array_sort(reading->gaps, earliest_first);
+    for (guint i = 0; reading->gaps && i < reading->gaps->len; i++) {
+        Span gap = g_array_index(reading->gaps, Span, i);
+        if (from < gap.from && from < reading->covers_until)
+            take_coverage(window, id, from, MIN(gap.from, reading->covers_until));
+        from = MAX(from, gap.until);
+    }
+    if (from <= reading->covers_until)
+        take_coverage(window, id, from, reading->covers_until);
+}
+
+/* A version hides what it overwrote. But if the file was being read all along and now says only
+ * "skipped", no run can have come in between. */
+static bool says_only_skipped(const Window *window, const ProbeRecord *record,
+                              const Reading *reading, Time now)
+{
+    bool so = record->probe->kind->form == EVIDENCE_VERSIONS && reading->sightings->len &&
+              now - record->covers_until <= MIN(window->job->poll, DEFAULT_POLL) + CLOCK_TOLERANCE;
+    for (guint i = 0; so && i < reading->sightings->len; i++)
+        so = g_array_index(reading->sightings, Sighting, i).outcome == OUTCOME_SKIPPED;
+    return so;
+}
+
+static void replace_note(char **note, const char *text)
+{
+    g_free(*note);
+    *note = text ? text_excerpt(text, -1, 2 * EXCERPT_LENGTH) : NULL;
+}
+
+void intake_note(ProbeRecord *record, const Reading *reading, Time now)
+{
+    const char *failure = reading->error      ? reading->error->message
+                          : reading->is_blind ? reading->warning
+                                              : NULL;
     record->changed = true;
     record->tried_at = now;
-    g_clear_pointer(&record->error, g_free);
-    if (reading->error) {
-        record->error = text_excerpt(reading->error->message, -1, 2 * EXCERPT_LENGTH);
-        record->failing_since = record->failing_since ? record->failing_since : now;
+    record->not_before = reading->not_before;
+    record->token_expires =
+        reading->error && !reading->token_expires ? record->token_expires : reading->token_expires;
+    replace_note(&record->error, failure);
+    record->failing_since = !failure                ? TIME_NONE
+                            : record->failing_since ? record->failing_since
+                                                    : now;
+    if (reading->error)
         return;
-    }
 
+    bool starts_over = intake_starts_over(record->probe, record);
+    replace_note(&record->cause, reading->cause);
+    replace_note(&record->warning, reading->warning);
+    if (reading->cursor || starts_over) {
+        g_clear_pointer(&record->cursor, g_bytes_unref);
+        record->cursor = reading->cursor ? g_bytes_ref(reading->cursor) : NULL;
+    }
+    record->fingerprint = record->probe->fingerprint;
+    record->read_at = now;
+}
+
+static void take_evidence(Window *window, guint id, Reading *reading, Time now)
+{
+    ProbeRecord *record = &window->probes[id];
     Intake intake = intake_begin(window, id, now);
     Time from = coverage_start(&intake, record, reading);
+    if (!intake.starts_over && says_only_skipped(window, record, reading, now))
+        from = MIN(from, record->covers_until);
     guint first = first_wanted(&intake, reading);
+    if (record->probe->kind->form == EVIDENCE_ENTRIES)
+        log_habits_learn(record, reading, first, intake.starts_over);
     take_halts(window, id, reading->sightings, first, now);
     bool yielded = merge_sightings(window, id, reading->sightings, first,
                                    intake.starts_over ? from : NEVER, now);
     if (intake.starts_over && record->probe->kind->form == EVIDENCE_COMMITS)
         cut_intervals(window, INTERVAL_STOP, from);
     take_switches(window, reading->switches, now);
-    take_coverage(window, id, from, reading->covers_until);
-
+    take_coverage_around_gaps(window, id, from, reading);
     if (reading->changed || intake.starts_over)
         record->idle_change = yielded || intake.starts_over ? TIME_NONE : now;
-    if (reading->changed || reading->warning) {
-        g_free(record->warning);
-        record->warning =
-            reading->warning ? text_excerpt(reading->warning, -1, 2 * EXCERPT_LENGTH) : NULL;
-    }
-    if (reading->cursor || intake.starts_over) {
-        g_clear_pointer(&record->cursor, g_bytes_unref);
-        record->cursor = g_steal_pointer(&reading->cursor);
-    }
-    record->fingerprint = window->probes[id].probe->fingerprint;
-    record->read_at = now;
-    record->failing_since = TIME_NONE;
+}
+
+void intake(Window *window, guint id, Reading *reading, Time now)
+{
+    if (!reading->error)
+        take_evidence(window, id, reading, now);
+    intake_note(&window->probes[id], reading, now);
 }
 
 static bool was_dated_by_old_clock(const void *item, const void *now)
@@ -202,7 +266,8 @@ void intake_rewind(Window *window, Time now)
     for (guint id = 0; id < window->probe_count; id++) {
         ProbeRecord *probe = &window->probes[id];
         Time *times[] = {&probe->covers_from, &probe->covers_until,  &probe->read_at,
-                         &probe->tried_at,    &probe->failing_since, &probe->idle_change};
+                         &probe->tried_at,    &probe->failing_since, &probe->idle_change,
+                         &probe->not_before};
         for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
             *times[i] = MIN(*times[i], now);
         probe->changed = probe->tried_at != TIME_NONE;
@@ -212,6 +277,7 @@ void intake_rewind(Window *window, Time now)
         Incident *incident = window->incidents->pdata[i];
         incident->opened = MIN(incident->opened, now);
         incident->told_at = MIN(incident->told_at, now);
+        incident->fine_since = MIN(incident->fine_since, now);
         incident->changed = true;
     }
     plan_rewind(window, now);

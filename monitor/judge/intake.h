@@ -6,15 +6,18 @@
 /* Whether the probe must be read from the start: it is new, or its settings have changed. */
 bool intake_starts_over(const Probe *probe, const ProbeRecord *record);
 
-/* How far back a read of this probe is to go. */
+/* How far back sightings are kept. */
 Time intake_horizon(const Job *job, const JobRecord *record, bool starts_over, Time now);
 
 /* The earliest time that the reading says anything new about. The window must reach back to it
  * before intake(). */
 Time intake_reach(const Window *window, guint id, const Reading *reading, Time now);
 
-/* Takes the reading's strings and cursor for itself. */
+/* Takes the reading's strings for itself. */
 void intake(Window *window, guint id, Reading *reading, Time now);
+
+/* Notes what a read says of the probe itself, and no more. */
+void intake_note(ProbeRecord *record, const Reading *reading, Time now);
 
 /* Turns off the kill switches of probes that the job no longer has. */
 void intake_forget_switches(Window *window, Time now);

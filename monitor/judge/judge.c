@@ -1,10 +1,10 @@
 #include "monitor/judge/judge.h"
 
 #include "base/hash.h"
+#include "monitor/judge/grace.h"
 #include "monitor/judge/loops.h"
-#include "monitor/judge/plan.h"
 #include "monitor/judge/silence.h"
-#include "monitor/judge/steps.h"
+#include "monitor/judge/window_rules.h"
 
 /* What a row is to be judged by. */
 typedef struct {
@@ -28,7 +28,7 @@ static gboolean same_row(const void *left, const void *right)
  * since it remembers what has been told. Returns NULL for a row that is not to be judged. */
 static Slot *claim_row(Window *window, GHashTable *stored, Time time, int64_t ordinal)
 {
-    if (time < MAX(window->judged_from, window->record.era))
+    if (time < MAX(window->judged_from, window->record.final_before))
         return NULL;
     Slot wanted = {
         .time = time, .ordinal = ordinal, .opens = time, .deadline = time, .changed = true};
@@ -101,47 +101,70 @@ static Time reach_of_dated_entries(const Window *window, guint *next, Time befor
     return reach;
 }
 
-static bool is_bad(const Verdict *verdict)
-{
-    return state_kind(verdict->state) != KIND_COUNT || verdict->retry_trouble;
-}
-
-static void carry_on(Carry *carry, const Slot *slot, const Judgment *judgment)
-{
-    const Verdict *verdict = &judgment->verdict;
-    carry->reach = MAX(carry->reach, judgment->reach);
-    if (judgment->open_start)
-        carry->open_start = slot->time;
-    if (verdict->state == SLOT_STUCK)
-        carry->stuck_at = MAX(carry->stuck_at, verdict->since);
-    if (is_bad(verdict))
-        carry->bad_streak++;
-    else if (state_is_kept(verdict->state))
-        carry->bad_streak = 0;
-}
-
 static bool same_verdict(const Verdict *a, const Verdict *b)
 {
-    return a->state == b->state && a->retry_trouble == b->retry_trouble &&
-           a->first_seen == b->first_seen && a->last_start == b->last_start &&
+    return a->state == b->state && a->problems == b->problems &&
+           a->retry_trouble == b->retry_trouble && a->first_seen == b->first_seen &&
+           a->last_start == b->last_start && a->well_since == b->well_since &&
            a->since == b->since && a->delay == b->delay && a->retries == b->retries &&
-           a->settled == b->settled;
+           a->going == b->going && a->settled == b->settled;
 }
 
 static bool same_carry(const Carry *a, const Carry *b)
 {
-    return a->reach == b->reach && a->open_start == b->open_start && a->stuck_at == b->stuck_at &&
-           a->retry_streak == b->retry_streak && a->bad_streak == b->bad_streak;
+    return a->reach == b->reach && a->open_start == b->open_start && a->failed_at == b->failed_at &&
+           a->stuck_at == b->stuck_at && a->day == b->day && a->day_cost == b->day_cost &&
+           a->retry_streak == b->retry_streak && a->bad_streak == b->bad_streak &&
+           a->any_success == b->any_success;
 }
 
-static void record_judgment(Slot *slot, Judgment *judgment, const Carry *carry)
+/* Lets a tick tell that the stored runs are still right without loading them. */
+static uint64_t digest_of(const GArray *runs)
 {
-    slot->changed |= !same_verdict(&slot->verdict, &judgment->verdict) ||
-                     !same_carry(&slot->carry, carry) || g_strcmp0(slot->reason, judgment->reason);
+    uint64_t digest = 0;
+    for (guint i = 0; runs && i < runs->len; i++) {
+        const RunRecord *run = &g_array_index(runs, RunRecord, i);
+        const int64_t facts[] = {run->first_seen,    run->start,
+                                 run->end,           run->outcome,
+                                 run->state,         run->likeness,
+                                 run->retries,       run->usage.duration,
+                                 run->usage.cost,    run->usage.tokens,
+                                 run->usage.denials, (int64_t)run->successes,
+                                 run->had_no_work,   run->had_unknown_status};
+        for (size_t j = 0; j < G_N_ELEMENTS(facts); j++)
+            digest = hash_number(digest, facts[j]);
+        digest = hash_text(digest, run->link) | 1;
+    }
+    return digest;
+}
+
+static void replace_text(Slot *slot, char **old, char *text)
+{
+    slot->changed |= g_strcmp0(*old, text) != 0;
+    g_free(*old);
+    *old = text;
+}
+
+static void record_judgment(Slot *slot, const Judgment *judgment)
+{
+    slot->changed |= !same_verdict(&slot->verdict, &judgment->verdict);
     slot->verdict = judgment->verdict;
-    slot->carry = *carry;
-    g_free(slot->reason);
-    slot->reason = g_steal_pointer(&judgment->reason);
+    replace_text(slot, &slot->reason, judgment->reason);
+    replace_text(slot, &slot->unusual, judgment->unusual);
+
+    g_autoptr(GArray) runs = judgment->runs;
+    uint64_t digest = digest_of(runs);
+    if (digest == slot->runs_digest)
+        return;
+    slot->runs_digest = digest;
+    slot->changed = true;
+    g_clear_pointer(&slot->new_runs, g_array_unref);
+    slot->new_runs = run_records_new();
+    for (guint i = 0; runs && i < runs->len; i++) {
+        RunRecord run = g_array_index(runs, RunRecord, i);
+        run.link = g_strdup(run.link);
+        g_array_append_val(slot->new_runs, run);
+    }
 }
 
 static Time next_look(const Slot *slot, Time now)
@@ -151,23 +174,43 @@ static Time next_look(const Slot *slot, Time now)
         return MAX(slot->time, now);
     if (slot->ordinal == ROW_SILENCE)
         return !verdict->settled && verdict->state != SLOT_PAUSED ? now : NEVER;
-    return verdict->state == SLOT_RUNNING || (!verdict->settled && slot->ordinal == ROW_SLOT)
-               ? now
-               : NEVER;
+    return verdict->going || (!verdict->settled && slot->ordinal == ROW_SLOT) ? now : NEVER;
 }
 
 static Judgment rule_on(const JudgeContext *context, const RowSource *source, Carry *carry)
 {
-    if (source->silence) {
-        Judgment judgment = source->silence->judgment;
-        source->silence->judgment.reason = NULL;
-        return judgment;
-    }
-    Judgment judgment = verdict_for(context, source->row, &carry->retry_streak);
-    if (source->row->last_run)
-        judgment.reach =
-            MAX(judgment.reach, source->row->last_run->newest + loops_memory(context->job));
+    if (!source->silence)
+        return verdict_for(context, source->row, carry);
+    Judgment judgment = source->silence->judgment;
+    source->silence->judgment.reason = NULL;
     return judgment;
+}
+
+/* Asking a repository about its other branches is dear, so a missing run is looked for there once
+ * in `poll`. */
+static Time overdue_at(const Window *window, Time silence_ends, Time now)
+{
+    const Job *job = window->job;
+    const Slot *newest = window->slots->len ? window->slots->pdata[window->slots->len - 1] : NULL;
+    Time time = silence_ends;
+    if (job->schedule) {
+        Time next = schedule_next(job->schedule, now);
+        time = MIN(time,
+                   next + (job->grace == LEARNED
+                               ? MIN(LEAST_LEARNED_GRACE, schedule_next(job->schedule, next) - next)
+                               : job->grace));
+    }
+    for (guint i = window->slots->len; i-- > 0;) {
+        const Slot *slot = window->slots->pdata[i];
+        if (slot->verdict.state == SLOT_PENDING ||
+            (state_is_kept(slot->verdict.state) && !slot->verdict.settled &&
+             slot->ordinal == ROW_SLOT))
+            time = MIN(time, slot->deadline);
+    }
+    bool is_absent =
+        newest && !newest->verdict.first_seen && state_is_missed(newest->verdict.state);
+    Time again = window->record.overdue_at > now ? window->record.overdue_at : now + job->poll;
+    return is_absent ? MIN(time, again) : time;
 }
 
 static void clear_silence(Silence *silence)
@@ -181,8 +224,8 @@ Time judge(Window *window, Runs *runs, const Timeline *timeline, Time now)
     const JudgeContext context = {window, job, timeline, now};
     g_autoptr(GArray) silences = g_array_new(FALSE, FALSE, sizeof(Silence));
     g_array_set_clear_func(silences, (GDestroyNotify)clear_silence);
-    Time wake = silences_find(&context, runs, silences);
-    loops_find(runs, job);
+    Time silence_ends = silences_find(&context, runs, silences), wake = silence_ends;
+    loops_find(runs, window);
     g_autoptr(GHashTable) sources = find_sources(window, runs, silences);
 
     Carry carry = window->before;
@@ -192,7 +235,7 @@ Time judge(Window *window, Runs *runs, const Timeline *timeline, Time now)
         if (slot->time < window->judged_from)
             continue;
         if (!slot->deadline)
-            slot->deadline = plan_learned_deadline(job, slot->time, window->delays);
+            slot->deadline = grace_learned_deadline(job, slot->time, window->delays);
 
         const RowSource *source = g_hash_table_lookup(sources, slot);
         Judgment judgment = rule_on(&context, source, &carry);
@@ -200,12 +243,15 @@ Time judge(Window *window, Runs *runs, const Timeline *timeline, Time now)
             i + 1 < window->slots->len ? ((Slot *)window->slots->pdata[i + 1])->opens : NEVER;
         Time dated_reach = reach_of_dated_entries(window, &next_entry, next_opens);
         carry.reach = MAX(carry.reach, dated_reach);
-        carry_on(&carry, slot, &judgment);
-        record_judgment(slot, &judgment, &carry);
+        record_judgment(slot, &judgment);
+        window_carry_on(&carry, window, slot, source->row, judgment.waits_until);
+        slot->changed |= !same_carry(&slot->carry, &carry);
+        slot->carry = carry;
 
         if (window->delays && slot->verdict.delay != DELAY_NONE)
             g_array_append_val(window->delays, slot->verdict.delay);
         wake = MIN(wake, next_look(slot, now));
     }
+    window->record.overdue_at = overdue_at(window, silence_ends, now);
     return job->schedule ? MIN(wake, schedule_next(job->schedule, now)) : wake;
 }

@@ -4,17 +4,22 @@
 
 #define FLIPS 5 /* A-B-A-B-A */
 
-/* One probe's steps in one slot, or in all of a job that has none. Merges are left out. */
+/* One probe's steps on one branch in one slot, or in all of a job that has none. Merges are left
+ * out. */
 typedef struct {
     GPtrArray *sightings, *starts;
-    int64_t repeats; /* how many of the last sightings say the same */
+    GPtrArray *closings; /* of runs with no start */
+    GPtrArray *restarts; /* the starts since the last end */
+    int64_t repeats;     /* how many of the last sightings say the same */
 } Counter;
 
-Seconds loops_memory(const Job *job)
+Seconds loops_memory(const Run *run)
 {
-    bool counts = job->max_runs != NEVER || job->max_repeats != NEVER;
-    for (guint i = 0; i < job->probe_count; i++)
-        counts |= job->probes[i]->kind->form == EVIDENCE_COMMITS;
+    const Job *job = run->window->job;
+    bool counts =
+        job->max_runs != NEVER || job->max_repeats != NEVER || (run->start && !run->ended);
+    for (guint id = 0; id < run->window->probe_count; id++)
+        counts |= run->by[id].newest && observation_form(run->by[id].newest) == EVIDENCE_COMMITS;
     return !job->schedule && counts ? HOUR : 0;
 }
 
@@ -41,24 +46,51 @@ static bool tree_flips(const GPtrArray *commits, const Job *job)
            trees[1] == trees[3];
 }
 
-static char *count_step(Counter *counter, const Step *step, const Job *job)
+/* Runs in files of their own may be started side by side, and are then no restarts. */
+static bool restarts(const Counter *counter, const Step *step)
+{
+    const Run *before = counter->restarts->len ? from_end(counter->restarts, 0)->run : NULL;
+    return !before || !observation_names_run(step->observation) ||
+           (before->newest <= step->at && step->at - before->first >= STEP_GAP);
+}
+
+static char *count_runs(Counter *counter, const Step *step, const Job *job)
+{
+    const char *within = job->schedule ? "in one slot" : "in an hour";
+    if (step->began_run) {
+        g_ptr_array_add(counter->starts, (void *)step);
+        if (restarts(counter, step))
+            g_ptr_array_add(counter->restarts, (void *)step);
+        if (exceeds(counter->starts, job->max_runs, job))
+            return g_strdup_printf("it started more than %d time%s %s (max_runs)",
+                                   (int)job->max_runs, plural(job->max_runs), within);
+        /* The last start of a daemon may be the one that held. */
+        if (exceeds(counter->restarts, job->max_restarts, job) && !step->run->ended &&
+            step->run->newest < step->at + HOUR)
+            return g_strdup_printf(
+                "it started more than %d times in an hour, and never ended (max_runs)",
+                (int)job->max_restarts);
+    }
+    if (!step->ends_run)
+        return NULL;
+    g_ptr_array_set_size(counter->restarts, 0);
+    if (observation_form(step->observation) != EVIDENCE_ENTRIES ||
+        step->run->by[step->observation->probe].start)
+        return NULL;
+    g_ptr_array_add(counter->closings, (void *)step);
+    if (exceeds(counter->closings, job->max_closings, job))
+        return g_strdup_printf("it ran more than %d time%s %s (max_runs)", (int)job->max_runs,
+                               plural(job->max_runs), within);
+    return NULL;
+}
+
+static char *count_sightings(Counter *counter, const Step *step, const Job *job)
 {
     const Sighting *sighting = &step->observation->what;
     EvidenceForm form = observation_form(step->observation);
     const char *within = job->schedule ? "in one slot" : "in an hour";
-
-    /* Two start entries in one minute share a time, and so a run. But an entry that has gained its
-     * end since it was first read is there twice, and is one start. */
-    const Step *last_start = counter->starts->len ? from_end(counter->starts, 0) : NULL;
-    bool starts_again = form == EVIDENCE_ENTRIES && sighting->start == sighting->time &&
-                        last_start && !last_start->is_start;
-    if (step->began_run || starts_again) {
-        g_ptr_array_add(counter->starts, (void *)step);
-        if (exceeds(counter->starts, job->max_runs, job))
-            return g_strdup_printf("it started more than %d time%s %s (max_runs)",
-                                   (int)job->max_runs, plural(job->max_runs), within);
-    }
-    if (step->is_start || form == EVIDENCE_VERSIONS || sighting->flags & SIGHTING_MERGE)
+    if (step->is_start || (form != EVIDENCE_ENTRIES && form != EVIDENCE_COMMITS) ||
+        sighting->flags & SIGHTING_MERGE)
         return NULL;
 
     bool repeats = sighting->gist && counter->sightings->len &&
@@ -88,35 +120,39 @@ static void accuse(Run *run, char *loop, Time at)
     run->loop_at = at;
 }
 
-static int compare_homes(const void *left, const void *right)
+/* Steps that compare equal are counted together. */
+static int compare_groups(const void *left, const void *right)
 {
     const Step *a = *(Step *const *)left, *b = *(Step *const *)right;
-    return COMPARE(a->run->home->slot->time, b->run->home->slot->time);
+    if (a->observation->probe != b->observation->probe)
+        return COMPARE(a->observation->probe, b->observation->probe);
+    if (a->observation->what.branch != b->observation->what.branch)
+        return COMPARE(a->observation->what.branch, b->observation->what.branch);
+    return a->run->window->job->schedule
+               ? COMPARE(a->run->home->slot->time, b->run->home->slot->time)
+               : 0;
 }
 
-static void count_steps(const Runs *runs, guint id, const Job *job)
+static void count_steps(const Runs *runs, const Job *job)
 {
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
     for (guint i = 0; i < runs->steps->len; i++) {
         Step *step = &g_array_index(runs->steps, Step, i);
-        if (step->observation->probe == id && step->run && step->run->home && !step->run->cancelled)
+        if (step->run && step->run->home && !step->run->cancelled)
             g_ptr_array_add(steps, step);
     }
-    /* The sort is stable. It is needed because a run may outlast its slot. */
-    if (job->schedule)
-        g_ptr_array_sort(steps, compare_homes);
+    /* The sort is stable. */
+    g_ptr_array_sort(steps, compare_groups);
 
-    g_autoptr(GPtrArray) sightings = g_ptr_array_new(), starts = g_ptr_array_new();
-    Counter counter = {sightings, starts};
-    const Row *home = NULL;
+    g_autoptr(GPtrArray) sightings = g_ptr_array_new(), starts = g_ptr_array_new(),
+                         closings = g_ptr_array_new(), restarted = g_ptr_array_new();
+    Counter counter = {sightings, starts, closings, restarted};
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = steps->pdata[i];
-        if (job->schedule && step->run->home != home) {
-            g_ptr_array_set_size(sightings, 0);
-            g_ptr_array_set_size(starts, 0);
-            home = step->run->home;
-        }
-        accuse(step->run, count_step(&counter, step, job), step->at);
+        if (i && compare_groups(&steps->pdata[i - 1], &steps->pdata[i]))
+            sightings->len = starts->len = closings->len = restarted->len = 0;
+        accuse(step->run, count_runs(&counter, step, job), step->at);
+        accuse(step->run, count_sightings(&counter, step, job), step->at);
     }
 }
 
@@ -131,22 +167,15 @@ static char *loop_in_version(const Run *run, const Sighting *version, const Job 
     return NULL;
 }
 
-void loops_find(Runs *runs, const Job *job)
+void loops_find(Runs *runs, const Window *window)
 {
-    if (!runs->runs->len)
-        return;
-    const Window *window = ((Run *)runs->runs->pdata[0])->window;
-    uint64_t witnesses = 0;
     for (guint i = 0; i < runs->runs->len; i++) {
         Run *run = runs->runs->pdata[i];
         for (guint id = 0; id < window->probe_count; id++) {
             const Observation *newest = run->by[id].newest;
-            witnesses |= newest ? 1ULL << id : 0;
             if (newest)
-                accuse(run, loop_in_version(run, &newest->what, job), newest->what.time);
+                accuse(run, loop_in_version(run, &newest->what, window->job), newest->what.time);
         }
     }
-    for (guint id = 0; id < window->probe_count; id++)
-        if (witnesses & 1ULL << id)
-            count_steps(runs, id, job);
+    count_steps(runs, window->job);
 }

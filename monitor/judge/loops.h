@@ -4,7 +4,7 @@
 #include "monitor/judge/runs.h"
 
 /* Sets `loop` in each run that passes a limit of its slot or, with no schedule, of the hour. */
-void loops_find(Runs *runs, const Job *job);
+void loops_find(Runs *runs, const Window *window);
 
-/* How far back from a sighting those limits look, beyond its own row. */
-Seconds loops_memory(const Job *job);
+/* How far back those limits look at this run, from beyond its own row. */
+Seconds loops_memory(const Run *run);

@@ -1,16 +1,21 @@
 #include "monitor/judge/merge.h"
 
+#include <string.h>
+
 #include "base/hash.h"
 #include "base/zone.h"
 #include "monitor/judge/plan.h"
+
+/* A heartbeat that differs in these is more than a heartbeat. */
+#define TELLING_FLAGS (SIGHTING_NO_EVENTS | SIGHTING_UNKNOWN_STATUS)
 
 typedef struct {
     Window *window;
     guint id;
     Time now;
     bool starts_over;
-    GHashTable *known;   /* this probe's observations, by identity */
-    GHashTable *beating; /* the newest version of each of its files */
+    GHashTable *known;  /* this probe's observations, by identity */
+    GHashTable *newest; /* its newest sighting in each file */
     GHashTable *unwanted;
     Observation *newest_dated; /* the last new entry that has only today's date */
     bool yielded;
@@ -33,8 +38,8 @@ static gboolean same_identity(const void *left, const void *right)
 static void index_observation(Merge *merge, Observation *observation)
 {
     g_hash_table_insert(merge->known, &observation->what, observation);
-    if (observation_form(observation) == EVIDENCE_VERSIONS && observation_counts(observation))
-        g_hash_table_insert(merge->beating,
+    if (observation_counts(observation))
+        g_hash_table_insert(merge->newest,
                             observation->what.file ? observation->what.file : (char *)"",
                             observation);
 }
@@ -45,11 +50,14 @@ static void revise(Observation *known, Sighting *sighting)
 {
     Sighting *old = &known->what;
     sighting->time = old->time;
+    sighting->branch = old->branch; /* a commit that is merged stays where it was made */
     sighting->flags |= old->flags & SIGHTING_FUTURE;
     if (old->outcome == sighting->outcome && old->flags == sighting->flags &&
         old->start == sighting->start && old->deadline == sighting->deadline &&
         old->retries == sighting->retries && old->gist == sighting->gist &&
-        old->progress_since == sighting->progress_since && !g_strcmp0(old->text, sighting->text))
+        old->progress_since == sighting->progress_since && old->run_id == sighting->run_id &&
+        !memcmp(&old->usage, &sighting->usage, sizeof old->usage) &&
+        !g_strcmp0(old->link, sighting->link) && !g_strcmp0(old->text, sighting->text))
         return;
 
     Sighting replaced = *old;
@@ -64,9 +72,11 @@ static void revise(Observation *known, Sighting *sighting)
 static void fold_heartbeat(Merge *merge, Observation *next)
 {
     const Sighting *beat = &next->what;
-    Observation *last = g_hash_table_lookup(merge->beating, beat->file ? beat->file : "");
-    if (!last || !beat->start || !observation_counts(next) || last->what.start != beat->start ||
+    Observation *last = g_hash_table_lookup(merge->newest, beat->file ? beat->file : "");
+    if (!last || observation_form(next) != EVIDENCE_VERSIONS || !beat->start ||
+        !observation_counts(next) || last->what.start != beat->start ||
         last->what.outcome != beat->outcome || last->what.retries != beat->retries ||
+        last->what.run_id != beat->run_id || (last->what.flags ^ beat->flags) & TELLING_FLAGS ||
         (beat->outcome != OUTCOME_RUNNING && beat->outcome != OUTCOME_NONE) ||
         beat->time < last->what.time ||
         beat->time - last->what.time > merge->window->job->max_silence)
@@ -132,8 +142,7 @@ static void settle_repeated_hour(const Merge *merge, Sighting *sighting)
 {
     GTimeZone *zone = merge->window->probes[merge->id].probe->timezone;
     Time passes[2];
-    if (zone == zone_utc() ||
-        merge->window->probes[merge->id].probe->kind->form == EVIDENCE_COMMITS ||
+    if (zone == zone_utc() || merge->window->probes[merge->id].probe->kind->place != PLACE_FILE ||
         zone_instants(zone, sighting->time + zone_offset(zone, sighting->time), passes) != 2)
         return;
 
@@ -149,8 +158,29 @@ static void settle_repeated_hour(const Merge *merge, Sighting *sighting)
         *sighting = later;
 }
 
+/* What has no time of its own keeps the one that it was given, when it is read again under other
+ * settings. It is other content only if both were told apart by their content. */
+static void keep_time_of_undated(const Merge *merge, Sighting *sighting)
+{
+    const Observation *last =
+        g_hash_table_lookup(merge->newest, sighting->file ? sighting->file : "");
+    if (!merge->starts_over || !last || !(sighting->flags & SIGHTING_UNDATED) ||
+        (last->what.flags & SIGHTING_UNDATED && last->what.key != sighting->key))
+        return;
+    sighting->time = last->what.time;
+    sighting->start = sighting->start ? MIN(sighting->start,
+                                            last->what.start ? last->what.start : last->what.time)
+                                      : TIME_NONE;
+    g_hash_table_add(merge->unwanted, (void *)last);
+}
+
 static void merge_one(Merge *merge, Sighting *sighting)
 {
+    /* A success with no time may be of any age, unless an earlier read did not show it. */
+    if (sighting->flags & SIGHTING_UNDATED && sighting->outcome == OUTCOME_OK &&
+        !merge->window->probes[merge->id].read_at)
+        return;
+    keep_time_of_undated(merge, sighting);
     sighting->time = sighting_moment(sighting);
     settle_repeated_hour(merge, sighting);
     Observation *old = g_hash_table_lookup(merge->known, sighting);
@@ -172,9 +202,9 @@ bool merge_sightings(Window *window, guint id, GArray *sightings, guint first, T
         return false;
 
     g_autoptr(GHashTable) known = g_hash_table_new(hash_identity, same_identity);
-    g_autoptr(GHashTable) beating = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) unwanted = g_hash_table_new(NULL, NULL);
-    Merge merge = {window, id, now, starts_over, known, beating, unwanted};
+    Merge merge = {window, id, now, starts_over, known, newest, unwanted};
     for (guint i = 0; i < window->observations->len; i++)
         if (((Observation *)window->observations->pdata[i])->probe == id)
             index_observation(&merge, window->observations->pdata[i]);

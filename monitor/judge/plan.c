@@ -1,27 +1,34 @@
 #include "monitor/judge/plan.h"
 
-#define DELAYS_NEEDED 3
+#include "monitor/judge/grace.h"
+
+Time plan_first_horizon(const Job *job, Time now)
+{
+    Time due =
+        job->schedule ? schedule_previous(job->schedule, now - grace_without_slot(job)) : TIME_NONE;
+    return MAX(MIN(now - job->backfill, due ? due : now), now - job->keep);
+}
 
 void plan_adopt(const Job *job, JobRecord *record, Time now)
 {
     if (!record->begin) {
         record->begin = now;
-        record->horizon = now - MIN(job->backfill, job->keep);
+        record->horizon = CLAMP(record->horizon, plan_first_horizon(job, now), now);
     } else if (record->schedule_fingerprint != job->schedule_fingerprint) {
         record->schedule_since = now;
         /* Slots and rows per run do not mix. */
         if (!record->schedule_fingerprint != !job->schedule_fingerprint)
-            record->era = record->begin = record->horizon = now;
+            record->final_before = record->begin = record->horizon = now;
     }
     record->schedule_fingerprint = job->schedule_fingerprint;
 }
 
 static Time opening(const Job *job, Time previous, Time slot)
 {
-    return slot - MIN(job->early, (slot - previous) / 2);
+    return slot - MIN(job->early, (slot - previous) / job->early_share);
 }
 
-static Time slot_of(const Job *job, const Sighting *sighting)
+Time plan_slot_of(const Job *job, const Sighting *sighting)
 {
     const Schedule *schedule = job->schedule;
     if (sighting->day_end && schedule_next(schedule, sighting->time - 1) < sighting->day_end)
@@ -40,9 +47,24 @@ void plan_take_in(Window *window, const Sighting *sighting)
     if (window->slots->len && ((Slot *)window->slots->pdata[0])->opens <=
                                   (sighting->start ? sighting->start : sighting->time))
         return;
-    Time first = job->schedule ? slot_of(job, sighting) : sighting->time;
+    Time first = job->schedule ? plan_slot_of(job, sighting) : sighting->time;
     if (first)
         record->begin = MIN(record->begin, MAX(first, record->horizon));
+}
+
+void plan_take_in_silence(Window *window)
+{
+    JobRecord *record = &window->record;
+    if (window->job->schedule || window->job->max_silence == NEVER || record->final_before)
+        return;
+    for (guint i = window->observations->len; i-- > 0;) {
+        const Observation *last = window->observations->pdata[i];
+        if (!observation_counts(last))
+            continue;
+        if (last->what.time < record->horizon)
+            record->horizon = record->begin = last->what.time;
+        return;
+    }
 }
 
 static bool lies_ahead(const void *slot, const void *now)
@@ -61,16 +83,9 @@ void plan_rewind(Window *window, Time now)
     plan_drop_future(window, now);
     record->begin = MIN(record->begin, now);
     record->horizon = MIN(record->horizon, record->begin);
-    record->era = MIN(record->era, now);
+    record->final_before = MIN(record->final_before, now);
     record->schedule_since = MIN(record->schedule_since, now);
     record->unknown_since = MIN(record->unknown_since, now);
-}
-
-static Time fixed_deadline(const Job *job, Time slot, Time next)
-{
-    if (job->grace != GRACE_LEARNED)
-        return slot + job->grace;
-    return next - slot <= LEAST_LEARNED_GRACE ? next : TIME_NONE;
 }
 
 /* Adds the slots in `span`, end excluded, that open by `until`. */
@@ -88,7 +103,7 @@ static void add_slots(Window *window, const Schedule *schedule, Time previous, S
         Slot *slot = g_new(Slot, 1);
         *slot = (Slot){.time = time,
                        .opens = opening(job, previous, time),
-                       .deadline = fixed_deadline(job, time, next),
+                       .deadline = grace_fixed_deadline(job, time, next),
                        .changed = true};
         g_ptr_array_add(window->slots, slot);
         previous = time;
@@ -166,16 +181,4 @@ bool plan_needs_delays(const Window *window)
         if (!((const Slot *)window->slots->pdata[i])->deadline)
             return true;
     return false;
-}
-
-Time plan_learned_deadline(const Job *job, Time slot, const GArray *delays)
-{
-    Seconds longest = 0, second = 0;
-    for (guint i = delays->len - MIN(delays->len, DELAYS_REMEMBERED); i < delays->len; i++) {
-        Seconds delay = g_array_index(delays, Seconds, i);
-        second = MAX(second, MIN(longest, delay));
-        longest = MAX(longest, delay);
-    }
-    Seconds grace = MAX(delays->len >= DELAYS_NEEDED ? 2 * second : 0, LEAST_LEARNED_GRACE);
-    return MIN(slot + grace, schedule_next(job->schedule, slot));
 }

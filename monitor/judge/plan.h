@@ -3,10 +3,17 @@
 
 #include "monitor/judge/window.h"
 
-#define DELAYS_REMEMBERED 20
+/* How far back a first tick judges: `backfill`, or further to the newest slot that is due. */
+Time plan_first_horizon(const Job *job, Time now);
 
 /* Starts a new job's expectations, or notes a changed schedule. Needs no rows loaded. */
 void plan_adopt(const Job *job, JobRecord *record, Time now);
+
+/* The slot that a sighting would fill, if it began a run. */
+Time plan_slot_of(const Job *job, const Sighting *sighting);
+
+/* After a read from the start: a silence since the last sighting counts, however old that is. */
+void plan_take_in_silence(Window *window);
 
 /* Moves the beginning of expectations back to this sighting's slot, if it may. */
 void plan_take_in(Window *window, const Sighting *sighting);
@@ -23,6 +30,3 @@ void plan_catch_up(Window *window, const Schedule *old, Time since, Time now);
  * that depends on the runs before it. */
 void plan_slots(Window *window, Time now);
 bool plan_needs_delays(const Window *window);
-
-/* `delays` are those of earlier slots, oldest first. */
-Time plan_learned_deadline(const Job *job, Time slot, const GArray *delays);

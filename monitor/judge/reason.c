@@ -1,5 +1,7 @@
 #include "monitor/judge/reason.h"
 
+#include "base/text.h"
+
 static char *reason_for_kept_run(const Job *job, const Slot *slot)
 {
     const Verdict *verdict = &slot->verdict;
@@ -11,7 +13,7 @@ static char *reason_for_kept_run(const Job *job, const Slot *slot)
                         time_local(verdict->last_start, job->timezone).text);
     else if (slot->ordinal != ROW_SLOT)
         g_string_assign(reason, "a run showed");
-    else if (verdict->state == SLOT_LATE)
+    else if (verdict->first_seen > slot->deadline)
         g_string_printf(reason, "the run showed %s after its deadline",
                         duration_text(verdict->first_seen - slot->deadline).text);
     else if (delay < MINUTE)
@@ -28,7 +30,9 @@ static char *reason_for_kept_run(const Job *job, const Slot *slot)
 char *reason_for_state(const Job *job, const Slot *slot)
 {
     SlotState state = slot->verdict.state;
-    if (state_is_kept(state) || state == SLOT_RUNNING)
+    bool is_recovered =
+        state_is_kept(state) && slot->reason && g_str_has_prefix(slot->reason, RECOVERED);
+    if ((state_is_kept(state) && !is_recovered) || state == SLOT_RUNNING)
         return reason_for_kept_run(job, slot);
     if (slot->reason)
         return g_strdup(slot->reason);
@@ -44,7 +48,7 @@ char *reason_for_state(const Job *job, const Slot *slot)
                            deadline.text);
 }
 
-char *reason_for_retries(const Job *job, const Slot *slot)
+static char *reason_for_retries(const Job *job, const Slot *slot)
 {
     int retries = slot->verdict.retries;
     if (slot->verdict.retry_trouble == RETRIES_HABITUAL)
@@ -55,8 +59,42 @@ char *reason_for_retries(const Job *job, const Slot *slot)
     return NULL;
 }
 
+char *reason_for_problem(const Job *job, const Slot *slot, Kind kind)
+{
+    if (kind == KIND_UNUSUAL)
+        return g_strdup(slot->unusual);
+    return kind == KIND_RETRIES ? reason_for_retries(job, slot) : reason_for_state(job, slot);
+}
+
+static void append_part(GString *text, const char *separator, const char *part)
+{
+    if (part)
+        g_string_append_printf(text, "%s%s", text->len ? separator : "", part);
+}
+
 char *slot_reason(const Job *job, const Slot *slot)
 {
     g_autofree char *state = reason_for_state(job, slot), *retries = reason_for_retries(job, slot);
-    return g_strjoin("; ", state, retries, NULL);
+    GString *reason = g_string_new(state);
+    append_part(reason, "; ", retries);
+    append_part(reason, "; unusual: ", slot->unusual);
+    return g_string_free(reason, FALSE);
+}
+
+TimeText cost_text(Cost cost)
+{
+    TimeText text;
+    g_snprintf(text.text, sizeof text.text, "$%.*f", cost < DOLLAR / 10 ? 4 : 2,
+               (double)cost / DOLLAR);
+    return text;
+}
+
+char *usage_text(const Usage *usage)
+{
+    GString *text = g_string_new(usage->duration ? duration_text(usage->duration).text : NULL);
+    g_autofree char *tokens =
+        g_strdup_printf("%" G_GINT64_FORMAT " token%s", usage->tokens, plural(usage->tokens));
+    append_part(text, ", ", usage->cost ? cost_text(usage->cost).text : NULL);
+    append_part(text, ", ", usage->tokens ? tokens : NULL);
+    return g_string_free(text, !text->len);
 }

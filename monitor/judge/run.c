@@ -1,12 +1,141 @@
 #include "monitor/judge/run.h"
 
+#include "monitor/judge/grace.h"
+
 /* With no limit on its runtime, a run claims sightings for this long after it last said that it
  * was going. Otherwise one that died would claim them for ever. */
 #define LONGEST_CLAIM DAY
+/* A run may go on after an error. The lines that it then writes come within this time. */
+#define LONGEST_AFTER_FAILURE HOUR
 
+Run *run_new(const Window *window, const Step *opener)
+{
+    Run *run = g_malloc0(sizeof *run + window->probe_count * sizeof *run->by);
+    run->window = window;
+    run->opener = opener->observation;
+    run->first = opener->at;
+    run->visible = NEVER;
+    return run;
+}
+
+void run_free(Run *run)
+{
+    g_free(run->loop);
+    g_free(run);
+}
+
+/* A bare "stopped" that ends a run says nothing of how it went. */
 static Outcome outcome_of(const Observation *word)
 {
-    return word ? word->what.outcome : OUTCOME_NONE;
+    return word && word->what.outcome != OUTCOME_STOPPED ? word->what.outcome : OUTCOME_NONE;
+}
+
+static bool is_unfinished(const Observation *word)
+{
+    return outcome_of(word) == OUTCOME_RUNNING || outcome_of(word) == OUTCOME_BLOCKED;
+}
+
+bool step_undoes_failure(const Step *step, const Observation *failure)
+{
+    const Sighting *sighting = &step->observation->what;
+    if (!step->outcome || sighting->flags & SIGHTING_BARE)
+        return false;
+    if (observation_form(failure) != EVIDENCE_ENTRIES || step->began_run ||
+        sighting->flags & SIGHTING_RETRY || sighting->retries > 0)
+        return true;
+    return !(failure->what.flags & SIGHTING_FIRM) && step->outcome != OUTCOME_RUNNING;
+}
+
+/* Evidence that names its run outweighs a guess, and only it can end that run. */
+static const Observation *word_that_stands(const Run *run, const Observation *newest)
+{
+    for (guint id = 0; id < run->window->probe_count; id++)
+        if (is_unfinished(run->by[id].word) && observation_names_run(run->by[id].word))
+            return run->by[id].word;
+    bool is_guess = run->word && observation_names_run(run->word) && !observation_names_run(newest);
+    return is_guess || (run->ended && !outcome_of(newest)) ? run->word : newest;
+}
+
+void run_take_word(Run *run, const Step *step)
+{
+    const Observation *word = step->observation;
+    ProbeView *view = &run->by[word->probe];
+    run->alive_until = MAX(run->alive_until, step->at);
+    if (outcome_of(view->word) == OUTCOME_FAILED && !step_undoes_failure(step, view->word)) {
+        run->ended = run->ended && step->ends_run ? step->at : run->ended;
+        return;
+    }
+
+    if (view->word &&
+        (outcome_of(view->word) == OUTCOME_FAILED || view->word->what.flags & SIGHTING_RETRY))
+        view->error = view->word;
+    if (!view->word || outcome_of(view->word) != outcome_of(word))
+        view->word_since = step->at;
+    if (outcome_of(word) || outcome_of(view->word) != OUTCOME_OK)
+        view->word = word;
+
+    run->word = word_that_stands(run, word);
+    if (run->word == word || is_unfinished(run->word))
+        run->ended = is_unfinished(run->word) ? TIME_NONE : step->at;
+}
+
+static bool ends_run(const Run *run, const Step *step)
+{
+    const Observation *observation = step->observation;
+    if (step->outcome)
+        return step->outcome != OUTCOME_RUNNING && step->outcome != OUTCOME_BLOCKED;
+    if (observation->what.flags & SIGHTING_ENDS_RUN)
+        return true;
+    /* In a log that never says ok, the next plain entry is the end. */
+    return observation_form(observation) == EVIDENCE_ENTRIES &&
+           step->at < run->window->probes[observation->probe].says_ok_since &&
+           outcome_of(run->by[observation->probe].word) == OUTCOME_RUNNING;
+}
+
+/* A forge's run that is tried again, or let go after a wait, has its time afresh. */
+static bool resumes(const Run *run, const Step *step)
+{
+    const Observation *word = run->by[step->observation->probe].word;
+    return observation_form(step->observation) == EVIDENCE_RUNS &&
+           step->outcome == OUTCOME_RUNNING &&
+           (step->observation->what.retries > run->stated_retries ||
+            (word && outcome_of(word) != OUTCOME_RUNNING));
+}
+
+static void take_usage(Usage *usage, const Usage *stated)
+{
+    usage->duration = MAX(usage->duration, stated->duration);
+    usage->cost = MAX(usage->cost, stated->cost);
+    usage->tokens = MAX(usage->tokens, stated->tokens);
+    usage->denials = MAX(usage->denials, stated->denials);
+}
+
+void run_take(Run *run, Step *step)
+{
+    const Observation *observation = step->observation;
+    const Sighting *sighting = &observation->what;
+    step->run = run;
+    run->by[observation->probe].newest = observation;
+    run->newest = MAX(run->newest, step->at);
+    run->visible = MIN(run->visible, MAX(step->at, observation->unseen_until));
+    run->deadline = sighting->deadline ? sighting->deadline : run->deadline;
+    run->file = sighting->file ? sighting->file : run->file;
+    /* A run's own page says more than one of its commits. */
+    if (sighting->link && (!run->link || sighting->run_id))
+        run->link = sighting->link;
+    if (step->is_start) {
+        run->alive_until = MAX(run->alive_until, sighting->time);
+        return;
+    }
+
+    run->flags |= sighting->flags;
+    run->resumed = resumes(run, step) ? step->at : run->resumed;
+    run->stated_retries = MAX(run->stated_retries, sighting->retries);
+    run->unnumbered_retries += sighting->flags & SIGHTING_RETRY && sighting->retries < 0;
+    take_usage(&run->usage, &sighting->usage);
+    step->ends_run = ends_run(run, step);
+    if (step->outcome || step->ends_run)
+        run_take_word(run, step);
 }
 
 const Observation *run_decider(const Run *run)
@@ -32,9 +161,10 @@ Time run_began(const Run *run)
     return run->start ? run->start : run->first;
 }
 
-Time run_limit(const Run *run, const Job *job)
+Time run_limit(const Run *run)
 {
-    return run->deadline ? run->deadline : run_began(run) + job->max_runtime;
+    return run->deadline ? run->deadline
+                         : MAX(run_began(run), run->resumed) + run->window->job->max_runtime;
 }
 
 static bool is_overwritten(const Run *run)
@@ -45,31 +175,60 @@ static bool is_overwritten(const Run *run)
     return false;
 }
 
-Time run_going_until(const Run *run, const Job *job)
+Time run_going_until(const Run *run)
 {
     if (run->ended || run->cancelled || is_overwritten(run))
         return TIME_NONE;
-    Time limit = run_limit(run, job);
+    Time limit = run_limit(run);
     if (!run->word)
         return MIN(limit, run->alive_until);
     return limit < NEVER ? limit : run->alive_until + LONGEST_CLAIM;
 }
 
-/* With no schedule there is no slot to unite what several probes see of one run, so a probe that
- * has not shown the latest run may still join it for a while. */
-static Time joinable_until(const Run *run, const Job *job)
+Time run_failing_until(const Run *run, guint probe)
 {
-    return run->newest + (job->grace == GRACE_LEARNED ? HOUR : job->grace);
+    const ProbeView *view = &run->by[probe];
+    if (outcome_of(view->word) != OUTCOME_FAILED ||
+        observation_form(view->word) != EVIDENCE_ENTRIES)
+        return TIME_NONE;
+    if (view->start)
+        return MAX(MIN(run_limit(run), view->word_since + LONGEST_AFTER_FAILURE),
+                   view->word_since + STEP_GAP - 1);
+    /* With no start to go by, a later slot's entry is that slot's. */
+    return run->window->job->schedule ? TIME_NONE : view->word_since + STEP_GAP - 1;
 }
 
-Time run_reach(const Run *run, const Job *job)
+Time run_joinable_until(const Run *run)
 {
-    Time reach = MAX(run->newest, run_going_until(run, job));
-    /* Even if one probe's record of it is overwritten, another may yet prove it stuck. */
-    if (run_outcome(run) == OUTCOME_RUNNING && run_limit(run, job) < NEVER)
-        reach = MAX(reach, run_limit(run, job));
-    for (guint id = 0; id < run->window->probe_count && !job->schedule; id++)
-        if (run->window->probes[id].probe && !run->by[id].newest)
-            reach = MAX(reach, joinable_until(run, job));
-    return reach;
+    return run->newest + grace_without_slot(run->window->job);
+}
+
+/* After a plain entry has ended it, the further ones of that log show that it went on. */
+static Time end_of(const Run *run)
+{
+    if (!run->ended || !run->word || run->word->what.outcome ||
+        run->word->what.flags & SIGHTING_ENDS_RUN)
+        return run->ended;
+    return MAX(run->ended, run->by[run->word->probe].newest->what.time);
+}
+
+RunRecord run_record(const Run *run)
+{
+    RunRecord record = {
+        .first_seen = run->first,
+        .start = run->start,
+        .end = end_of(run),
+        .outcome = run_outcome(run),
+        .retries = run_retries(run),
+        .usage = run->usage,
+        .had_no_work = run->flags & SIGHTING_NO_WORK,
+        .had_unknown_status = run->flags & SIGHTING_UNKNOWN_STATUS,
+        .link = (char *)run->link,
+    };
+    if (!record.usage.duration && record.start && record.end && run->word &&
+        !run->word->what.day_end)
+        record.usage.duration = MAX(record.end - record.start, 1);
+    for (guint id = 0; id < run->window->probe_count; id++)
+        record.successes |= outcome_of(run->by[id].word) == OUTCOME_OK ? PROBE_BIT(id) : 0;
+    return record;
 }

@@ -1,49 +1,53 @@
 /* One run of an agent, as its sightings show it. */
 #pragma once
 
-#include "monitor/judge/window.h"
-
-typedef struct Run Run;
-
-/* A row and what belongs to it. */
-typedef struct {
-    Slot *slot; /* NULL for a run with no schedule, until the judge gives it a row */
-    Run *first_run, *last_run;
-    const Observation *stop; /* the last `stopped` sighting in it */
-    Time stop_at;
-} Row;
+#include "monitor/judge/steps.h"
 
 /* What one probe saw of a run. */
 typedef struct {
     const Observation *newest;
-    const Observation *word; /* the newest that states an outcome */
+    const Observation *word;    /* the one whose outcome stands */
+    const Observation *error;   /* the last failure or retry before that one */
+    const Observation *starter; /* the one that first stated `start` */
     Time start;
+    Time word_since;       /* when the outcome became what it is */
     Time overwritten;      /* when a later version took the place of `newest` */
     const Row *overwriter; /* NULL if that version was no run */
 } ProbeView;
 
 struct Run {
+    const Window *window;
     Row *home; /* NULL if it began before the window */
     Run *next; /* in its slot */
     const Observation *opener;
-    const char *file;
+    const char *file, *link;
     Time first, start, newest, deadline;
-    Time visible;     /* when noshow could first have seen it */
-    Time alive_until; /* the latest time at which it is known to have been going */
-
+    Time resumed;            /* when a forge began its latest attempt, if that is not its first */
+    Time visible;            /* when noshow could first have seen it */
+    Time alive_until;        /* the latest time at which it is known to have been going */
     const Observation *word; /* the newest stated outcome, or the plain entry that ended it */
     Time ended;
     int stated_retries, unnumbered_retries;
-    unsigned open_starts;
-    bool cancelled, listed_as_going;
+    Usage usage;
+    SightingFlags flags; /* of all its sightings */
+    bool has_open_start, cancelled, listed_as_going;
 
     /* Set by loops_find(). */
     char *loop;
     Time loop_at;
 
-    const Window *window;
-    ProbeView by[];
+    ProbeView by[]; /* for each of the window's probes */
 };
+
+Run *run_new(const Window *window, const Step *opener);
+void run_free(Run *run);
+
+/* Adds what a step says. */
+void run_take(Run *run, Step *step);
+/* Adds only its outcome, for a run that another's closing entry ends too. */
+void run_take_word(Run *run, const Step *step);
+/* Whether the step would take the place of a failure that its probe has stated. */
+bool step_undoes_failure(const Step *step, const Observation *failure);
 
 Outcome run_outcome(const Run *run);
 /* The sighting that decided the outcome, or NULL. */
@@ -51,8 +55,13 @@ const Observation *run_decider(const Run *run);
 int run_retries(const Run *run);
 Time run_began(const Run *run);
 /* Its own deadline, or the end of `max_runtime`; may be after NEVER. */
-Time run_limit(const Run *run, const Job *job);
+Time run_limit(const Run *run);
 /* The last instant at which it counts as in progress, or TIME_NONE. */
-Time run_going_until(const Run *run, const Job *job);
-/* The last time whose evidence can bear on it from outside its slot. */
-Time run_reach(const Run *run, const Job *job);
+Time run_going_until(const Run *run);
+/* The last instant at which its log may still add to a failure, or TIME_NONE. */
+Time run_failing_until(const Run *run, guint probe);
+/* With no schedule: the last instant at which a probe that has not shown it may still do so. */
+Time run_joinable_until(const Run *run);
+
+/* All but its row, its state and its likeness. The link is borrowed. */
+RunRecord run_record(const Run *run);

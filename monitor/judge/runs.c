@@ -1,205 +1,18 @@
 #include "monitor/judge/runs.h"
 
-#include "monitor/judge/steps.h"
+#include "monitor/judge/attribution.h"
 
-typedef struct {
-    const Window *window;
-    const Job *job;
-    const Timeline *timeline;
-    Runs *out;
-    Run **run_of;     /* by observation, once its start has been taken */
-    GPtrArray *going; /* runs that may be in progress, oldest first */
-    GPtrArray *open;  /* runs with a start that the log has yet to close */
-    GPtrArray *begun; /* runs whose start was stated for the instant `begun_at` */
-    Time begun_at;
-    Run *current[MOST_PROBES];        /* whose version is in the probe's one file */
-    GHashTable *in_file[MOST_PROBES]; /* the same by file, where there are many */
-} Builder;
-
-static Row *row_at(const Builder *builder, Time time)
+static void append(GPtrArray **list, void *item)
 {
-    guint opened = rows_opened_by(builder->out->rows, time);
-    return opened ? builder->out->rows->pdata[opened - 1] : NULL;
-}
-
-static Row *add_row(Runs *runs, Slot *slot)
-{
-    Row *added = g_new0(Row, 1);
-    added->slot = slot;
-    g_ptr_array_add(runs->rows, added);
-    return added;
-}
-
-static Run *open_run(Builder *builder, const Step *step)
-{
-    Run *run = g_malloc0(sizeof *run + builder->window->probe_count * sizeof *run->by);
-    *run = (Run){.opener = step->observation,
-                 .first = step->at,
-                 .visible = NEVER,
-                 .window = builder->window};
-    run->home = builder->job->schedule ? row_at(builder, step->at) : add_row(builder->out, NULL);
-    g_ptr_array_add(builder->out->runs, run);
-    return run;
-}
-
-/* The latest run of the step's own slot; with no schedule, one that its probe may still join. */
-static Run *latest_run(const Builder *builder, const Step *step)
-{
-    GPtrArray *runs = builder->out->runs;
-    guint count = runs->len;
-    while (count && ((Run *)runs->pdata[count - 1])->cancelled)
-        count--;
-    Run *run = count ? runs->pdata[count - 1] : NULL;
-    if (!run || builder->job->schedule)
-        return run && run->home == row_at(builder, step->at) ? run : NULL;
-
-    bool is_new_witness = !run->by[step->observation->probe].newest;
-    return step->at <= (is_new_witness ? run_reach(run, builder->job)
-                                       : run_going_until(run, builder->job))
-               ? run
-               : NULL;
-}
-
-/* Unless the probe that saw it running was still looking, it may have ended long before. */
-static bool is_known_to_go_on(const Builder *builder, const Run *run, const Step *step)
-{
-    if (step->at <= run->alive_until || run->word->probe == step->observation->probe)
-        return true;
-    return step->at <=
-           timeline_covered_until(builder->timeline, run->word->probe, run->word->what.time);
-}
-
-static Run *run_in_progress(Builder *builder, const Step *step)
-{
-    while (builder->going->len) {
-        Run *run = builder->going->pdata[builder->going->len - 1];
-        if (step->at <= run_going_until(run, builder->job))
-            return is_known_to_go_on(builder, run, step) ? run : NULL;
-        run->listed_as_going = false;
-        g_ptr_array_set_size(builder->going, (gint)builder->going->len - 1);
-    }
-    return NULL;
-}
-
-/* A start is a new run, unless it is another probe's word on the run that has just begun. */
-static Run *run_for_new_start(Builder *builder, const Step *step)
-{
-    const Observation *observation = step->observation;
-    Run *run = latest_run(builder, step);
-    bool is_same = run && !run->by[observation->probe].start &&
-                   !(observation->what.file && run->by[observation->probe].newest) &&
-                   (!run->ended || step->at - run->ended < MINUTE) &&
-                   (builder->job->schedule || step->at - run->first <= CLOCK_TOLERANCE);
-    return is_same ? run : open_run(builder, step);
-}
-
-static Run *take_start(Builder *builder, Step *step)
-{
-    const Observation *observation = step->observation;
-    if (builder->begun_at != step->at)
-        g_ptr_array_set_size(builder->begun, 0);
-    builder->begun_at = step->at;
-    for (guint i = 0; i < builder->begun->len; i++) {
-        Run *run = builder->begun->pdata[i];
-        const ProbeView *known = &run->by[observation->probe];
-        if (known->start == step->at && !run->cancelled &&
-            !g_strcmp0(known->newest->what.file, observation->what.file))
-            return run;
-    }
-
-    Run *run = run_for_new_start(builder, step);
-    run->by[observation->probe].start = step->at;
-    run->start = run->start ? run->start : step->at;
-    step->began_run = true;
-    g_ptr_array_add(builder->begun, run);
-    return run;
-}
-
-static bool closes_run(const Observation *observation)
-{
-    Outcome outcome = observation->what.outcome;
-    return outcome == OUTCOME_OK || outcome == OUTCOME_FAILED ||
-           observation->what.flags & SIGHTING_ENDS_RUN;
-}
-
-static Run *latest_open_start(Builder *builder)
-{
-    while (builder->open->len) {
-        Run *run = builder->open->pdata[builder->open->len - 1];
-        if (run->open_starts && !run->cancelled)
-            return run;
-        g_ptr_array_set_size(builder->open, (gint)builder->open->len - 1);
-    }
-    return NULL;
-}
-
-/* The start that a closing entry belongs to may lie before what is judged, or even loaded. */
-static Run *run_closed_by(Builder *builder, const Step *step)
-{
-    const Window *window = builder->window;
-    Run *run = latest_open_start(builder);
-    if (step->observation->changed || !run) {
-        bool is_judged =
-            run && run->home &&
-            (run->home->slot ? run->home->slot->time : run->first) >= window->judged_from;
-        if (!is_judged && window->before.open_start &&
-            step->at >= window->judged_from - builder->job->early)
-            builder->out->needs_from = window->before.open_start;
-    }
-    return run;
-}
-
-static Run *file_holder(const Builder *builder, const Observation *version)
-{
-    if (!version->what.file)
-        return builder->current[version->probe];
-    GHashTable *files = builder->in_file[version->probe];
-    return files ? g_hash_table_lookup(files, version->what.file) : NULL;
-}
-
-/* In a file that states no starts, "running" after a long silence, in a later slot, is a new run.
- */
-static bool begins_anew(const Builder *builder, const Run *going, const Step *step)
-{
-    const Observation *version = step->observation;
-    return builder->job->schedule && observation_form(version) == EVIDENCE_VERSIONS &&
-           version->what.outcome == OUTCOME_RUNNING && going == file_holder(builder, version) &&
-           going->home != row_at(builder, step->at) &&
-           step->at - going->newest > builder->job->heartbeat_timeout;
-}
-
-static Run *run_for_sighting(Builder *builder, Step *step)
-{
-    const Observation *observation = step->observation;
-    if (builder->run_of[step->index])
-        return builder->run_of[step->index];
-    if (observation->what.start)
-        return take_start(builder, step);
-
-    Run *run = NULL;
-    if (observation->what.file) {
-        run = file_holder(builder, observation);
-        step->began_run = !run || run->ended || !run->word;
-        return step->began_run ? run_for_new_start(builder, step) : run;
-    }
-    if (observation_form(observation) == EVIDENCE_ENTRIES && closes_run(observation))
-        run = run_closed_by(builder, step);
-    if (run)
-        return run;
-
-    /* A run that died is in progress too, and must not take the last commit of a later one. */
-    Run *going = run_in_progress(builder, step), *latest = latest_run(builder, step);
-    if (going && begins_anew(builder, going, step))
-        going = NULL;
-    run = latest && (!going || going->home != latest->home) ? latest : going;
-    return run ? run : open_run(builder, step);
+    *list = *list ? *list : g_ptr_array_new();
+    g_ptr_array_add(*list, item);
 }
 
 /* `run` is NULL for a version that shows none. */
 static void overwrite(Builder *builder, const Step *step, Run *run)
 {
     const Observation *version = step->observation;
-    Run *old = file_holder(builder, version);
+    Run *old = run_in_file(builder, version);
     if (old && old != run) {
         old->by[version->probe].overwritten = step->at;
         old->by[version->probe].overwriter = run ? run->home : NULL;
@@ -207,125 +20,194 @@ static void overwrite(Builder *builder, const Step *step, Run *run)
     if (run)
         run->by[version->probe].overwritten = TIME_NONE;
 
-    GHashTable **files = &builder->in_file[version->probe];
-    if (!version->what.file)
-        builder->current[version->probe] = run;
-    else
-        g_hash_table_insert(*files ? *files : (*files = g_hash_table_new(g_str_hash, g_str_equal)),
-                            version->what.file, run);
-}
-
-static void take_word(Run *run, const Step *step)
-{
-    const Observation *word = step->observation;
-    run->by[word->probe].word = word;
-    /* Among many runs at once, another probe's word may well be about a different one. */
-    if (run->file && !word->what.file)
+    ProbeRuns *runs = &builder->probes[version->probe];
+    if (!version->what.file) {
+        runs->in_place = run;
         return;
-    if (word->what.outcome || !run->ended)
-        run->word = word;
-    run->ended = closes_run(word) ? step->at : TIME_NONE;
-    run->alive_until = MAX(run->alive_until, step->at);
+    }
+    runs->by_file = runs->by_file ? runs->by_file : g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(runs->by_file, version->what.file, run);
 }
 
+/* A log with no ids cannot tell a restart from a second run, so the slot's other starts end too.
+ * One that had hung by then stays hung. */
 static void close_starts(Builder *builder, Run *closed, const Step *step)
 {
-    closed->open_starts = 0;
+    closed->has_open_start = false;
     Run *other;
-    while ((other = latest_open_start(builder)) && other->home == closed->home) {
-        other->open_starts = 0;
-        take_word(other, step);
+    while (!step->observation->what.run_id &&
+           (other = latest_open_start(builder, step->observation->probe)) &&
+           other->home == closed->home && run_began(closed) <= run_limit(other)) {
+        other->has_open_start = false;
+        run_take_word(other, step);
+    }
+}
+
+static void follow_starts(Builder *builder, Run *run, const Step *step)
+{
+    ProbeRuns *runs = &builder->probes[step->observation->probe];
+    if (step->ends_run) {
+        close_starts(builder, run, step);
+    } else if (step->start && step->outcome == OUTCOME_RUNNING) {
+        run->has_open_start = true;
+        if (!step->observation->what.run_id)
+            append(&runs->open, run);
     }
 }
 
 static void attach(Builder *builder, Step *step, Run *run)
 {
     const Observation *observation = step->observation;
-    const Sighting *sighting = &observation->what;
-    step->run = builder->run_of[step->index] = run;
-    run->by[observation->probe].newest = observation;
-    run->newest = MAX(run->newest, step->at);
-    run->visible = MIN(run->visible, MAX(step->at, observation->unseen_until));
-    run->deadline = sighting->deadline ? sighting->deadline : run->deadline;
-    run->file = sighting->file ? sighting->file : run->file;
+    ProbeRuns *runs = &builder->probes[observation->probe];
+    run_take(run, step);
+    runs->last = run;
+    runs->skipped = NULL;
+    for (; runs->preamble && runs->preamble->len; g_ptr_array_remove_index_fast(runs->preamble, 0))
+        ((Step *)runs->preamble->pdata[0])->run = run;
+
+    if (observation->what.run_id) {
+        runs->by_id = runs->by_id ? runs->by_id : g_hash_table_new(g_int64_hash, g_int64_equal);
+        g_hash_table_insert(runs->by_id, (void *)&observation->what.run_id, run);
+        run->cancelled = false;
+    }
     if (observation_form(observation) == EVIDENCE_VERSIONS)
         overwrite(builder, step, run);
-
-    if (step->is_start) {
-        run->alive_until = MAX(run->alive_until, sighting->time);
-    } else {
-        run->stated_retries = MAX(run->stated_retries, sighting->retries);
-        run->unnumbered_retries += sighting->flags & SIGHTING_RETRY && sighting->retries < 0;
-        if (sighting->outcome || closes_run(observation))
-            take_word(run, step);
-    }
-
-    if (observation_form(observation) == EVIDENCE_ENTRIES && !step->is_start) {
-        if (closes_run(observation))
-            close_starts(builder, run, step);
-        else if (sighting->start && sighting->outcome == OUTCOME_RUNNING && !run->open_starts++)
-            g_ptr_array_add(builder->open, run);
-    }
-    if (!run->listed_as_going && step->at <= run_going_until(run, builder->job)) {
+    if (observation_form(observation) == EVIDENCE_ENTRIES && !step->is_start)
+        follow_starts(builder, run, step);
+    if (!run->listed_as_going && step->at <= run_going_until(run)) {
         run->listed_as_going = true;
         g_ptr_array_add(builder->going, run);
     }
 }
 
-static void cancel_fresh_start(Builder *builder, const Step *step)
+/* The run that a skip or a stop names, if that has not ended. */
+static Run *run_named_by(const Builder *builder, const Step *step)
 {
-    GPtrArray *runs = builder->out->runs;
-    for (guint i = runs->len; i-- > 0;) {
-        Run *run = runs->pdata[i];
-        if (run->first < step->at - MINUTE)
-            return;
-        if (!run->cancelled && !run->ended && run_outcome(run) == OUTCOME_RUNNING &&
-            !g_strcmp0(run->file, step->observation->what.file)) {
-            run->cancelled = true;
-            return;
-        }
+    const Observation *excuse = step->observation;
+    Run *run = excuse->what.run_id ? run_with_id(builder, excuse) : NULL;
+    if (!run && observation_form(excuse) == EVIDENCE_VERSIONS) {
+        run = run_in_file(builder, excuse);
+        if (run && !excuse->what.file &&
+            !(step->start && step->start == run->by[excuse->probe].start))
+            run = NULL;
     }
+    return run && !run->ended && !run->cancelled ? run : NULL;
 }
 
-/* The unfinished run that a skip or a stop speaks of, if any. One in a later slot is the word of a
+/* A stop that names no run ends the one under way in its slot. One in a later slot is the word of a
  * later start of the wrapper, and leaves a hung run hung. */
-static Run *run_cut_short_by(Builder *builder, const Step *step)
+static Run *run_stopped_by(const Builder *builder, const Step *step)
 {
-    const Sighting *excuse = &step->observation->what;
-    bool is_version = observation_form(step->observation) == EVIDENCE_VERSIONS;
-    Run *run = is_version ? file_holder(builder, step->observation) : latest_open_start(builder);
-    if (!run || run->ended || run->cancelled)
-        return NULL;
-    if (is_version && (excuse->file || excuse->start))
-        return excuse->file || excuse->start == run->by[step->observation->probe].start ? run
-                                                                                        : NULL;
-    bool is_under_way = step->at <= run_going_until(run, builder->job) &&
-                        (!builder->job->schedule || run->home == row_at(builder, step->at));
-    return excuse->outcome == OUTCOME_STOPPED && is_under_way ? run : NULL;
+    const Observation *stop = step->observation;
+    Run *run = run_named_by(builder, step);
+    if (run || observation_names_run(stop) || step->start)
+        return run;
+    run = observation_form(stop) == EVIDENCE_VERSIONS ? run_in_file(builder, stop)
+                                                      : latest_open_start(builder, stop->probe);
+    return run && step->at <= run_going_until(run) && is_in_slot_of(builder, run, step->at) ? run
+                                                                                            : NULL;
+}
+
+static Run *fresh_start(const Builder *builder, const Step *step)
+{
+    GPtrArray *runs = builder->out->runs;
+    for (guint i = runs->len; i-- > 0 && !step->observation->what.run_id;) {
+        Run *run = runs->pdata[i];
+        if (run->first < step->at - STEP_GAP)
+            break;
+        if (!run->cancelled && !run->ended && run_outcome(run) == OUTCOME_RUNNING &&
+            !g_strcmp0(run->file, step->observation->what.file))
+            return run;
+    }
+    return NULL;
 }
 
 /* A skip or a stop is no run, but may say what became of one. */
 static void take_excuse(Builder *builder, Step *step)
 {
     const Observation *excuse = step->observation;
-    bool is_stop = excuse->what.outcome == OUTCOME_STOPPED;
-    cancel_fresh_start(builder, step);
+    bool is_stop = step->outcome == OUTCOME_STOPPED;
+    Run *cancelled = is_stop ? NULL : run_named_by(builder, step);
+    cancelled = cancelled ? cancelled : fresh_start(builder, step);
+    if (cancelled) {
+        cancelled->cancelled = true;
+        builder->probes[excuse->probe].skipped = is_stop ? NULL : cancelled;
+    }
 
-    Run *run = run_cut_short_by(builder, step);
-    Row *home = run ? run->home : NULL;
+    Run *run = is_stop ? run_stopped_by(builder, step) : NULL;
     if (run) {
         run->word = run->by[excuse->probe].word = NULL;
         run->ended = run->newest = step->at;
-        run->open_starts = 0;
+        run->has_open_start = false;
     }
     if (observation_form(excuse) == EVIDENCE_VERSIONS)
         overwrite(builder, step, NULL);
-    if (is_stop && !home)
-        home = builder->job->schedule ? row_at(builder, step->at) : add_row(builder->out, NULL);
-    if (is_stop && home) {
+    Row *home = run ? run->home : is_stop ? row_for(builder, step->at) : NULL;
+    if (home) {
         home->stop = excuse;
         home->stop_at = step->at;
     }
+}
+
+/* A bare "stopped" is no kill switch if it closes a start. */
+static bool is_bare_end(const Builder *builder, const Step *step)
+{
+    const Observation *stop = step->observation;
+    if (step->outcome != OUTCOME_STOPPED || !(stop->what.flags & SIGHTING_BARE))
+        return false;
+    const Run *open = latest_open_start(builder, stop->probe);
+    return run_named_by(builder, step) ||
+           (open && (step->at <= run_going_until(open) ||
+                     (builder->job->schedule && is_in_slot_of(builder, open, step->at))));
+}
+
+/* Lines just before a start belong to it, unless one may be the plain end of the run before. */
+static bool is_preamble(const Builder *builder, const Step *step)
+{
+    guint probe = step->observation->probe;
+    const Run *open = step->precedes_start ? latest_open_start(builder, probe) : NULL;
+    bool may_end_it = open && step->at < builder->window->probes[probe].says_ok_since &&
+                      step->at <= run_going_until(open) && is_in_slot_of(builder, open, step->at);
+    return step->precedes_start && !may_end_it;
+}
+
+/* If a log goes on after a skip, and no other run is there to write it, only a step was skipped. */
+static Run *run_going_on_after_skip(const Builder *builder, const Step *step)
+{
+    const Observation *entry = step->observation;
+    Run *run = builder->probes[entry->probe].skipped;
+    GPtrArray *runs = builder->out->runs;
+    if (!run || observation_form(entry) != EVIDENCE_ENTRIES || step->start || entry->what.run_id ||
+        run != runs->pdata[runs->len - 1] || step->at > run_limit(run) ||
+        !is_in_slot_of(builder, run, step->at))
+        return NULL;
+    const Run *other = latest_open_start(builder, entry->probe);
+    return other && step->at <= run_going_until(other) ? NULL : run;
+}
+
+static void take_step(Builder *builder, Step *step, Run **run_of)
+{
+    ProbeRuns *runs = &builder->probes[step->observation->probe];
+    Run *run = run_of[step->index];
+    if (!run && !observation_shows_run(step->observation) && !is_bare_end(builder, step)) {
+        take_excuse(builder, step);
+        return;
+    }
+    if (is_preamble(builder, step)) {
+        append(&runs->preamble, step);
+        return;
+    }
+
+    if (!run && step->outcome == OUTCOME_STOPPED)
+        run = run_named_by(builder, step);
+    if (!run && (run = run_going_on_after_skip(builder, step))) {
+        /* A wrapper that says "finished" whatever happened has done no work by saying so. */
+        run->cancelled =
+            step->observation->what.flags & SIGHTING_BARE && step->at - run->first <= STEP_GAP;
+        append(&runs->open, run);
+    }
+    run_of[step->index] = run ? run : attribute(builder, step);
+    attach(builder, step, run_of[step->index]);
 }
 
 static void link_runs(Runs *runs)
@@ -339,10 +221,12 @@ static void link_runs(Runs *runs)
     }
 }
 
-static void run_free(Run *run)
+static void probe_runs_clear(ProbeRuns *runs)
 {
-    g_free(run->loop);
-    g_free(run);
+    g_clear_pointer(&runs->by_file, g_hash_table_unref);
+    g_clear_pointer(&runs->by_id, g_hash_table_unref);
+    g_clear_pointer(&runs->open, g_ptr_array_unref);
+    g_clear_pointer(&runs->preamble, g_ptr_array_unref);
 }
 
 void runs_build(Runs *runs, const Window *window, const Timeline *timeline, Time now)
@@ -350,26 +234,22 @@ void runs_build(Runs *runs, const Window *window, const Timeline *timeline, Time
     *runs = (Runs){.runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free),
                    .rows = g_ptr_array_new_with_free_func(g_free),
                    .needs_from = NEVER};
-    for (guint i = 0; i < window->slots->len && window->job->schedule; i++)
-        if (((Slot *)window->slots->pdata[i])->ordinal == ROW_SLOT)
-            add_row(runs, window->slots->pdata[i]);
+    for (guint i = 0; i < window->slots->len && window->job->schedule; i++) {
+        Row row = {window->slots->pdata[i]};
+        if (row.slot->ordinal == ROW_SLOT)
+            g_ptr_array_add(runs->rows, g_memdup2(&row, sizeof row));
+    }
     runs->steps = steps_of(window, runs->rows, now);
 
     g_autofree Run **run_of = g_new0(Run *, window->observations->len);
-    g_autoptr(GPtrArray) going = g_ptr_array_new(), open = g_ptr_array_new(),
-                         begun = g_ptr_array_new();
-    Builder builder = {window, window->job, timeline, runs, run_of, going, open, begun};
-
-    for (guint i = 0; i < runs->steps->len; i++) {
-        Step *step = &g_array_index(runs->steps, Step, i);
-        if (observation_shows_run(step->observation))
-            attach(&builder, step, run_for_sighting(&builder, step));
-        else
-            take_excuse(&builder, step);
-    }
+    g_autofree ProbeRuns *probes = g_new0(ProbeRuns, window->probe_count);
+    g_autoptr(GPtrArray) going = g_ptr_array_new(), begun = g_ptr_array_new();
+    Builder builder = {window, window->job, timeline, runs, going, begun, .probes = probes};
+    for (guint i = 0; i < runs->steps->len; i++)
+        take_step(&builder, &g_array_index(runs->steps, Step, i), run_of);
     link_runs(runs);
     for (guint id = 0; id < window->probe_count; id++)
-        g_clear_pointer(&builder.in_file[id], g_hash_table_unref);
+        probe_runs_clear(&probes[id]);
 }
 
 void runs_clear(Runs *runs)

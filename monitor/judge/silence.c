@@ -16,11 +16,11 @@ static void add(const JudgeContext *context, GArray *silences, SlotState state, 
     else if (state == SLOT_STOPPED)
         reason = g_strdup("its kill switch was on");
 
-    Silence silence = {
-        span.until,
-        {.verdict = {state, .since = span.until, .delay = DELAY_NONE, .settled = ended != NEVER},
-         .reason = reason,
-         .reach = ended != NEVER ? ended : span.until}};
+    Silence silence = {span.until,
+                       {.verdict = {state, state_problems(state), .since = span.until,
+                                    .delay = DELAY_NONE, .settled = ended != NEVER},
+                        .reason = reason,
+                        .waits_until = ended != NEVER ? ended : span.until}};
     g_array_append_val(silences, silence);
 }
 

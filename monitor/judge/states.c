@@ -11,6 +11,7 @@ const char *const kind_names[KIND_COUNT + 1] = {
     [KIND_MISSING] = "missing", [KIND_PARTIAL] = "partial", [KIND_FAILED] = "failed",
     [KIND_STUCK] = "stuck",     [KIND_LOOPING] = "looping", [KIND_STOPPED] = "stopped",
     [KIND_RETRIES] = "retries", [KIND_BLIND] = "blind",     [KIND_WATCHER] = "watcher",
+    [KIND_UNUSUAL] = "unusual",
 };
 
 Kind state_kind(SlotState state)
@@ -31,6 +32,11 @@ Kind state_kind(SlotState state)
     default:
         return KIND_COUNT;
     }
+}
+
+KindSet state_problems(SlotState state)
+{
+    return state_kind(state) == KIND_COUNT ? 0 : KIND_BIT(state_kind(state));
 }
 
 bool state_is_kept(SlotState state)

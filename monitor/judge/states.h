@@ -27,10 +27,14 @@ typedef enum {
     KIND_LOOPING,
     KIND_STOPPED,
     KIND_RETRIES,
-    KIND_BLIND, /* those above are problems of slots */
+    KIND_BLIND, /* this and the next are no problems of slots */
     KIND_WATCHER,
+    KIND_UNUSUAL,
     KIND_COUNT,
 } Kind;
+
+typedef unsigned KindSet;
+#define KIND_BIT(kind) ((KindSet)1 << (kind))
 
 /* Both end in NULL. */
 extern const char *const state_names[SLOT_STATE_COUNT + 1];
@@ -38,6 +42,7 @@ extern const char *const kind_names[KIND_COUNT + 1];
 
 /* The kind of incident that a state opens, or KIND_COUNT. */
 Kind state_kind(SlotState state);
+KindSet state_problems(SlotState state);
 
 /* A run came and did not go wrong. */
 bool state_is_kept(SlotState state);

@@ -26,10 +26,10 @@ guint rows_opened_by(const GPtrArray *rows, Time time)
 /* Picks among the slots of its date that had begun when it was seen: the earliest in which only
  * other probes saw a run, else the earliest empty one, else the last. `shown` has, for each case,
  * a bit for each probe that saw something in it. */
-static Time place_on_its_date(const Step *step, const GPtrArray *rows, uint64_t *shown)
+static Time place_on_its_date(const Step *step, const GPtrArray *rows, ProbeSet *shown)
 {
     const Observation *entry = step->observation;
-    uint64_t own = 1ULL << entry->probe;
+    ProbeSet own = PROBE_BIT(entry->probe);
     guint first = MAX(rows_opened_by(rows, MAX(entry->what.time, entry->unseen_until)), 1) - 1;
     gint best = -1, best_rank = 0;
 
@@ -51,12 +51,12 @@ static Time place_on_its_date(const Step *step, const GPtrArray *rows, uint64_t 
 
 static void place_dated_entries(GArray *steps, const Window *window, const GPtrArray *rows)
 {
-    g_autofree uint64_t *shown = g_new0(uint64_t, rows->len + 1);
+    g_autofree ProbeSet *shown = g_new0(ProbeSet, rows->len + 1);
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         guint opened = rows_opened_by(rows, step->at);
         if (opened && !step_floats(step->observation))
-            shown[opened - 1] |= 1ULL << step->observation->probe;
+            shown[opened - 1] |= PROBE_BIT(step->observation->probe);
     }
     for (guint i = 0; i < steps->len; i++) {
         Step *step = &g_array_index(steps, Step, i);
@@ -78,9 +78,26 @@ static int compare_steps(const void *left, const void *right)
     return COMPARE(a->observation->serial, b->observation->serial);
 }
 
+static void mark_preambles(GArray *steps)
+{
+    Time next_start[MOST_PROBES] = {0};
+    for (guint i = steps->len; i-- > 0;) {
+        Step *step = &g_array_index(steps, Step, i);
+        const Observation *entry = step->observation;
+        if (observation_form(entry) != EVIDENCE_ENTRIES)
+            continue;
+        Time *next = &next_start[entry->probe];
+        bool is_plain = !step->outcome && !step->start && !entry->what.run_id &&
+                        !(entry->what.flags & (SIGHTING_ENDS_RUN | SIGHTING_UNKNOWN_STATUS));
+        step->precedes_start = is_plain && *next && *next - step->at < STEP_GAP;
+        if (!is_plain)
+            *next = step->start == step->at ? step->at : TIME_NONE;
+    }
+}
+
 GArray *steps_of(const Window *window, const GPtrArray *rows, Time now)
 {
-    GArray *steps = g_array_sized_new(FALSE, FALSE, sizeof(Step), 2 * window->observations->len);
+    GArray *steps = g_array_sized_new(FALSE, FALSE, sizeof(Step), window->observations->len);
     bool any_floats = false;
     for (guint i = 0; i < window->observations->len; i++) {
         const Observation *observation = window->observations->pdata[i];
@@ -88,12 +105,15 @@ GArray *steps_of(const Window *window, const GPtrArray *rows, Time now)
         if (!observation_counts(observation) || sighting->time > now + CLOCK_TOLERANCE)
             continue;
 
-        Step step = {.at = sighting->time, .observation = observation, .index = i};
+        Step step = {sighting->time, observation, i, sighting->outcome, sighting->start};
+        if (step.outcome == OUTCOME_RUNNING &&
+            step.at < window->probes[observation->probe].starts_only_until)
+            step = (Step){sighting->time, observation, i};
         g_array_append_val(steps, step);
         any_floats |= step_floats(observation);
-        if (sighting->start && sighting->start < sighting->time && !sighting->day_end &&
+        if (step.start && step.start < step.at && !sighting->day_end &&
             observation_shows_run(observation)) {
-            step.at = sighting->start;
+            step.at = step.start;
             step.is_start = true;
             g_array_append_val(steps, step);
         }
@@ -101,5 +121,6 @@ GArray *steps_of(const Window *window, const GPtrArray *rows, Time now)
     if (any_floats)
         place_dated_entries(steps, window, rows);
     g_array_sort(steps, compare_steps);
+    mark_preambles(steps);
     return steps;
 }

@@ -2,11 +2,6 @@
 
 #include "base/text.h"
 
-static int compare_seconds(const void *left, const void *right)
-{
-    return COMPARE(*(const Seconds *)left, *(const Seconds *)right);
-}
-
 Tally tally_of(const GPtrArray *slots)
 {
     Tally tally = {0};
@@ -17,17 +12,15 @@ Tally tally_of(const GPtrArray *slots)
         tally.in_state[verdict->state]++;
         tally.kept += state_is_kept(verdict->state);
         tally.due += state_is_kept(verdict->state) || state_is_missed(verdict->state);
+        tally.unusual += slot->unusual != NULL;
         tally.retries += verdict->retries;
         tally.retried += verdict->retries > 0;
         Seconds delay = MAX(verdict->first_seen - slot->time, 0) / MINUTE * MINUTE;
         if (verdict->first_seen)
             g_array_append_val(delays, delay);
     }
-    g_array_sort(delays, compare_seconds);
-    if (delays->len) {
-        tally.usual_lateness = g_array_index(delays, Seconds, delays->len / 2);
-        tally.longest_lateness = g_array_index(delays, Seconds, delays->len - 1);
-    }
+    tally.usual_lateness = median_of((Seconds *)delays->data, delays->len);
+    tally.longest_lateness = delays->len ? g_array_index(delays, Seconds, delays->len - 1) : 0;
     return tally;
 }
 
@@ -43,6 +36,10 @@ char *tally_in_words(const Tally *tally)
             continue;
         g_string_append_printf(words, "%s%u %s", separator, tally->in_state[state],
                                state_names[state]);
+        separator = ", ";
+    }
+    if (tally->unusual) {
+        g_string_append_printf(words, "%s%u unusual", separator, tally->unusual);
         separator = ", ";
     }
     return g_string_free(g_string_append(words, *separator == ',' ? ")" : ""), FALSE);

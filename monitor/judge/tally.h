@@ -7,7 +7,7 @@ typedef struct {
     guint in_state[SLOT_STATE_COUNT];
     guint due;  /* rows that were kept or missed */
     guint kept; /* ok or late */
-    guint retries, retried;
+    guint retries, retried, unusual;
     Seconds usual_lateness, longest_lateness; /* from a slot to its run, in whole minutes */
 } Tally;
 

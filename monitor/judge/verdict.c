@@ -1,164 +1,35 @@
 #include "monitor/judge/verdict.h"
 
-/* A state file is read once a minute, so one last seen this shortly before it was overwritten had
- * no time to record an ending in between. */
-#define OVERWRITE_MARGIN (2 * MINUTE)
+#include "base/zone.h"
+#include "monitor/judge/grace.h"
+#include "monitor/judge/reason.h"
+#include "monitor/judge/unusual.h"
 
+/* A daemon's run never ends, so staying up this long is the best that it can do. */
+#define DAEMON_UPTIME (15 * MINUTE)
+
+/* A run with what was found of it. */
 typedef struct {
-    SlotState state;
-    Time since;
-    char *reason;
-} Finding;
+    const Run *run;
+    Finding finding;
+    bool proves_well;
+    Time recovered_at; /* the beginning of the first run that did so after this one went wrong */
+} Examined;
 
-static TimeText local(const JudgeContext *context, Time time)
+/* What the rules of the table go by. */
+typedef struct {
+    const JudgeContext *context;
+    const Row *row;
+    const Slot *slot;
+    Examined *runs;
+    guint count;
+    Judgment *judgment;
+} RowFacts;
+
+static Seconds grace_of(const RowFacts *facts)
 {
-    return time_local(time, context->job->timezone);
-}
-
-static char *quoting(const char *lead, const Observation *observation)
-{
-    const char *text = observation->what.text;
-    return text && *text ? g_strdup_printf("%s: “%s”", lead, text) : g_strdup(lead);
-}
-
-/* How far this probe proves that its word, "running", still stood. */
-static Time seen_running_until(const JudgeContext *context, const ProbeView *view)
-{
-    const Observation *word = view->word;
-    Time said =
-        observation_form(word) == EVIDENCE_VERSIONS ? view->newest->what.time : word->what.time;
-    Time until = MAX(said, timeline_covered_until(context->timeline, word->probe, said));
-    return MIN(MIN(until, context->now), view->overwritten ? view->overwritten : NEVER);
-}
-
-static Finding stuck_by(const JudgeContext *context, const Run *run, const ProbeView *view)
-{
-    const Job *job = context->job;
-    Time until = seen_running_until(context, view), limit = run_limit(run, job);
-    Time beat = view->newest->what.time, silent_at = run->newest + job->heartbeat_timeout;
-    bool has_heartbeat =
-        observation_form(view->word) == EVIDENCE_VERSIONS && beat > run_began(run) + MINUTE;
-
-    if (has_heartbeat && until > silent_at && silent_at < limit)
-        return (Finding){
-            SLOT_STUCK, silent_at,
-            g_strdup_printf("its last heartbeat was at %s, and nothing followed for %s",
-                            local(context, beat).text, duration_text(job->heartbeat_timeout).text)};
-    if (until > limit && run->deadline)
-        return (Finding){SLOT_STUCK, limit,
-                         g_strdup_printf("it was still running at its own deadline, %s",
-                                         local(context, limit).text)};
-    if (until > limit)
-        return (Finding){SLOT_STUCK, limit,
-                         g_strdup_printf("it began at %s and had not ended after %s (max_runtime)",
-                                         local(context, run_began(run)).text,
-                                         duration_text(job->max_runtime).text)};
-
-    /* A job with no schedule and no limit is a daemon, which may be restarted. */
-    bool is_daemon = !job->schedule && limit >= NEVER;
-    if (view->overwriter && view->overwriter != run->home && !is_daemon && view->overwritten &&
-        until >= view->overwritten - OVERWRITE_MARGIN)
-        return (Finding){
-            SLOT_STUCK, view->overwritten,
-            g_strdup_printf("it began at %s and had not ended when the next run took its place",
-                            local(context, run_began(run)).text)};
-    return (Finding){SLOT_RUNNING};
-}
-
-static bool is_out_of_sight(const JudgeContext *context, const Run *run, const ProbeView *view)
-{
-    Time covers_from = context->window->probes[view->word->probe].covers_from;
-    return view->overwritten || (covers_from > seen_running_until(context, view) &&
-                                 context->now > run_limit(run, context->job));
-}
-
-/* For a run that has not ended: stuck, running or unknown. */
-static Finding examine_unfinished(const JudgeContext *context, const Run *run)
-{
-    if (run_outcome(run) == OUTCOME_BLOCKED)
-        return (Finding){SLOT_STUCK, run->word->what.time,
-                         quoting("it is waiting for someone", run->word)};
-
-    bool in_sight = false;
-    for (guint id = 0; id < context->window->probe_count; id++) {
-        const ProbeView *view = &run->by[id];
-        if (!view->word || view->word->what.outcome != OUTCOME_RUNNING)
-            continue;
-        Finding finding = stuck_by(context, run, view);
-        if (finding.state == SLOT_STUCK)
-            return finding;
-        in_sight |= context->window->probes[id].probe && !is_out_of_sight(context, run, view);
-    }
-    if (in_sight)
-        return (Finding){SLOT_RUNNING, run->first};
-    return (Finding){
-        SLOT_UNKNOWN, run->newest,
-        g_strdup("it was running, and its record was replaced before noshow saw it end")};
-}
-
-/* Any state that this run alone could give its slot; SLOT_OK if there is none. */
-static Finding examine(const JudgeContext *context, const Run *run)
-{
-    Outcome outcome = run_outcome(run);
-    if (run->loop)
-        return (Finding){SLOT_LOOPING, run->loop_at, g_strdup(run->loop)};
-    if (outcome == OUTCOME_RUNNING || outcome == OUTCOME_BLOCKED)
-        return examine_unfinished(context, run);
-    if (outcome != OUTCOME_FAILED)
-        return (Finding){SLOT_OK, run->newest};
-
-    const Observation *decider = run_decider(run);
-    g_autofree char *lead =
-        g_strdup_printf("%s reports a failure", window_probe_name(context->window, decider->probe));
-    return (Finding){SLOT_FAILED, decider->what.time, quoting(lead, decider)};
-}
-
-/* A slot takes the outcome of its last run, unless another outranks it. */
-static int rank(SlotState state, bool is_last)
-{
-    switch (state) {
-    case SLOT_LOOPING:
-        return 5;
-    case SLOT_STUCK:
-        return 4;
-    case SLOT_RUNNING:
-        return 2;
-    case SLOT_FAILED:
-        return is_last ? 3 : 0;
-    default:
-        return is_last;
-    }
-}
-
-static Finding examine_runs(const JudgeContext *context, const Row *row)
-{
-    Finding best = {SLOT_OK};
-    const char *file = NULL;
-    int best_rank = -1;
-    for (const Run *run = row->first_run; run; run = run->next) {
-        Finding finding = examine(context, run);
-        if (rank(finding.state, !run->next) <= best_rank) {
-            g_free(finding.reason);
-            continue;
-        }
-        g_free(best.reason);
-        best = finding;
-        best_rank = rank(finding.state, !run->next);
-        file = run->file;
-    }
-    if (file && best.reason) {
-        g_autofree char *reason = best.reason;
-        best.reason = g_strdup_printf("%s: %s", file, reason);
-    }
-    return best;
-}
-
-static bool shown_by(const Row *row, guint id)
-{
-    for (const Run *run = row->first_run; run; run = run->next)
-        if (run->by[id].newest)
-            return true;
-    return false;
+    return facts->slot->ordinal == ROW_SLOT ? facts->slot->deadline - facts->slot->time
+                                            : grace_without_slot(facts->context->job);
 }
 
 static bool is_required(const Window *window, guint id)
@@ -166,55 +37,144 @@ static bool is_required(const Window *window, guint id)
     return window->probes[id].probe && !window->probes[id].probe->optional;
 }
 
-static bool was_stopped(const JudgeContext *context, const Row *row)
-{
-    const Slot *slot = row->slot;
-    return (row->stop && row->stop_at <= slot->deadline) ||
-           timeline_stopped_between(context->timeline, slot->time, slot->deadline);
-}
-
-static Finding stopped(const Row *row, Time since)
-{
-    const char *lead = "its kill switch was on";
-    return (Finding){SLOT_STOPPED, since, row->stop ? quoting(lead, row->stop) : g_strdup(lead)};
-}
-
-/* A commit alone may be no more than the record of the failure before it. */
-static bool speaks_for_itself(const Run *run)
+static bool last_says_unknown_status(const Run *run)
 {
     for (guint id = 0; id < run->window->probe_count; id++)
-        if (run->by[id].newest && run->by[id].newest->kind->form != EVIDENCE_COMMITS)
+        if (run->by[id].newest && run->by[id].newest->what.flags & SIGHTING_UNKNOWN_STATUS)
             return true;
     return false;
 }
 
-/* A run came, and nothing is wrong with it. Has every probe that should see it done so? */
-static Finding corroborate(const JudgeContext *context, const Row *row, Time newest,
-                           Judgment *judgment)
+static bool proves_well(const Run *run, const RunRecord *record, const Carry *carry)
 {
-    const Slot *slot = row->slot;
-    Time due = newest + slot->deadline - slot->time;
-    for (guint id = 0; id < context->window->probe_count; id++) {
-        if (!is_required(context->window, id) || shown_by(row, id))
-            continue;
-        if (slot->ordinal != ROW_SLOT) {
-            judgment->verdict.settled &= speaks_for_itself(row->last_run);
-            continue;
-        }
-        judgment->reach = MAX(judgment->reach, due);
-        if (timeline_covered_until(context->timeline, id, slot->opens) >= due)
-            return (Finding){
-                SLOT_PARTIAL, due,
-                g_strdup_printf("%s showed a run at %s, but %s had nothing of it %s later",
-                                window_probe_name(context->window, row->first_run->opener->probe),
-                                local(context, row->first_run->first).text,
-                                window_probe_name(context->window, id),
-                                duration_text(due - row->first_run->first).text)};
-        judgment->verdict.settled &= context->window->probes[id].covers_until >= due;
-    }
-    return (Finding){row->first_run->first > slot->deadline ? SLOT_LATE : SLOT_OK, newest};
+    const Job *job = run->window->job;
+    if (record->state == SLOT_RUNNING)
+        return !job->schedule && run_limit(run) >= NEVER && !carry->any_success &&
+               run->newest >= run_began(run) + DAEMON_UPTIME;
+    /* A job that has never stated a success may have only its own word for one. */
+    return record->state == SLOT_OK && record->likeness == LIKENESS_USUAL &&
+           (record->successes || !carry->any_success || !last_says_unknown_status(run));
 }
 
+static Cost cost_of_day(const Job *job, const Run *run, Cost cost, Carry *carry)
+{
+    if (job->max_daily_cost == NEVER)
+        return 0;
+    Time day = (run_began(run) + zone_offset(job->timezone, run_began(run))) / DAY;
+    carry->day_cost = MIN((day == carry->day ? carry->day_cost : 0) + cost, NEVER);
+    carry->day = day;
+    return carry->day_cost;
+}
+
+static void count_retries(const Job *job, int retries, Verdict *verdict, Carry *carry)
+{
+    carry->retry_streak = retries ? carry->retry_streak + 1 : 0;
+    verdict->retries = MAX(verdict->retries, retries);
+    if (retries > job->max_retries)
+        verdict->retry_trouble = RETRIES_TOO_MANY;
+    else if (carry->retry_streak >= HABITUAL_RETRIES && job->max_retries != NEVER &&
+             !verdict->retry_trouble)
+        verdict->retry_trouble = RETRIES_HABITUAL;
+    verdict->problems |= verdict->retry_trouble ? KIND_BIT(KIND_RETRIES) : 0;
+}
+
+static void compare_with_past(const RowFacts *facts, const Run *run, RunRecord *record,
+                              Carry *carry)
+{
+    const JudgeContext *context = facts->context;
+    Judgment *judgment = facts->judgment;
+    Comparison comparison =
+        unusual_compare(context, run, record, grace_of(facts),
+                        cost_of_day(context->job, run, record->usage.cost, carry));
+    record->likeness = comparison.likeness;
+    judgment->waits_until = MAX(judgment->waits_until, comparison.decided_at);
+    judgment->verdict.settled &= comparison.likeness != LIKENESS_UNDECIDED;
+    if (comparison.reason) {
+        g_free(judgment->unusual);
+        judgment->unusual = comparison.reason;
+        judgment->verdict.problems |= KIND_BIT(KIND_UNUSUAL);
+    }
+    if (record->state == SLOT_OK && context->window->good_runs)
+        g_array_append_val(context->window->good_runs, *record);
+}
+
+static Examined take_run(const RowFacts *facts, const Run *run, Carry *carry)
+{
+    Verdict *verdict = &facts->judgment->verdict;
+    Examined examined = {run, examine(facts->context, run)};
+    RunRecord record = run_record(run);
+    record.slot = facts->slot->time;
+    record.ordinal = facts->slot->ordinal;
+    record.number = facts->judgment->runs->len;
+    record.state = examined.finding.state;
+    compare_with_past(facts, run, &record, carry);
+    count_retries(facts->context->job, record.retries, verdict, carry);
+    g_array_append_val(facts->judgment->runs, record);
+
+    examined.proves_well = proves_well(run, &record, carry);
+    carry->any_success |= record.successes != 0;
+    if (record.state == SLOT_FAILED)
+        carry->failed_at = MAX(carry->failed_at, examined.finding.since);
+    if (record.state == SLOT_STUCK)
+        carry->stuck_at = MAX(carry->stuck_at, examined.finding.since);
+
+    Seconds delay = MAX(run->visible - facts->slot->time, 0);
+    verdict->delay = verdict->first_seen ? MIN(verdict->delay, delay) : delay;
+    verdict->first_seen = verdict->first_seen ? verdict->first_seen : run->first;
+    verdict->last_start = run_began(run);
+    verdict->going |= record.state == SLOT_RUNNING;
+    if (examined.proves_well)
+        verdict->well_since = MAX(verdict->well_since, run_began(run));
+    return examined;
+}
+
+/* A run that failed or stuck is recovered only by one that began afterwards and ended well. */
+static void find_recoveries(const RowFacts *facts)
+{
+    for (guint i = 0; i < facts->count; i++) {
+        Examined *bad = &facts->runs[i];
+        bool may_be = (bad->finding.state == SLOT_FAILED || bad->finding.state == SLOT_STUCK) &&
+                      facts->judgment->verdict.well_since >= bad->finding.since;
+        for (guint j = i + 1; may_be && !bad->recovered_at && j < facts->count; j++)
+            if (facts->runs[j].proves_well && run_began(facts->runs[j].run) >= bad->finding.since)
+                bad->recovered_at = run_began(facts->runs[j].run);
+    }
+}
+
+static char *reason_of(const Examined *examined)
+{
+    const char *file = examined->run->file, *reason = examined->finding.reason;
+    return file && reason ? g_strdup_printf("%s: %s", file, reason) : g_strdup(reason);
+}
+
+/* The newest run in this state that no other has recovered; or NULL. */
+static const Examined *run_in_state(const RowFacts *facts, SlotState state)
+{
+    for (guint i = facts->count; i-- > 0;)
+        if (facts->runs[i].finding.state == state && !facts->runs[i].recovered_at)
+            return &facts->runs[i];
+    return NULL;
+}
+
+/* Each is a problem of its own, and the first gives the state. */
+static bool went_wrong(const RowFacts *facts, Finding *finding)
+{
+    static const SlotState states[] = {SLOT_LOOPING, SLOT_FAILED, SLOT_STUCK};
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {
+        const Examined *bad = run_in_state(facts, states[i]);
+        if (!bad)
+            continue;
+        g_autofree char *before = finding->reason, *reason = reason_of(bad);
+        finding->state = before ? finding->state : states[i];
+        finding->since = MAX(finding->since, bad->finding.since);
+        finding->reason =
+            before ? g_strdup_printf("%s; also, %s", before, reason) : g_steal_pointer(&reason);
+        facts->judgment->verdict.problems |= KIND_BIT(state_kind(states[i]));
+    }
+    return finding->reason;
+}
+
+/* What is worth saying of a run that gives no reason. */
 static char *remark_on(const Run *run)
 {
     for (guint id = 0; id < run->window->probe_count; id++)
@@ -223,82 +183,194 @@ static char *remark_on(const Run *run)
     return g_strdup(run->file);
 }
 
-static Finding judge_runs(const JudgeContext *context, const Row *row, Judgment *judgment)
+static bool is_running(const RowFacts *facts, Finding *finding)
 {
-    Time newest = TIME_NONE, visible = NEVER;
-    for (const Run *run = row->first_run; run; run = run->next) {
-        newest = MAX(newest, run->newest);
-        visible = MIN(visible, run->visible);
-        judgment->reach = MAX(judgment->reach, run_reach(run, context->job));
-        judgment->open_start |= run->open_starts > 0;
-    }
-    judgment->verdict.first_seen = row->first_run->first;
-    judgment->verdict.last_start = run_began(row->last_run);
-    judgment->verdict.delay = MAX(visible - row->slot->time, 0);
-
-    Finding finding = examine_runs(context, row);
-    if (finding.state == SLOT_OK && row->stop && run_outcome(row->last_run) == OUTCOME_NONE)
-        return stopped(row, row->stop_at);
-    if (finding.state == SLOT_OK)
-        finding = corroborate(context, row, newest, judgment);
-    if (!finding.reason)
-        finding.reason = remark_on(row->last_run);
-    return finding;
+    const Examined *going = run_in_state(facts, SLOT_RUNNING);
+    if (going)
+        *finding = (Finding){SLOT_RUNNING, going->finding.since, remark_on(going->run)};
+    return going;
 }
 
-static Finding judge_absence(const JudgeContext *context, const Row *row, Judgment *judgment)
+/* An earlier run that was lost from sight has been restarted, and the last one speaks for it. */
+static bool was_lost_from_sight(const RowFacts *facts, Finding *finding)
 {
-    const Slot *slot = row->slot;
-    if (slot->ordinal != ROW_SLOT)
-        return stopped(row, slot->time);
+    const Examined *last = facts->count ? &facts->runs[facts->count - 1] : NULL;
+    if (!last || last->finding.state != SLOT_UNKNOWN)
+        return false;
+    *finding = (Finding){SLOT_UNKNOWN, last->finding.since, reason_of(last)};
+    return true;
+}
 
-    judgment->reach = slot->deadline;
+static Finding stopped(const Row *row, Time since)
+{
+    const char *lead = "its kill switch was on";
+    return (Finding){SLOT_STOPPED, since, row->stop ? quoting(lead, row->stop) : g_strdup(lead)};
+}
+
+/* With no schedule, a stop is a row of its own. */
+static bool was_cut_short(const RowFacts *facts, Finding *finding)
+{
+    const Row *row = facts->row;
+    if (!row->stop || (row->last_run ? run_outcome(row->last_run) != OUTCOME_NONE
+                                     : facts->slot->ordinal == ROW_SLOT))
+        return false;
+    *finding = stopped(row, row->stop_at);
+    facts->judgment->verdict.well_since = TIME_NONE;
+    return true;
+}
+
+/* Whether the probe has shown the row's run, or has nothing to show of it. */
+static bool has_had_its_say(const RowFacts *facts, guint id)
+{
+    bool is_commits = facts->context->window->probes[id].probe->kind->form == EVIDENCE_COMMITS;
+    for (const Run *run = facts->row->first_run; run; run = run->next)
+        if (run->by[id].newest || (is_commits && run->flags & SIGHTING_NO_WORK))
+            return true;
+    return false;
+}
+
+/* A commit alone may be no more than the record of the failure before it. */
+static bool speaks_for_itself(const Run *run)
+{
+    for (guint id = 0; id < run->window->probe_count; id++)
+        if (run->by[id].newest && observation_form(run->by[id].newest) != EVIDENCE_COMMITS)
+            return true;
+    return false;
+}
+
+static Time newest_sighting(const RowFacts *facts)
+{
+    Time newest = TIME_NONE;
+    for (const Run *run = facts->row->first_run; run; run = run->next)
+        newest = MAX(newest, run->newest);
+    return newest;
+}
+
+static bool showed_in_part(const RowFacts *facts, Finding *finding)
+{
+    const JudgeContext *context = facts->context;
+    const Run *first = facts->row->first_run;
+    Verdict *verdict = &facts->judgment->verdict;
+    Time due = newest_sighting(facts) + grace_of(facts);
+    for (guint id = 0; first && id < context->window->probe_count; id++) {
+        if (!is_required(context->window, id) || has_had_its_say(facts, id))
+            continue;
+        if (facts->slot->ordinal != ROW_SLOT) {
+            verdict->settled &= speaks_for_itself(first);
+            continue;
+        }
+        facts->judgment->waits_until = MAX(facts->judgment->waits_until, due);
+        if (timeline_covered_until(context->timeline, id, facts->slot->opens) >= due) {
+            *finding = (Finding){
+                SLOT_PARTIAL, due,
+                g_strdup_printf("%s showed a run at %s, but %s had nothing of it %s later",
+                                window_probe_name(context->window, first->opener->probe),
+                                job_time(context, first->first).text,
+                                window_probe_name(context->window, id),
+                                duration_text(due - first->first).text)};
+            return true;
+        }
+        verdict->settled &= context->window->probes[id].covers_until >= due;
+    }
+    return false;
+}
+
+/* A recovered slot is as late as the run that recovered it, and names the one that went wrong. */
+static bool showed(const RowFacts *facts, Finding *finding)
+{
+    if (!facts->count)
+        return false;
+    const Examined *bad = NULL;
+    Time kept_at = facts->row->first_run->first;
+    for (guint i = facts->count; i-- > 0;) {
+        bad = facts->runs[i].recovered_at ? &facts->runs[i] : bad;
+        kept_at = MAX(kept_at, facts->runs[i].recovered_at);
+    }
+    *finding =
+        (Finding){kept_at > facts->slot->deadline ? SLOT_LATE : SLOT_OK, newest_sighting(facts)};
+    g_autofree char *cause = bad ? reason_of(bad) : NULL;
+    finding->reason =
+        !bad ? remark_on(facts->row->last_run)
+             : g_strdup_printf(RECOVERED "%s; that of %s %s: %s",
+                               job_time(facts->context, kept_at).text,
+                               job_time(facts->context, run_began(bad->run)).text,
+                               bad->finding.state == SLOT_FAILED ? "failed" : "was stuck", cause);
+    return true;
+}
+
+static bool did_not_show(const RowFacts *facts, Finding *finding)
+{
+    const JudgeContext *context = facts->context;
+    const Slot *slot = facts->slot;
+    facts->judgment->waits_until = slot->deadline;
     for (guint id = 0; id < context->window->probe_count; id++)
         if (is_required(context->window, id))
-            judgment->verdict.settled &= context->window->probes[id].covers_until >= slot->deadline;
+            facts->judgment->verdict.settled &=
+                context->window->probes[id].covers_until >= slot->deadline;
 
     if (context->now < slot->deadline)
-        return (Finding){SLOT_PENDING, slot->time};
-    bool proven = timeline_proves(context->timeline, slot->opens, slot->deadline);
-    return (Finding){proven ? SLOT_MISSING : SLOT_UNKNOWN, slot->deadline};
+        *finding = (Finding){SLOT_PENDING, slot->time};
+    else if (timeline_proves(context->timeline, slot->opens, slot->deadline))
+        *finding = (Finding){SLOT_MISSING, slot->deadline};
+    else
+        *finding = (Finding){SLOT_UNKNOWN, slot->deadline};
+    return true;
 }
 
-static Finding excuse(const JudgeContext *context, const Row *row, Finding finding)
+/* The table of states in docs/verdicts.md. The first rule that fits decides. */
+static bool (*const rules[])(const RowFacts *, Finding *) = {
+    went_wrong,          /* looping, failed, stuck */
+    is_running,          /* running */
+    was_lost_from_sight, /* unknown */
+    was_cut_short,       /* stopped */
+    showed_in_part,      /* partial */
+    showed,              /* late, ok */
+    did_not_show,        /* pending, missing, unknown */
+};
+
+static Finding excuse(const RowFacts *facts, Finding finding)
 {
+    const Timeline *timeline = facts->context->timeline;
+    const Row *row = facts->row;
+    const Slot *slot = facts->slot;
     bool accuses = finding.state == SLOT_MISSING || finding.state == SLOT_PARTIAL;
-    bool paused = (accuses || finding.state == SLOT_UNKNOWN) &&
-                  timeline_pause_end(context->timeline, row->slot->time);
     /* The agent's own word that it was stopped needs no coverage. */
     bool is_excusable = accuses || (finding.state == SLOT_UNKNOWN && row->stop && !row->first_run);
-    if (!paused && !(is_excusable && was_stopped(context, row)))
+    bool is_paused =
+        (accuses || finding.state == SLOT_UNKNOWN) && timeline_pause_end(timeline, slot->time);
+    bool is_stopped =
+        is_excusable && ((row->stop && row->stop_at <= slot->deadline) ||
+                         timeline_stopped_between(timeline, slot->time, slot->deadline));
+    if (!is_paused && !is_stopped)
         return finding;
     g_free(finding.reason);
-    return paused ? (Finding){SLOT_PAUSED, finding.since} : stopped(row, finding.since);
+    return is_paused ? (Finding){SLOT_PAUSED, finding.since} : stopped(row, finding.since);
 }
 
-static void count_retries(const Job *job, const Row *row, Verdict *verdict, int *streak)
-{
-    for (const Run *run = row->first_run; run; run = run->next) {
-        int retries = run_retries(run);
-        *streak = retries ? *streak + 1 : 0;
-        verdict->retries = MAX(verdict->retries, retries);
-        if (retries > job->max_retries)
-            verdict->retry_trouble = RETRIES_TOO_MANY;
-        else if (*streak >= HABITUAL_RETRIES && job->max_retries != NEVER &&
-                 !verdict->retry_trouble)
-            verdict->retry_trouble = RETRIES_HABITUAL;
-    }
-}
-
-Judgment verdict_for(const JudgeContext *context, const Row *row, int *retry_streak)
+Judgment verdict_for(const JudgeContext *context, const Row *row, Carry *carry)
 {
     Judgment judgment = {.verdict = {.delay = DELAY_NONE, .settled = true}};
-    Finding finding = row->first_run ? judge_runs(context, row, &judgment)
-                                     : judge_absence(context, row, &judgment);
-    finding = excuse(context, row, finding);
+    RowFacts facts = {context, row, row->slot, .judgment = &judgment};
+    for (const Run *run = row->first_run; run; run = run->next)
+        facts.count++;
+    g_autofree Examined *runs = facts.runs = g_new(Examined, facts.count);
+    judgment.runs =
+        facts.count ? g_array_sized_new(FALSE, FALSE, sizeof(RunRecord), facts.count) : NULL;
+    for (const Run *run = row->first_run; run; run = run->next) {
+        guint number = judgment.runs->len;
+        runs[number] = take_run(&facts, run, carry);
+    }
+    find_recoveries(&facts);
+
+    Finding finding = {0};
+    for (size_t i = 0; !rules[i](&facts, &finding); i++) {
+    }
+    finding = excuse(&facts, finding);
     judgment.verdict.state = finding.state;
+    judgment.verdict.problems |= state_problems(finding.state);
     judgment.verdict.since = finding.since;
     judgment.reason = finding.reason;
-    count_retries(context->job, row, &judgment.verdict, retry_streak);
+    for (guint i = 0; i < facts.count; i++)
+        g_free(runs[i].finding.reason);
     return judgment;
 }

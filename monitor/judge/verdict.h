@@ -1,23 +1,15 @@
 /* The second step of judging: a row's runs become its verdict. */
 #pragma once
 
-#include "monitor/judge/runs.h"
-#include "monitor/judge/timeline.h"
-
-typedef struct {
-    const Window *window;
-    const Job *job;
-    const Timeline *timeline;
-    Time now;
-} JudgeContext;
+#include "monitor/judge/examine.h"
 
 /* A verdict, before it is written into its row. */
 typedef struct {
     Verdict verdict;
-    char *reason;
-    Time reach; /* evidence about any later time cannot change it */
-    bool open_start;
+    char *reason, *unusual;
+    GArray *runs;     /* of RunRecord, whose links are borrowed; or NULL */
+    Time waits_until; /* for evidence that the verdict still depends on, beyond that of its runs */
 } Judgment;
 
-/* `retry_streak` counts the runs in a row that retried, and is carried from row to row. */
-Judgment verdict_for(const JudgeContext *context, const Row *row, int *retry_streak);
+/* Takes the row's runs into `carry`, and the good ones into the window's `good_runs`. */
+Judgment verdict_for(const JudgeContext *context, const Row *row, Carry *carry);

@@ -2,10 +2,34 @@
 
 #include "base/hash.h"
 
+static void run_record_clear(RunRecord *run)
+{
+    g_free(run->link);
+}
+
+GArray *run_records_new(void)
+{
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(RunRecord));
+    g_array_set_clear_func(runs, (GDestroyNotify)run_record_clear);
+    return runs;
+}
+
+Slot *slot_copy(const Slot *slot)
+{
+    Slot *copy = g_memdup2(slot, sizeof *slot);
+    copy->reason = g_strdup(slot->reason);
+    copy->unusual = g_strdup(slot->unusual);
+    copy->new_runs = NULL;
+    return copy;
+}
+
 void slot_free(Slot *slot)
 {
-    if (slot)
-        g_free(slot->reason);
+    if (!slot)
+        return;
+    g_free(slot->reason);
+    g_free(slot->unusual);
+    g_clear_pointer(&slot->new_runs, g_array_unref);
     g_free(slot);
 }
 
@@ -22,6 +46,8 @@ void incident_free(Incident *incident)
         return;
     g_free(incident->uid);
     g_free(incident->reason);
+    g_free(incident->untold_reason);
+    g_free(incident->link);
     g_free(incident->summary);
     g_free(incident->details);
     g_free(incident->audience);
@@ -33,6 +59,7 @@ void probe_record_clear(ProbeRecord *record)
     g_clear_pointer(&record->cursor, g_bytes_unref);
     g_clear_pointer(&record->error, g_free);
     g_clear_pointer(&record->warning, g_free);
+    g_clear_pointer(&record->cause, g_free);
 }
 
 void window_init(Window *window, const Job *job, const JobRecord *record)
@@ -65,6 +92,7 @@ void window_clear(Window *window)
     g_clear_pointer(&window->dropped_observations, g_ptr_array_unref);
     g_clear_pointer(&window->dropped_intervals, g_ptr_array_unref);
     g_clear_pointer(&window->delays, g_array_unref);
+    g_clear_pointer(&window->good_runs, g_array_unref);
 }
 
 ProbeRecord *window_probe(Window *window, guint number)
@@ -169,6 +197,11 @@ bool observation_shows_run(const Observation *observation)
            outcome != OUTCOME_STOPPED;
 }
 
+bool observation_names_run(const Observation *observation)
+{
+    return observation->what.run_id || observation->what.file;
+}
+
 EvidenceForm observation_form(const Observation *observation)
 {
     return observation->kind->form;
@@ -179,12 +212,12 @@ int64_t row_ordinal(const Observation *opener)
 {
     uint64_t identity = observation_form(opener) == EVIDENCE_VERSIONS
                             ? hash_text(opener->probe, opener->what.file)
-                            : opener->what.key;
+                        : observation_form(opener) == EVIDENCE_RUNS ? opener->what.run_id
+                                                                    : opener->what.key;
     return ROW_RUN + (int64_t)(hash_number(0, identity) >> 33);
 }
 
 bool slot_has_problem(const Slot *slot, Kind kind)
 {
-    return kind == KIND_RETRIES ? slot->verdict.retry_trouble != RETRIES_FINE
-                                : state_kind(slot->verdict.state) == kind;
+    return slot->verdict.problems & KIND_BIT(kind);
 }

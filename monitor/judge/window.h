@@ -1,17 +1,20 @@
 /* One job's recent history, in memory. The store loads and saves it; all else in this folder is
- * pure, and works on it with `now` as an argument.
- *
- * A window is a window that always ends at the present. Slots from `judged_from` on are judged
- * again. Those before them are context: their runs may still claim a sighting. */
+ * pure, and works on it with `now` as an argument. window_rules.h says how much it must hold. */
 #pragma once
 
 #include "monitor/config/config.h"
 #include "monitor/judge/states.h"
 
+#define MOST_PROBES (MOST_PROBES_OF_A_KIND * PROBE_KIND_COUNT)
+
+/* A bit for each probe, by its number. */
+typedef uint64_t ProbeSet;
+#define PROBE_BIT(number) ((ProbeSet)1 << (number))
+
 /* A sighting, and how noshow came by it. */
 typedef struct {
     Sighting what;
-    guint probe; /* its place among the window's probes */
+    guint probe; /* its number */
     const ProbeKind *kind;
     int64_t serial;     /* orders sightings of the same second */
     Time seen;          /* the read that first showed it */
@@ -41,7 +44,37 @@ enum {
     ROW_RUN = 2,
 };
 
+/* How a run compares with those before it. Stored. */
+typedef enum {
+    LIKENESS_USUAL,
+    LIKENESS_UNDECIDED, /* it has stated no success, and still may */
+    LIKENESS_UNUSUAL,
+    LIKENESS_COUNT,
+} Likeness;
+
+/* A run as it is stored. Times and usage are 0 unless the evidence states them. */
+typedef struct {
+    Time slot; /* with `ordinal`, its row */
+    int64_t ordinal, number;
+    Time first_seen, start, end;
+    Outcome outcome; /* as stated */
+    SlotState state; /* as judged, if it were alone: ok, running, unknown, failed, stuck, looping */
+    Likeness likeness;
+    int retries;
+    Usage usage;        /* with the time from start to end, if no duration is stated */
+    ProbeSet successes; /* the probes that stated one */
+    bool had_no_work;
+    bool had_unknown_status; /* on its way */
+    char *link;
+} RunRecord;
+
 #define DELAY_NONE ((Seconds)-1)
+
+/* From a slot to the time when its run could first be seen. */
+typedef struct {
+    Time slot;
+    Seconds delay;
+} Delay;
 
 typedef enum {
     RETRIES_FINE,
@@ -53,21 +86,27 @@ typedef enum {
 
 typedef struct {
     SlotState state;
+    KindSet problems; /* the state's own, and those that it outranks or leaves alone */
     RetryTrouble retry_trouble;
     Time first_seen;
     Time last_start; /* of its last run */
+    Time well_since; /* the beginning of its last run that proves the job well, or TIME_NONE */
     Time since;      /* when it took this state */
     Seconds delay;   /* what grace is learned from */
     int retries;
+    bool going;   /* one of its runs is under way */
     bool settled; /* no probe has more to say; of a silence, that it has ended */
 } Verdict;
 
 /* What a row hands to the next, on behalf of all before it. This lets judging resume anywhere. */
 typedef struct {
-    Time reach;      /* evidence about any later time leaves these rows as they are */
-    Time open_start; /* the newest row with a start that its log has not closed */
-    Time stuck_at;
+    Time reach;               /* evidence about any later time leaves these rows as they are */
+    Time open_start;          /* the newest row with a start that its log has not closed */
+    Time failed_at, stuck_at; /* only a run that began since then mends the one or the other */
+    Time day;                 /* of the last run that had a cost, as a number of days */
+    Cost day_cost;
     int retry_streak, bad_streak;
+    bool any_success; /* so the job is no daemon */
 } Carry;
 
 typedef struct {
@@ -76,8 +115,11 @@ typedef struct {
     Time opens, deadline;
     Verdict verdict;
     char *reason;  /* NULL if the state says it all: see slot_reason() */
-    unsigned told; /* a bit for each kind of incident that has taken this slot in */
+    char *unusual; /* what is unusual about one of its runs, or NULL */
+    KindSet told;  /* the incidents that have taken this slot in */
     Carry carry;
+    uint64_t runs_digest; /* of its stored runs; 0 if it has none */
+    GArray *new_runs;     /* of RunRecord: what the store is to put in their place; or NULL */
     bool changed;
 } Slot;
 
@@ -90,21 +132,31 @@ typedef struct {
     Time covers_from, covers_until; /* the coverage that the next read may prolong */
     Time read_at, tried_at, failing_since;
     Time idle_change; /* when it last changed without yielding a sighting, unless it has since */
-    char *error, *warning;
+    Time not_before, token_expires; /* as in a Reading */
+    Time says_ok_since;             /* these two are a log's habits: see log_habits.h */
+    Time starts_only_until;
+    char *error, *warning, *cause;
     bool changed;
 } ProbeRecord;
 
+/* window_rules.h says how its clocks relate. */
 typedef struct {
     int64_t id;
     uint64_t fingerprint, schedule_fingerprint; /* as last judged; 0 for a new or removed job */
     Time horizon;                               /* nothing before this is expected */
     Time begin;                                 /* of expectations */
-    Time era;            /* earlier rows are final: pruned, or of a job with(out) a schedule */
+    Time final_before;   /* earlier rows are pruned, or of a job with(out) a schedule */
     Time schedule_since; /* new slots come at or after this */
     Time archived;       /* the store keeps what is older apart */
     Time judged, wake;
+    Time overdue_at;    /* when a run will be overdue, unless it shows */
     Time unknown_since; /* when the newest due slot was first found unknown */
     int64_t serial;
+
+    /* Of a member of a fleet. */
+    int64_t fleet; /* the id of the fleet's own record */
+    Time joined;
+    Time retired; /* it is no member unless it runs after this */
 } JobRecord;
 
 typedef struct {
@@ -118,8 +170,13 @@ typedef struct {
     Time opened, resolved;
     Time told_at; /* TIME_NONE while a pause holds it back */
     bool acked, escalated;
-    char *summary, *details; /* as last told */
-    char *audience;          /* the notifiers that were told, a line each */
+    bool flapping;
+    Time fine_since;                /* a flapping one stays open for `pace` after this */
+    int64_t untold_runs;            /* further bad runs, which `pace` holds back */
+    char *untold_reason;            /* of the last of them */
+    ProbeSet blind_to;              /* the failing probes that have been told of */
+    char *summary, *details, *link; /* as last told */
+    char *audience;                 /* the notifiers that were told, a line each */
     bool changed;
 } Incident;
 
@@ -136,17 +193,16 @@ typedef struct {
     GPtrArray *slots;        /* by time and ordinal */
     GPtrArray *observations; /* by time and serial */
     GPtrArray *intervals;
-    GPtrArray *incidents; /* the open ones, and those that this tick resolved */
+    GPtrArray *incidents; /* the open ones, and those resolved in the last `pace` */
 
     /* What the store is to delete. */
     GPtrArray *dropped_slots, *dropped_observations, *dropped_intervals;
 
-    /* From before the window, where the job's settings call for them. */
-    Time last_sign; /* the newest sighting that ends a silence */
-    GArray *delays; /* of Seconds, oldest first; or NULL */
+    /* From before the window, oldest first, where the judge calls for them; else NULL. */
+    Time last_sign;    /* the newest sighting that ends a silence */
+    GArray *delays;    /* of Seconds */
+    GArray *good_runs; /* of RunRecord, without links: those whose state is ok */
 } Window;
-
-#define MOST_PROBES (MOST_PROBES_OF_A_KIND * PROBE_KIND_COUNT)
 
 /* Starts empty, with nothing loaded. */
 void window_init(Window *window, const Job *job, const JobRecord *record);
@@ -172,6 +228,8 @@ void window_drop(GPtrArray *items, GPtrArray *dropped, Unwanted unwanted, const 
 bool observation_counts(const Observation *observation);
 /* Whether it shows a run, as a skip or a stop does not. */
 bool observation_shows_run(const Observation *observation);
+/* Whether it names its run, by an id or by a file of its own. */
+bool observation_names_run(const Observation *observation);
 EvidenceForm observation_form(const Observation *observation);
 
 /* The ordinal of the row of a run that this sighting opens. */
@@ -179,6 +237,10 @@ int64_t row_ordinal(const Observation *opener);
 
 bool slot_has_problem(const Slot *slot, Kind kind);
 
+/* An array of RunRecord that owns their links. */
+GArray *run_records_new(void);
+
+Slot *slot_copy(const Slot *slot);
 void slot_free(Slot *slot);
 void observation_free(Observation *observation);
 void incident_free(Incident *incident);

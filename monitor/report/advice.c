@@ -2,6 +2,8 @@
 
 #include "monitor/alerts/post.h"
 
+#define SLOTS_TRIED 2000
+
 static void advise(GPtrArray *advice, bool applies, const char *sentence)
 {
     if (applies)
@@ -22,16 +24,27 @@ static void advise_on_probes(GPtrArray *advice, const Job *job)
         job->probes[0]->kind->advise(job->probes[0], expects_runs, advice);
 }
 
-GPtrArray *advice_on_job(const Config *config, const Job *job)
+static bool maintenance_covers_all(const Job *job, Time now)
+{
+    Time slot = now;
+    for (int i = 0; i < SLOTS_TRIED && (slot = schedule_next(job->schedule, slot)) < NEVER; i++)
+        if (!maintenance_end(job, slot))
+            return false;
+    return true;
+}
+
+GPtrArray *advice_on_job(const Config *config, const Job *job, Time now)
 {
     GPtrArray *advice = g_ptr_array_new_with_free_func(g_free);
     advise_on_probes(advice, job);
+    advise(advice, job->schedule && job->maintenance && maintenance_covers_all(job, now),
+           "every slot lies in a maintenance window, so no run can ever be missing");
     advise(advice, job->blind_after == NEVER,
            "with blind_after off, a source that cannot be read hides every failure");
 
     g_autoptr(GString) unheard = g_string_new(NULL);
-    for (Kind kind = 0; kind <= KIND_BLIND; kind++) {
-        bool is_heard = false;
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        bool is_heard = kind == KIND_WATCHER;
         for (size_t i = 0; i < config->notifier_count; i++)
             is_heard |= post_routes_to(job, kind, &config->notifiers[i]);
         if (!is_heard)

@@ -3,5 +3,5 @@
 
 #include "monitor/config/config.h"
 
-GPtrArray *advice_on_job(const Config *config, const Job *job);
+GPtrArray *advice_on_job(const Config *config, const Job *job, Time now);
 GPtrArray *advice_on_config(const Config *config);

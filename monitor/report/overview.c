@@ -37,7 +37,7 @@ static JobView *view_of(Overview *overview, Store *store, const Job *job, Time s
     overview->last_tick = MAX(overview->last_tick, window.record.judged);
 
     JobView *view = g_new(JobView, 1);
-    *view = (JobView){job, current_slots(&window, store, (Span){since, now}, limit),
+    *view = (JobView){job, .slots = current_slots(&window, store, (Span){since, now}, limit),
                       .incidents = g_steal_pointer(&window.incidents),
                       .next_slot = job->schedule ? schedule_next(job->schedule, now) : NEVER};
     for (guint i = 0; i < view->slots->len; i++) {
@@ -46,6 +46,7 @@ static JobView *view_of(Overview *overview, Store *store, const Job *job, Time s
         if (!view->newest || (slot->verdict.state != SLOT_PENDING && !is_ended_silence))
             view->newest = slot;
     }
+    view->id = window.record.id;
     view->probes = g_new(ProbeRecord, job->probe_count);
     for (guint id = 0; id < window.probe_count; id++) {
         if (!window.probes[id].probe)
@@ -66,9 +67,32 @@ static int gravity(const JobView *view)
     return (view->incidents->len ? SLOT_STATE_COUNT : 0) + (int)MAX(state, SLOT_OK);
 }
 
+/* A fleet stays together, in the place of its worst member. The sort is stable. */
 static int worst_first(const void *left, const void *right)
 {
-    return gravity(*(JobView *const *)right) - gravity(*(JobView *const *)left);
+    const JobView *a = *(JobView *const *)left, *b = *(JobView *const *)right;
+    const Job *a_entry = a->job->fleet ? a->job->fleet : a->job,
+              *b_entry = b->job->fleet ? b->job->fleet : b->job;
+    if (a_entry == b_entry)
+        return gravity(b) - gravity(a);
+    return a->rank != b->rank ? b->rank - a->rank : COMPARE(a_entry, b_entry);
+}
+
+static void sort_views(GPtrArray *views, const Config *config)
+{
+    g_autofree int *worst = g_new0(int, config->job_count);
+    for (guint i = 0; i < views->len; i++) {
+        JobView *view = views->pdata[i];
+        view->rank = gravity(view);
+        if (view->job->fleet)
+            worst[view->job->fleet - config->jobs] =
+                MAX(worst[view->job->fleet - config->jobs], view->rank);
+    }
+    for (guint i = 0; i < views->len; i++) {
+        JobView *view = views->pdata[i];
+        view->rank = view->job->fleet ? worst[view->job->fleet - config->jobs] : view->rank;
+    }
+    g_ptr_array_sort(views, worst_first);
 }
 
 void overview_load(Overview *overview, Store *store, const Config *config, const GPtrArray *jobs,
@@ -78,22 +102,28 @@ void overview_load(Overview *overview, Store *store, const Config *config, const
         (Overview){config, now, lock_last_tick(config->database),
                    .jobs = g_ptr_array_new_with_free_func((GDestroyNotify)view_free),
                    .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
-    for (size_t i = 0; i < (jobs ? jobs->len : config->job_count); i++)
-        g_ptr_array_add(
-            overview->jobs,
-            view_of(overview, store, jobs ? jobs->pdata[i] : &config->jobs[i], since, limit));
-    g_ptr_array_sort(overview->jobs, worst_first);
+    if (!jobs) {
+        job_list_load(&overview->all, store, config);
+        jobs = overview->all.jobs;
+    }
+    for (guint i = 0; i < jobs->len; i++)
+        g_ptr_array_add(overview->jobs, view_of(overview, store, jobs->pdata[i], since, limit));
+    sort_views(overview->jobs, config);
     overview->is_stale = overview->last_tick < now - STALE_AFTER;
 
     store_load_incidents(store, WATCHER_ID, overview->incidents);
     g_autoptr(GPtrArray) outbox = store_outbox(store);
-    overview->waiting = outbox->len;
-    overview->waiting_since = outbox->len ? ((OutboxEntry *)outbox->pdata[0])->time : TIME_NONE;
+    for (guint i = 0; i < outbox->len; i++) {
+        const OutboxEntry *entry = outbox->pdata[i];
+        if (!entry_is_held(entry, now) && !overview->waiting++)
+            overview->waiting_since = entry->time;
+    }
 }
 
 void overview_clear(Overview *overview)
 {
     g_clear_pointer(&overview->jobs, g_ptr_array_unref);
+    job_list_clear(&overview->all);
     g_clear_pointer(&overview->incidents, g_ptr_array_unref);
 }
 

@@ -1,6 +1,7 @@
 /* How everything stands: what `status` and the reports show. */
 #pragma once
 
+#include "monitor/history/job_list.h"
 #include "monitor/judge/window.h"
 #include "monitor/store/store.h"
 
@@ -9,6 +10,8 @@
 
 typedef struct {
     const Job *job;
+    int64_t id;           /* in the store; 0 if it has not been watched yet */
+    int rank;             /* higher is worse; a member has that of its fleet */
     GPtrArray *slots;     /* the rows asked for, oldest first */
     const Slot *newest;   /* the last of them that is not pending, else the last; or NULL */
     GPtrArray *incidents; /* the open ones */
@@ -24,10 +27,11 @@ typedef struct {
     Time now;
     Time last_tick; /* or TIME_NONE */
     bool is_stale;
-    GPtrArray *jobs;      /* of JobView, worst first */
+    GPtrArray *jobs;      /* of JobView, worst first, with each fleet's together */
     GPtrArray *incidents; /* noshow's own, open */
-    guint waiting;        /* entries in the outbox */
+    guint waiting;        /* entries in the outbox that are due */
     Time waiting_since;
+    JobList all; /* if no jobs were named */
 } Overview;
 
 /* `jobs` is an array of Job, or NULL for all. Each view holds the last `limit` rows since `since`.

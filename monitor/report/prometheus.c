@@ -2,6 +2,10 @@
 
 #include "monitor/store/history.h"
 #include "monitor/store/jobs.h"
+#include "monitor/store/runs.h"
+
+/* The last finished run is looked for among so many. */
+#define RECENT_RUNS 10
 
 typedef enum {
     LAST_TICK,
@@ -13,6 +17,9 @@ typedef enum {
     JOB_RETRIES,
     JOB_LAST_RUN,
     JOB_NEXT_SLOT,
+    JOB_DURATION,
+    JOB_COST,
+    JOB_TOKENS,
     PROBE_UP,
     PROBE_LAST_READ,
     METRIC_COUNT,
@@ -31,6 +38,10 @@ static const struct {
     [JOB_RETRIES] = {"job_retries", "Retries in the job's newest decided slot."},
     [JOB_LAST_RUN] = {"job_last_run_timestamp_seconds", "The newest sign of a run; 0 if none."},
     [JOB_NEXT_SLOT] = {"job_next_slot_timestamp_seconds", "When the job is next due."},
+    [JOB_DURATION] = {"job_last_run_duration_seconds",
+                      "How long the job's last finished run took."},
+    [JOB_COST] = {"job_last_run_cost_dollars", "What the job's last finished run cost."},
+    [JOB_TOKENS] = {"job_last_run_tokens", "The tokens that the job's last finished run used."},
     [PROBE_UP] = {"probe_up", "Whether the probe's last read succeeded.", "probe"},
     [PROBE_LAST_READ] = {"probe_last_read_timestamp_seconds",
                          "When the probe last read its source; 0 if it never has.", "probe"},
@@ -53,15 +64,32 @@ static void append_label(GString *line, char separator, const char *label, const
 }
 
 /* `job` and `label` may be NULL. Prometheus keeps the label "job" for itself, hence "name". */
-static void sample(Exposition *out, Metric metric, const Job *job, const char *label, int64_t value)
+static void sample(Exposition *out, Metric metric, const Job *job, const char *label, double value)
 {
     GString *text = out->samples[metric];
     g_string_append(g_string_append(text, "noshow_"), metrics[metric].name);
     if (job)
         append_label(text, '{', "name", job->name);
+    if (job && job->fleet)
+        append_label(text, ',', "fleet", job->fleet->name);
     if (label)
         append_label(text, job ? ',' : '{', metrics[metric].label, label);
-    g_string_append_printf(text, "%s %" G_GINT64_FORMAT "\n", job || label ? "}" : "", value);
+    g_string_append_printf(text, "%s %.15g\n", job || label ? "}" : "", value);
+}
+
+static void sample_last_run(Exposition *out, const JobView *view, Store *store)
+{
+    g_autoptr(GArray) runs = store_runs(store, view->id, (Span){TIME_NONE, NEVER}, RECENT_RUNS);
+    guint count = runs->len;
+    while (count && !g_array_index(runs, RunRecord, count - 1).end)
+        count--;
+    Usage usage = count ? g_array_index(runs, RunRecord, count - 1).usage : (Usage){0};
+    if (usage.duration)
+        sample(out, JOB_DURATION, view->job, NULL, (double)usage.duration);
+    if (usage.cost)
+        sample(out, JOB_COST, view->job, NULL, (double)usage.cost / DOLLAR);
+    if (usage.tokens)
+        sample(out, JOB_TOKENS, view->job, NULL, (double)usage.tokens);
 }
 
 static void sample_job(Exposition *out, const JobView *view, Store *store, Time now)
@@ -75,15 +103,16 @@ static void sample_job(Exposition *out, const JobView *view, Store *store, Time 
         sample(out, JOB_INCIDENT, job, kind_names[((Incident *)view->incidents->pdata[i])->kind],
                1);
     sample(out, JOB_PAUSED, job, NULL, view->is_paused);
+    sample_last_run(out, view, store);
     JobRecord record = store_find_job(store, job->name);
-    sample(out, JOB_LAST_RUN, job, NULL, store_last_sign(store, &record, now + 1));
+    sample(out, JOB_LAST_RUN, job, NULL, (double)store_last_sign(store, &record, now + 1));
     if (view->next_slot < NEVER)
-        sample(out, JOB_NEXT_SLOT, job, NULL, view->next_slot);
+        sample(out, JOB_NEXT_SLOT, job, NULL, (double)view->next_slot);
 
     for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
         sample(out, PROBE_UP, job, view->probes[id].probe->name, probe->read_at && !probe->error);
-        sample(out, PROBE_LAST_READ, job, view->probes[id].probe->name, probe->read_at);
+        sample(out, PROBE_LAST_READ, job, view->probes[id].probe->name, (double)probe->read_at);
     }
 }
 
@@ -102,7 +131,7 @@ char *prometheus_report(const Overview *overview, Store *store)
     }
     for (Kind kind = 0; kind < KIND_COUNT; kind++)
         sample(&out, INCIDENTS, NULL, kind_names[kind], open[kind]);
-    sample(&out, LAST_TICK, NULL, NULL, overview->last_tick);
+    sample(&out, LAST_TICK, NULL, NULL, (double)overview->last_tick);
     sample(&out, UNDELIVERED, NULL, NULL, overview->waiting);
 
     GString *text = g_string_new(NULL);

@@ -1,7 +1,7 @@
 #include "monitor/report/slot_events.h"
 
 #include "monitor/history/assessment.h"
-#include "monitor/judge/steps.h"
+#include "monitor/judge/reason.h"
 
 static void line_clear(SlotEvent *line)
 {
@@ -62,6 +62,18 @@ static void add_sighting(GArray *events, const Observation *seen, Time at, const
                             g_strchug(g_string_free(text, FALSE)), step_floats(seen)});
 }
 
+static void add_usage(GArray *events, const Run *run)
+{
+    RunRecord record = run_record(run);
+    g_autofree char *usage = usage_text(&record.usage);
+    Time end = record.end ? record.end : run->newest;
+    if (usage)
+        add(events, (SlotEvent){end, .what = record.end ? "took" : "so far",
+                                .text = g_steal_pointer(&usage)});
+    if (record.link)
+        add(events, (SlotEvent){end, .what = "link", .text = g_strdup(record.link)});
+}
+
 static void add_steps(GArray *events, const Window *window, const Slot *slot, Span span, Time now)
 {
     g_auto(Assessment) assessment = {0};
@@ -81,6 +93,9 @@ static void add_steps(GArray *events, const Window *window, const Slot *slot, Sp
             add(events, (SlotEvent){step->at, window_probe_name(window, step->observation->probe),
                                     "started", g_strdup(step->observation->what.file)});
     }
+    for (guint i = 0; i < assessment.runs.runs->len; i++)
+        if (belongs(assessment.runs.runs->pdata[i], slot))
+            add_usage(events, assessment.runs.runs->pdata[i]);
 }
 
 static void add_hints(GArray *events, const Window *window, Span span)
@@ -90,8 +105,9 @@ static void add_hints(GArray *events, const Window *window, Span span)
         if (!observation_counts(seen) && seen->what.time >= span.from &&
             seen->what.time <= span.until)
             add_sighting(events, seen, seen->what.time,
-                         seen->what.flags & SIGHTING_ELSEWHERE
-                             ? "does not count: another branch"
+                         seen->what.flags & SIGHTING_ELSEWHERE ? "does not count: another branch"
+                         : seen->what.flags & SIGHTING_IGNORED
+                             ? "does not count: ignore leaves it out"
                              : "does not count: it lay in the future when read",
                          window);
     }
@@ -117,11 +133,11 @@ GArray *slot_events(const Window *window, const Slot *slot, Time now)
     add_steps(events, window, slot, span, now);
     add_hints(events, window, (Span){span.from, MIN(span.until, MAX(now, slot->deadline) + DAY)});
     if (slot->ordinal == ROW_SLOT)
-        add(events, (SlotEvent){slot->deadline, .what = "deadline",
-                                .text = g_strdup_printf(
-                                    "for the first sign of a run (grace %s%s)",
-                                    duration_text(slot->deadline - slot->time).text,
-                                    window->job->grace == GRACE_LEARNED ? ", learned" : "")});
+        add(events,
+            (SlotEvent){slot->deadline, .what = "deadline",
+                        .text = g_strdup_printf("for the first sign of a run (grace %s%s)",
+                                                duration_text(slot->deadline - slot->time).text,
+                                                window->job->grace == LEARNED ? ", learned" : "")});
     if (state_kind(slot->verdict.state) != KIND_COUNT)
         add(events, (SlotEvent){slot->verdict.since, .what = state_names[slot->verdict.state]});
     g_array_sort(events, in_order);

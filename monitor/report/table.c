@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-#define MOST_COLUMNS 12
+#include "monitor/judge/reason.h"
+
+#define MOST_COLUMNS 16
 #define GUTTER 2
 
 Cell cell_taking(char *text)
@@ -18,6 +20,26 @@ Cell cell_text(const char *text)
 Cell cell_number(int64_t number)
 {
     return (Cell){CELL_NUMBER, .number = number};
+}
+
+Cell cell_duration(Seconds duration, Format format)
+{
+    if (!duration)
+        return (Cell){0};
+    return format == FORMAT_TEXT ? cell_text(duration_text(duration).text) : cell_number(duration);
+}
+
+Cell cell_cost(Cost cost, Format format)
+{
+    if (!cost)
+        return (Cell){0};
+    return format == FORMAT_TEXT ? cell_text(cost_text(cost).text)
+                                 : (Cell){CELL_COST, .number = cost};
+}
+
+Cell cell_flag(bool flag)
+{
+    return (Cell){CELL_FLAG, .number = flag};
 }
 
 Cell cell_time(Time time, GTimeZone *zone)
@@ -73,6 +95,22 @@ static size_t column_count(const Table *table)
     return count;
 }
 
+static json_t *cell_json(const Cell *cell)
+{
+    switch (cell->type) {
+    case CELL_TEXT:
+        return json_string(cell->text);
+    case CELL_NUMBER:
+        return json_integer(cell->number);
+    case CELL_COST:
+        return json_real((double)cell->number / DOLLAR);
+    case CELL_FLAG:
+        return json_boolean(cell->number);
+    default:
+        return json_time(cell->number);
+    }
+}
+
 static json_t *row_json(const Table *table, size_t index)
 {
     g_auto(Row) row = row_of(table, index, FORMAT_JSON);
@@ -80,10 +118,7 @@ static json_t *row_json(const Table *table, size_t index)
     for (size_t i = 0, count = column_count(table); i < count; i++) {
         const Cell *cell = &row.cells[i];
         if (table->columns[i].key)
-            json_object_set_new_nocheck(object, table->columns[i].key,
-                                        cell->type == CELL_TEXT     ? json_string(cell->text)
-                                        : cell->type == CELL_NUMBER ? json_integer(cell->number)
-                                                                    : json_time(cell->number));
+            json_object_set_new_nocheck(object, table->columns[i].key, cell_json(cell));
     }
     return object;
 }
@@ -101,7 +136,7 @@ static void print_json(const Table *table, FILE *out)
     fputc('[', out);
     for (size_t i = 0; i < table->row_count; i++) {
         g_autoptr(json_t) object = row_json(table, i);
-        g_autofree char *text = json_dumps(object, 0);
+        g_autofree char *text = json_dumps(object, JSON_REAL_PRECISION(15));
         fprintf(out, "%s\n  %s", i ? "," : "", text);
     }
     fputs(table->row_count ? "\n]" : "]", out);
@@ -112,6 +147,10 @@ static const char *spell(Cell *cell, Format format)
 {
     if (cell->type == CELL_NUMBER)
         cell->text = g_strdup_printf("%" G_GINT64_FORMAT, cell->number);
+    else if (cell->type == CELL_COST)
+        cell->text = g_strdup_printf("%.6f", (double)cell->number / DOLLAR);
+    else if (cell->type == CELL_FLAG)
+        cell->text = g_strdup(cell->number ? "true" : "false");
     else if (cell->type == CELL_TIME)
         cell->text = g_strdup(
             (format == FORMAT_TEXT ? time_local(cell->number, cell->zone) : time_iso(cell->number))

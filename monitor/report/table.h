@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "monitor/report/terminal.h"
+#include "probes/sighting.h"
 
 typedef enum {
     FORMAT_TEXT,
@@ -22,6 +23,8 @@ typedef struct {
         CELL_NULL,
         CELL_TEXT,
         CELL_NUMBER,
+        CELL_COST,
+        CELL_FLAG,
         CELL_TIME
     } type;
     char *text; /* the table frees it */
@@ -33,6 +36,9 @@ typedef struct {
 Cell cell_text(const char *text); /* copies it; NULL gives null */
 Cell cell_taking(char *text);
 Cell cell_number(int64_t number);
+Cell cell_duration(Seconds duration, Format format); /* 0 gives null, here and below */
+Cell cell_cost(Cost cost, Format format);
+Cell cell_flag(bool flag);
 Cell cell_time(Time time, GTimeZone *zone); /* TIME_NONE and NEVER give null */
 Cell cell_state(SlotState state);
 

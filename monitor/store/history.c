@@ -1,23 +1,7 @@
 /* Looking things up in the history tables. */
 #include "monitor/store/history.h"
 
-#include "monitor/judge/plan.h"
 #include "monitor/store/rows.h"
-
-void store_load_delays(Store *store, Window *window)
-{
-    Query *delays =
-        of_job(store, window->record.id,
-               "SELECT delay FROM slot WHERE recent IN (0, 1) AND job = ? AND time < ?"
-               " AND ordinal = 0 AND delay >= 0 ORDER BY recent DESC, time DESC LIMIT ?",
-               NULL);
-    with_int(with_int(delays, window->judged_from), DELAYS_REMEMBERED);
-    window->delays = g_array_new(FALSE, FALSE, sizeof(Seconds));
-    while (query_row(delays, NULL)) {
-        Seconds delay = query_int(delays, 0);
-        g_array_prepend_val(window->delays, delay);
-    }
-}
 
 Observation *store_last_observation(Store *store, Window *window, guint probe, Time time)
 {
@@ -59,7 +43,7 @@ GPtrArray *store_pauses(Store *store, int64_t job, Time time)
 {
     GPtrArray *pauses = g_ptr_array_new_with_free_func(g_free);
     Query *list = of_job(store, job,
-                         "SELECT * FROM stretch WHERE recent IN (0, 1) AND job = ?"
+                         "SELECT * FROM interval WHERE recent IN (0, 1) AND job = ?"
                          " AND ends > ? AND kind = ? ORDER BY begins",
                          interval_fields);
     query_collect(with_int(with_int(list, time), INTERVAL_PAUSE), sizeof(Interval), pauses);

@@ -1,3 +1,4 @@
+/* Incidents, open and past. */
 #pragma once
 
 #include "monitor/judge/window.h"
@@ -9,10 +10,13 @@
 typedef struct {
     Incident incident;
     char *job; /* NULL for noshow's own */
+    int64_t job_id;
 } JobIncident;
 
 /* Appends the open incidents of one job. */
 void store_load_incidents(Store *store, int64_t job, GPtrArray *incidents);
+/* Appends those that were resolved after `since`. */
+void store_load_resolved(Store *store, int64_t job, Time since, GPtrArray *incidents);
 void store_save_incident(Store *store, int64_t job, Incident *incident);
 
 /* Every JobIncident that is open or was resolved at or after `since`, oldest first. */

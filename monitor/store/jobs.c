@@ -9,13 +9,17 @@ static const Field job_fields[] = {
     FIELD(JobRecord, schedule_fingerprint),
     FIELD(JobRecord, horizon),
     FIELD_AS(JobRecord, begin, "begins"),
-    FIELD(JobRecord, era),
+    FIELD(JobRecord, final_before),
     FIELD(JobRecord, schedule_since),
-    FIELD_AS(JobRecord, archived, "shelved"),
+    FIELD(JobRecord, archived),
     FIELD(JobRecord, judged),
     FIELD(JobRecord, wake),
     FIELD(JobRecord, unknown_since),
     FIELD(JobRecord, serial),
+    FIELD(JobRecord, overdue_at),
+    FIELD(JobRecord, fleet),
+    FIELD(JobRecord, joined),
+    FIELD(JobRecord, retired),
     {0},
 };
 
@@ -31,6 +35,11 @@ static const Field probe_fields[] = {
     FIELD(ProbeRecord, error),
     FIELD(ProbeRecord, warning),
     FIELD(ProbeRecord, cursor),
+    FIELD(ProbeRecord, not_before),
+    FIELD(ProbeRecord, token_expires),
+    FIELD(ProbeRecord, says_ok_since),
+    FIELD(ProbeRecord, starts_only_until),
+    FIELD(ProbeRecord, cause),
     {0},
 };
 
@@ -61,11 +70,53 @@ void store_save_job(Store *store, const char *name, JobRecord *record)
         query(
             store,
             "UPDATE job SET fingerprint = :fingerprint, schedule_fingerprint = :schedule_fingerprint,"
-            " horizon = :horizon, begins = :begins, era = :era, schedule_since = :schedule_since,"
-            " shelved = :shelved, judged = :judged, wake = :wake, unknown_since = :unknown_since,"
-            " serial = :serial WHERE id = :id",
+            " horizon = :horizon, begins = :begins,"
+            " final_before = :final_before, schedule_since = :schedule_since,"
+            " archived = :archived, judged = :judged, wake = :wake, unknown_since = :unknown_since,"
+            " serial = :serial,"
+            " overdue_at = :overdue_at, joined = :joined, retired = :retired WHERE id = :id",
             job_fields),
         record));
+}
+
+void store_join_fleet(Store *store, const JobRecord *member)
+{
+    query_run(with_fields(query(store, "UPDATE job SET fleet = :fleet WHERE id = :id", job_fields),
+                          member));
+}
+
+GPtrArray *store_members(Store *store, int64_t fleet)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    Query *list = of_job(
+        store, fleet,
+        "SELECT name FROM job WHERE fleet = ? AND fleet > 0 AND NOT retired ORDER BY name", NULL);
+    while (query_row(list, NULL))
+        g_ptr_array_add(names, g_strdup(query_text(list, 0)));
+    return names;
+}
+
+void store_rename_job(Store *store, const char *old, const char *name)
+{
+    Query *rename = of_job(store, store_find_job(store, old).id,
+                           "UPDATE OR IGNORE job SET name = ?3 || substr(name, length(?2) + 1)"
+                           " WHERE id = ?1 OR fleet = ?1",
+                           NULL);
+    query_run(with_text(with_text(rename, old), name));
+}
+
+char *store_first_expiry(Store *store, Time *expires)
+{
+    g_autoptr(Query) find =
+        query(store,
+              "SELECT name, token_expires FROM probe JOIN job ON job.id = probe.job"
+              " WHERE token_expires > 0 AND job.fingerprint AND NOT job.fleet"
+              " ORDER BY token_expires LIMIT 1",
+              NULL);
+    if (!query_row(find, NULL))
+        return NULL;
+    *expires = query_int(find, 1);
+    return g_strdup(query_text(find, 0));
 }
 
 char *store_replace_schedule(Store *store, int64_t job, const char *text)
@@ -100,11 +151,14 @@ void store_save_probes(Store *store, const Window *window)
         Query *save = query(
             store,
             "INSERT INTO probe VALUES (?, ?, :fingerprint, :covers_from, :covers_until, :read_at,"
-            " :tried_at, :failing_since, :idle_change, :error, :warning, :cursor, :kind)"
+            " :tried_at, :failing_since, :idle_change, :error, :warning, :cursor, :kind,"
+            " :not_before, :token_expires, :says_ok_since, :starts_only_until, :cause)"
             " ON CONFLICT DO UPDATE SET fingerprint = :fingerprint, covers_from = :covers_from,"
             " covers_until = :covers_until, read_at = :read_at, tried_at = :tried_at,"
             " failing_since = :failing_since, idle_change = :idle_change, error = :error,"
-            " warning = :warning, cursor = :cursor",
+            " warning = :warning, cursor = :cursor, not_before = :not_before,"
+            " token_expires = :token_expires, says_ok_since = :says_ok_since,"
+            " starts_only_until = :starts_only_until, cause = :cause",
             probe_fields);
         query_run(
             with_fields(with_int(with_int(save, window->record.id), id), &window->probes[id]));
@@ -143,9 +197,9 @@ Time store_end_pause(Store *store, const char *name, Time now)
     return first;
 }
 
-void store_reset_job(Store *store, const char *name)
+void store_reset_job(Store *store, const char *name, Time retired)
 {
-    JobRecord record = {.id = store_find_job(store, name).id};
+    JobRecord record = {.id = store_find_job(store, name).id, .retired = retired};
     query_run(with_int(query(store, "DELETE FROM probe WHERE job = ?", NULL), record.id));
     store_delete_history(store, record.id, NEVER + 1, NEVER + 1, true);
     store_save_job(store, name, &record);
@@ -164,7 +218,7 @@ void store_prune(Store *store, JobRecord *record, Time cutoff)
 
     g_autoptr(GPtrArray) kept = store_slots(store, record->id, (Span){cutoff, NEVER}, 1);
     Time first = kept->len ? ((Slot *)kept->pdata[0])->time : cutoff;
-    record->era = MAX(record->era, cutoff);
+    record->final_before = MAX(record->final_before, cutoff);
     record->horizon = MAX(record->horizon, first);
     record->begin = MAX(record->begin, first);
 }

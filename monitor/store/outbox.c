@@ -15,6 +15,9 @@ static const Field entry_fields[] = {
     REQUIRED_FIELD(OutboxEntry, summary),
     REQUIRED_FIELD(OutboxEntry, details),
     FIELD(OutboxEntry, cause),
+    FIELD(OutboxEntry, due),
+    FIELD(OutboxEntry, link),
+    FIELD(OutboxEntry, page_link),
     {0},
 };
 
@@ -29,7 +32,7 @@ void store_post(Store *store, const OutboxEntry *entry)
     Query *post = query(
         store,
         "INSERT INTO outbox VALUES (NULL, :notifier, :time, :incident, :job, :kind, :event, :slot,"
-        " :opened, :summary, :details, :cause)",
+        " :opened, :summary, :details, :cause, :due, :link, :page_link)",
         entry_fields);
     query_run(with_fields(post, entry));
 }
@@ -42,6 +45,8 @@ static void entry_free(OutboxEntry *entry)
     g_free(entry->summary);
     g_free(entry->details);
     g_free(entry->cause);
+    g_free(entry->link);
+    g_free(entry->page_link);
     g_free(entry);
 }
 

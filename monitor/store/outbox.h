@@ -17,7 +17,15 @@ typedef struct {
     Time slot, opened;
     char *summary, *details;
     char *cause; /* the same for jobs that share one; or NULL */
+    Time due;    /* `pace` holds it back until then; or TIME_NONE */
+    char *link, *page_link;
 } OutboxEntry;
+
+/* A clock that has gone back holds nothing. */
+static inline bool entry_is_held(const OutboxEntry *entry, Time now)
+{
+    return entry->time <= now && now < entry->due;
+}
 
 typedef struct {
     char *notifier;

@@ -23,6 +23,15 @@ const Field slot_fields[] = {
     FIELD_AS(Slot, carry.retry_streak, "retry_streak"),
     FIELD_AS(Slot, carry.bad_streak, "bad_streak"),
     FIELD(Slot, reason),
+    FIELD_AS(Slot, verdict.problems, "problems"),
+    FIELD_AS(Slot, verdict.well_since, "well_since"),
+    FIELD_AS(Slot, verdict.going, "going"),
+    FIELD_AS(Slot, carry.failed_at, "failed_at"),
+    FIELD_AS(Slot, carry.day, "day"),
+    FIELD_AS(Slot, carry.day_cost, "day_cost"),
+    FIELD_AS(Slot, carry.any_success, "any_success"),
+    FIELD(Slot, runs_digest),
+    FIELD(Slot, unusual),
     {0},
 };
 
@@ -45,6 +54,13 @@ const Field sighting_fields[] = {
     FIELD(Observation, beating_since),
     FIELD_AS(Observation, what.file, "file"),
     FIELD_AS(Observation, what.text, "text"),
+    FIELD_AS(Observation, what.run_id, "run_id"),
+    FIELD_AS(Observation, what.branch, "branch"),
+    FIELD_AS(Observation, what.usage.duration, "duration"),
+    FIELD_AS(Observation, what.usage.cost, "cost"),
+    FIELD_AS(Observation, what.usage.tokens, "tokens"),
+    FIELD_AS(Observation, what.usage.denials, "denials"),
+    FIELD_AS(Observation, what.link, "link"),
     {0},
 };
 
@@ -80,16 +96,30 @@ void store_link_observation(Store *store, Window *window, Observation *observati
 
 void store_save_interval(Store *store, const JobRecord *job, const Interval *interval)
 {
-    on_row(store, job, "REPLACE INTO stretch VALUES (:ends >= ?, ?, :ends, :kind, :begins)",
+    on_row(store, job, "REPLACE INTO interval VALUES (:ends >= ?, ?, :ends, :kind, :begins)",
            interval_fields, interval);
 }
 
 void store_delete_interval(Store *store, const JobRecord *job, const Interval *interval)
 {
     on_row(store, job,
-           "DELETE FROM stretch WHERE recent = (:ends >= ?) AND job = ? AND ends = :ends"
+           "DELETE FROM interval WHERE recent = (:ends >= ?) AND job = ? AND ends = :ends"
            " AND kind = :kind AND begins = :begins",
            interval_fields, interval);
+}
+
+static void replace_runs(Store *store, const JobRecord *job, const Slot *slot, const GArray *runs)
+{
+    on_row(store, job,
+           "DELETE FROM run WHERE recent = (:time >= ?) AND job = ? AND slot = :time"
+           " AND ordinal = :ordinal",
+           slot_fields, slot);
+    for (guint i = 0; runs && i < runs->len; i++)
+        on_row(store, job,
+               "INSERT INTO run VALUES (:slot >= ?, ?, :slot, :ordinal, :number, :first_seen,"
+               " :start, :ends, :outcome, :state, :likeness, :retries, :duration, :cost, :tokens,"
+               " :denials, :successes, :had_no_work, :had_unknown_status, :link)",
+               run_fields, &g_array_index(runs, RunRecord, i));
 }
 
 static void delete_dropped(Store *store, const Window *window)
@@ -101,8 +131,10 @@ static void delete_dropped(Store *store, const Window *window)
         " AND time = :time AND serial = :serial";
 
     const JobRecord *job = &window->record;
-    for (guint i = 0; i < window->dropped_slots->len; i++)
+    for (guint i = 0; i < window->dropped_slots->len; i++) {
         on_row(store, job, delete_slot, slot_fields, window->dropped_slots->pdata[i]);
+        replace_runs(store, job, window->dropped_slots->pdata[i], NULL);
+    }
     for (guint i = 0; i < window->dropped_observations->len; i++)
         on_row(store, job, delete_sighting, sighting_fields,
                window->dropped_observations->pdata[i]);
@@ -115,17 +147,23 @@ void store_save_history(Store *store, const Window *window)
     static const char save_slot[] =
         "REPLACE INTO slot VALUES (:time >= ?, ?, :time, :ordinal, :opens, :deadline, :state,"
         " :retry_trouble, :first_seen, :last_start, :since, :delay, :retries, :settled, :told,"
-        " :reach, :open_start, :stuck_at, :retry_streak, :bad_streak, :reason)";
+        " :reach, :open_start, :stuck_at, :retry_streak, :bad_streak, :reason, :problems,"
+        " :well_since, :going, :failed_at, :day, :day_cost, :any_success, :runs_digest, :unusual)";
     static const char save_sighting[] =
         "REPLACE INTO sighting VALUES (:time >= ?, ?, :time, :serial, :probe, :key, :start,"
         " :deadline, :day_end, :progress_since, :outcome, :flags, :retries, :gist, :tree, :seen,"
-        " :unseen_until, :beating_since, :file, :text)";
+        " :unseen_until, :beating_since, :file, :text, :run_id, :branch, :duration, :cost,"
+        " :tokens, :denials, :link)";
 
     const JobRecord *job = &window->record;
     delete_dropped(store, window);
-    for (guint i = 0; i < window->slots->len; i++)
-        if (((Slot *)window->slots->pdata[i])->changed)
-            on_row(store, job, save_slot, slot_fields, window->slots->pdata[i]);
+    for (guint i = 0; i < window->slots->len; i++) {
+        const Slot *slot = window->slots->pdata[i];
+        if (slot->changed)
+            on_row(store, job, save_slot, slot_fields, slot);
+        if (slot->new_runs)
+            replace_runs(store, job, slot, slot->new_runs);
+    }
     for (guint i = 0; i < window->observations->len; i++)
         if (((Observation *)window->observations->pdata[i])->changed)
             on_row(store, job, save_sighting, sighting_fields, window->observations->pdata[i]);
@@ -138,39 +176,60 @@ void store_archive(Store *store, JobRecord *job, Time before)
 {
     static const char *const moves[] = {
         "UPDATE slot SET recent = 0 WHERE recent = 1 AND job = ? AND time < ?",
+        "UPDATE run SET recent = 0 WHERE recent = 1 AND job = ? AND slot < ?",
         "UPDATE sighting SET recent = 0 WHERE recent = 1 AND job = ? AND time < ?",
-        "UPDATE stretch SET recent = 0 WHERE recent = 1 AND job = ? AND ends < ?",
+        "UPDATE interval SET recent = 0 WHERE recent = 1 AND job = ? AND ends < ?",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(moves) && before > job->archived; i++)
         query_run(with_int(of_job(store, job->id, moves[i], NULL), before));
     job->archived = MAX(job->archived, before);
 }
 
-void store_close_era(Store *store, int64_t job, Time era)
+void store_close_rows(Store *store, int64_t job, Time before)
 {
-    Query *close = query(store,
-                         "UPDATE slot SET state = ? WHERE recent IN (0, 1) AND job = ? AND time < ?"
-                         " AND state IN (?, ?)",
-                         NULL);
-    with_int(with_int(with_int(close, SLOT_UNKNOWN), job), era);
-    query_run(with_int(with_int(close, SLOT_PENDING), SLOT_RUNNING));
+    static const char *const closings[] = {
+        "UPDATE slot SET state = ?3, going = 0 WHERE recent IN (0, 1) AND job = ?1 AND time < ?2"
+        " AND state IN (?4, ?5)",
+        "UPDATE run SET state = ?3 WHERE recent IN (0, 1) AND job = ?1 AND slot < ?2"
+        " AND state IN (?4, ?5)",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(closings); i++) {
+        Query *close =
+            with_int(with_int(of_job(store, job, closings[i], NULL), before), SLOT_UNKNOWN);
+        query_run(with_int(with_int(close, SLOT_PENDING), SLOT_RUNNING));
+    }
 }
 
 void store_delete_history(Store *store, int64_t job, Time rows_before, Time evidence_before,
                           bool keep_pauses)
 {
-    query_run(
-        with_int(of_job(store, job,
-                        "DELETE FROM slot WHERE recent IN (0, 1) AND job = ? AND time < ?", NULL),
-                 rows_before));
+    static const char *const rows[] = {
+        "DELETE FROM slot WHERE recent IN (0, 1) AND job = ? AND time < ?",
+        "DELETE FROM run WHERE recent IN (0, 1) AND job = ? AND slot < ?",
+        "DELETE FROM earlier_delay WHERE job = ? AND slot < ?",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        query_run(with_int(of_job(store, job, rows[i], NULL), rows_before));
     query_run(with_int(
         of_job(store, job, "DELETE FROM sighting WHERE recent IN (0, 1) AND job = ? AND time < ?",
                NULL),
         evidence_before));
     Query *intervals = of_job(store, job,
-                              "DELETE FROM stretch WHERE recent IN (0, 1) AND job = ? AND ends < ?"
+                              "DELETE FROM interval WHERE recent IN (0, 1) AND job = ? AND ends < ?"
                               " AND NOT (? AND kind = ?)",
                               NULL);
     query_run(
         with_int(with_int(with_int(intervals, evidence_before), keep_pauses), INTERVAL_PAUSE));
+}
+
+void store_copy_switches(Store *store, int64_t from, const JobRecord *to, Time now)
+{
+    g_autoptr(GPtrArray) intervals = g_ptr_array_new_with_free_func(g_free);
+    Query *list = of_job(store, from,
+                         "SELECT * FROM interval WHERE recent IN (0, 1) AND job = ? AND ends > ?"
+                         " AND kind < 0",
+                         interval_fields);
+    query_collect(with_int(list, now), sizeof(Interval), intervals);
+    for (guint i = 0; i < intervals->len; i++)
+        store_save_interval(store, to, intervals->pdata[i]);
 }

@@ -4,7 +4,7 @@
 #include "monitor/judge/window.h"
 #include "monitor/store/query.h"
 
-extern const Field slot_fields[], sighting_fields[], interval_fields[];
+extern const Field slot_fields[], run_fields[], sighting_fields[], interval_fields[];
 
 /* A query whose first `?` is the job. */
 Query *of_job(Store *store, int64_t job, const char *sql, const Field *fields);

@@ -2,8 +2,11 @@
 
 #include <glib.h>
 
+#define ADD(table, column) "ALTER TABLE " #table " ADD " #column " INT DEFAULT 0;"
+
 /* Times are seconds since the epoch, with 0 for none. The structs in monitor/judge/window.h and
  * monitor/store/outbox.h explain the columns. */
+/* clang-format off */
 const char *const schema_steps[] = {
     "CREATE TABLE fact (name TEXT PRIMARY KEY, value INT) WITHOUT ROWID;"
 
@@ -44,7 +47,48 @@ const char *const schema_steps[] = {
     "CREATE TABLE channel (notifier TEXT PRIMARY KEY, tried_at INT, failing_since INT,"
     " retry_at INT, error TEXT) WITHOUT ROWID;",
 
-    "ALTER TABLE probe ADD kind INT; UPDATE probe SET kind = probe;",
+    /* Format 2 has runs, several probes of a kind, fleets and paced alerts. */
+    "ALTER TABLE stretch RENAME TO interval;"
+    "ALTER TABLE job RENAME era TO final_before; ALTER TABLE job RENAME shelved TO archived;"
+    ADD(job, overdue_at) ADD(job, fleet) ADD(job, joined) ADD(job, retired)
+    "CREATE INDEX job_by_fleet ON job (fleet, name) WHERE fleet > 0;"
+
+    /* Cursors have another encoding, so each probe is read from the start, which tells no news. */
+    ADD(probe, kind) ADD(probe, not_before) ADD(probe, token_expires) ADD(probe, says_ok_since)
+    ADD(probe, starts_only_until) "ALTER TABLE probe ADD cause TEXT;"
+    "UPDATE probe SET kind = probe, fingerprint = 0, cursor = NULL;"
+    "CREATE INDEX probe_by_expiry ON probe (token_expires) WHERE token_expires > 0;"
+    "UPDATE job SET fingerprint = 1 WHERE fingerprint != 0;"
+
+    ADD(sighting, run_id) ADD(sighting, branch) ADD(sighting, duration) ADD(sighting, cost)
+    ADD(sighting, tokens) ADD(sighting, denials) "ALTER TABLE sighting ADD link TEXT;"
+
+    /* The numbers are those of SlotState and Kind. */
+    ADD(slot, problems) ADD(slot, well_since) ADD(slot, going) ADD(slot, failed_at) ADD(slot, day)
+    ADD(slot, day_cost) ADD(slot, any_success) ADD(slot, runs_digest)
+    "ALTER TABLE slot ADD unusual TEXT;"
+    "UPDATE slot SET going = state = 1, well_since = iif(state IN (2, 3), last_start, 0),"
+    " problems = iif(state >= 7, 1 << (state - 7), iif(state = 6, 32, 0)) | iif(retry_trouble, 64, 0),"
+    " runs_digest = first_seen > 0;"
+
+    /* A row of format 1 knows only its last run. Those within `backfill` are made anew. */
+    "CREATE TABLE run (recent INT, job INT, slot INT, ordinal INT, number INT, first_seen INT,"
+    " start INT, ends INT, outcome INT, state INT, likeness INT, retries INT, duration INT, cost INT,"
+    " tokens INT, denials INT, successes INT, had_no_work INT, had_unknown_status INT, link TEXT,"
+    " PRIMARY KEY (recent, job, slot, ordinal, number)) WITHOUT ROWID;"
+    "INSERT INTO run SELECT recent, job, time, ordinal, 0, last_start, 0, 0, iif(state = 9, 2, 0),"
+    " iif(state IN (1, 4, 9, 10, 11), state, 2), 0, retries, 0, 0, 0, 0, 0, 0, 0, NULL"
+    " FROM slot WHERE first_seen > 0;"
+    "CREATE TABLE earlier_delay (job INT, slot INT, delay INT, PRIMARY KEY (job, slot)) WITHOUT ROWID;"
+
+    ADD(incident, flapping) ADD(incident, fine_since) ADD(incident, untold_runs)
+    ADD(incident, blind_to) "ALTER TABLE incident ADD untold_reason TEXT;"
+    "ALTER TABLE incident ADD link TEXT;"
+    "UPDATE incident SET blind_to = -1 WHERE told_at;"
+    "CREATE INDEX incident_by_job ON incident (job, resolved);"
+
+    ADD(outbox, due) "ALTER TABLE outbox ADD link TEXT; ALTER TABLE outbox ADD page_link TEXT;",
 };
+/* clang-format on */
 
 const int schema_version = G_N_ELEMENTS(schema_steps);

@@ -16,6 +16,12 @@ static int64_t format_of(Store *store)
 
 static void upgrade(Store *store, bool pretending)
 {
+    /* It holds the agent's words. The journal takes its mode from it. */
+    GStatBuf status;
+    const char *file = sqlite3_db_filename(store->database, NULL);
+    if (*file && g_stat(file, &status) == 0)
+        g_chmod(file, status.st_mode & (S_IRWXU | S_IRWXG));
+
     store_execute(store, "BEGIN IMMEDIATE");
     /* Asked again, since another process may have been first. */
     int64_t format = format_of(store);

@@ -1,21 +1,8 @@
 /* Loading a window's window. This is the hot path, so each part is asked by itself, and the old
  * one only if the window reaches it. */
+#include "monitor/judge/window_rules.h"
 #include "monitor/store/history.h"
 #include "monitor/store/rows.h"
-
-/* Rows are walked from the newest back: first those to judge, then their context. Either part ends
- * before a row that, like all before it, does not reach the part's threshold. */
-typedef struct {
-    Time threshold;
-    Time time, opens; /* of the earliest row so far */
-    bool anchored;    /* that row holds the threshold */
-    bool in_context;
-} Walk;
-
-static bool part_ends_before(const Walk *walk, const Slot *row)
-{
-    return walk->anchored && row->time < walk->time && row->carry.reach < walk->threshold;
-}
 
 /* A query whose first two `?` are the job and the part. */
 static Query *in_part(Store *store, const JobRecord *job, int recent, const char *sql,
@@ -25,31 +12,20 @@ static Query *in_part(Store *store, const JobRecord *job, int recent, const char
 }
 
 /* Returns whether the walk has ended. */
-static bool walk_part(Store *store, Window *window, int recent, Walk *walk)
+static bool walk_part(Store *store, Window *window, int recent, WindowWalk *walk)
 {
     g_autoptr(Query) rows = in_part(store, &window->record, recent,
                                     "SELECT * FROM slot WHERE job = ? AND recent = ? AND time >= ?"
                                     " ORDER BY time DESC, ordinal DESC",
                                     slot_fields);
-    with_int(rows, window->record.era);
+    with_int(rows, window->record.final_before);
 
     for (Slot row = {0}; query_row(rows, &row);) {
-        g_autofree char *reason = row.reason;
-        if (!walk->in_context && part_ends_before(walk, &row)) {
-            window->judged_from = walk->time;
-            window->before = row.carry;
-            walk->threshold = walk->opens;
-            walk->in_context = true;
-        }
-        if (walk->in_context && part_ends_before(walk, &row))
+        g_autoptr(Slot) slot = g_memdup2(&row, sizeof row);
+        if (!window_walk(walk, window, slot))
             return true;
-        walk->time = row.time;
-        walk->opens = row.opens;
-        walk->anchored = row.ordinal != ROW_SILENCE && row.opens <= walk->threshold;
-        if (row.time < window->loaded_from) {
-            g_ptr_array_add(window->slots, g_memdup2(&row, sizeof row));
-            reason = NULL;
-        }
+        if (slot->time < window->loaded_from)
+            g_ptr_array_add(window->slots, g_steal_pointer(&slot));
     }
     return false;
 }
@@ -57,15 +33,15 @@ static bool walk_part(Store *store, Window *window, int recent, Walk *walk)
 /* Returns the time from which evidence is needed. */
 static Time widen_slots(Store *store, Window *window, Time from)
 {
-    Walk walk = {.threshold = from};
+    WindowWalk walk = {.threshold = from};
     if (walk_part(store, window, 1, &walk) ||
         (window->record.archived && walk_part(store, window, 0, &walk)))
         return walk.opens;
     if (!walk.in_context) {
-        window->judged_from = window->record.era;
+        window->judged_from = window->record.final_before;
         window->before = (Carry){0};
     }
-    return window->record.era - HISTORY_MARGIN;
+    return window->record.final_before - HISTORY_MARGIN;
 }
 
 /* `sql` takes the job, the part and the two ends of the span. */
@@ -106,7 +82,7 @@ void store_widen(Store *store, Window *window, Time from)
         collect(
             store, job,
             (Span){intervals_needed_from(window), old_interval_edge + (old_interval_edge == NEVER)},
-            "SELECT * FROM stretch WHERE job = ? AND recent = ? AND ends >= ? AND ends < ?",
+            "SELECT * FROM interval WHERE job = ? AND recent = ? AND ends >= ? AND ends < ?",
             interval_fields, sizeof(Interval), window->intervals);
     }
     window_sort(window);

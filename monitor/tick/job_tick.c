@@ -1,16 +1,18 @@
 #include "monitor/tick/job_tick.h"
 
-#include "monitor/history/assessment.h"
+#include "monitor/alerts/notices.h"
+#include "monitor/judge/grace.h"
 #include "monitor/judge/intake.h"
 #include "monitor/judge/plan.h"
 #include "monitor/store/history.h"
 #include "monitor/store/incidents.h"
 #include "monitor/store/jobs.h"
+#include "monitor/store/runs.h"
 #include "monitor/tick/retention.h"
 
-/* Between reads of a job that is fine, or of a probe that has been failing for long. */
-#define REST (15 * MINUTE)
+/* A probe that has been failing for the one is tried once in the other. */
 #define LONG_FAILURE HOUR
+#define REST (15 * MINUTE)
 
 bool job_tick_is_due(const Job *job, const JobRecord *record, Time now)
 {
@@ -21,6 +23,7 @@ JobTick *job_tick_new(Store *store, const Job *job, const JobRecord *record, Tim
 {
     JobTick *work = g_new0(JobTick, 1);
     work->stored = *record;
+    work->next_poll = now + job->poll;
     window_init(&work->window, job, record);
     plan_adopt(job, &work->window.record, now);
     store_load_probes(store, &work->window);
@@ -50,23 +53,37 @@ static bool rules_changed(const JobTick *work)
     return work->stored.fingerprint != work->window.job->fingerprint;
 }
 
+static bool must_wait(const ProbeRecord *record, bool all, Time now)
+{
+    bool is_resting = record->failing_since && now >= record->failing_since + LONG_FAILURE &&
+                      now < record->tried_at + REST;
+    return now >= record->tried_at && (now < record->not_before || (is_resting && !all));
+}
+
+static Time read_horizon(const Window *window, const ProbeRecord *record, Time now)
+{
+    const Job *job = window->job;
+    JobRecord clocks = window->record;
+    /* A fleet keeps no history of its own, and reads for members that are yet to come. */
+    if (job->is_fleet)
+        clocks.horizon =
+            MIN(plan_first_horizon(job, now), record->read_at ? record->covers_until : now);
+    Time horizon = intake_horizon(job, &clocks, intake_starts_over(record->probe, record), now);
+    return record->read_at ? horizon : grace_learning_horizon(job, horizon);
+}
+
 void job_tick_order_reads(JobTick *work, bool all, Time now, GArray *orders)
 {
     const Window *window = &work->window;
     for (guint id = 0; id < window->probe_count; id++) {
-        const Probe *probe = window->probes[id].probe;
         const ProbeRecord *record = &window->probes[id];
-        bool is_resting = record->failing_since && now >= record->failing_since + LONG_FAILURE &&
-                          now >= record->tried_at && now < record->tried_at + REST;
-        if (!probe || (is_resting && !all && !rules_changed(work)))
+        if (!record->probe || (must_wait(record, all, now) && !rules_changed(work)))
             continue;
-
-        bool starts_over = intake_starts_over(probe, record);
-        ReadOrder order = {probe, starts_over ? NULL : record->cursor,
-                           intake_horizon(window->job, &window->record, starts_over, now),
-                           &work->readings[id]};
+        ReadOrder order = {record->probe,
+                           intake_starts_over(record->probe, record) ? NULL : record->cursor,
+                           read_horizon(window, record, now), &work->readings[id]};
         reading_init(order.reading);
-        order.reading->wants_hints = true;
+        order.reading->wants_hints = now >= window->record.overdue_at;
         g_array_append_val(orders, order);
     }
 }
@@ -79,9 +96,9 @@ bool job_tick_refresh(JobTick *work, Store *store)
     return fresh.begin == work->stored.begin;
 }
 
-static bool was_read(const JobTick *work, guint id)
+bool job_tick_was_read(const JobTick *work, guint probe)
 {
-    return work->readings[id].sightings != NULL;
+    return work->readings[probe].sightings != NULL;
 }
 
 /* The earliest time about which anything is new. */
@@ -96,7 +113,7 @@ static Time earliest_news(const JobTick *work, Store *store, Time now)
 
     bool any_sighting = false;
     for (guint id = 0; id < window->probe_count; id++) {
-        if (!was_read(work, id))
+        if (!job_tick_was_read(work, id))
             continue;
         Time reach = intake_reach(window, id, &work->readings[id], now);
         from = MIN(from, reach);
@@ -118,10 +135,10 @@ static Time quiet_until(const JobTick *work, Time now)
         const Probe *probe = window->probes[id].probe;
         if (probe && window->probes[id].read_at)
             seen_until = MIN(seen_until, window->probes[id].covers_until);
-        starts_over |= was_read(work, id) && !work->readings[id].error &&
+        starts_over |= job_tick_was_read(work, id) && !work->readings[id].error &&
                        intake_starts_over(probe, &window->probes[id]);
     }
-    if (seen_until == NEVER || !work->stored.fingerprint)
+    if (seen_until == NEVER || (!work->stored.fingerprint && !work->joins))
         return now + CLOCK_TOLERANCE;
     return starts_over ? seen_until : TIME_NONE;
 }
@@ -136,15 +153,33 @@ static void change_schedule(JobTick *work, Store *store, Time now)
 
     plan_drop_future(window, now);
     g_autoptr(Schedule) old = text ? config_schedule_from_text(text, NULL) : NULL;
-    if (work->stored.era < window->record.era)
-        store_close_era(store, window->record.id, window->record.era);
+    if (work->stored.final_before < window->record.final_before)
+        store_close_rows(store, window->record.id, window->record.final_before);
     else if (old)
         plan_catch_up(window, old, work->stored.schedule_since, now);
 }
 
-static void take_in(JobTick *work, Store *store, Time now)
+static void take_in_reading(JobTick *work, Store *store, guint id, Time now)
 {
     Window *window = &work->window;
+    Reading *reading = &work->readings[id];
+    if (!window->probes[id].read_at && !reading->error) {
+        g_autoptr(GArray) delays =
+            grace_earlier_delays(window->job, reading->sightings, window->record.horizon);
+        store_save_earlier_delays(store, window->record.id, delays);
+    }
+    intake(window, id, reading, now);
+    /* The window has what it needs, and a long log's reading is large. */
+    g_array_unref(reading->sightings);
+    reading->sightings = sightings_new();
+}
+
+void job_tick_take_in(JobTick *work, Store *store, Time now)
+{
+    Window *window = &work->window;
+    work->quiet_until = quiet_until(work, now);
+    if (!window->record.id)
+        store_save_job(store, window->job->name, &window->record);
     store_load_incidents(store, window->record.id, window->incidents);
     store_widen(store, window, earliest_news(work, store, now));
 
@@ -161,33 +196,15 @@ static void take_in(JobTick *work, Store *store, Time now)
     if (rules_changed(work))
         intake_forget_switches(window, now);
 
-    for (guint id = 0; id < window->probe_count; id++)
-        if (was_read(work, id))
-            intake(window, id, &work->readings[id], now);
-}
-
-static void post_notices(Window *window, const Runs *runs, const GArray *notices,
-                         const AlertContext *alerting)
-{
-    WordingContext context = {window, runs, .now = alerting->now};
-    for (guint id = 0; id < window->probe_count; id++)
-        if (window->probes[id].probe)
-            context.last_seen[id] = store_last_observation(alerting->store, window, id,
-                                                           alerting->now + CLOCK_TOLERANCE);
-
-    for (guint i = 0; i < notices->len; i++) {
-        const Notice *notice = &g_array_index(notices, Notice, i);
-        if (notice->latest && !notice->subject)
-            assessment_add_context(alerting->store, window, notice->latest->time);
-        g_auto(Wording) wording = wording_of(&context, notice);
-        post_event(
-            alerting, notice->incident,
-            &(Posting){notice->event, window->job->name, window->job, notice->escalates,
-                       .slot = notice->subject ? notice->subject->time : notice->incident->slot,
-                       .wording = &wording});
+    for (guint id = 0; id < window->probe_count; id++) {
+        ProbeRecord *record = &window->probes[id];
+        if (job_tick_was_read(work, id))
+            take_in_reading(work, store, id, now);
+        record->changed |= !record->probe && record->token_expires;
+        record->token_expires = record->probe ? record->token_expires : TIME_NONE;
     }
-    for (guint id = 0; id < window->probe_count; id++)
-        observation_free(context.last_seen[id]);
+    if (work->quiet_until > now)
+        plan_take_in_silence(window);
 }
 
 static void save_incidents(const Window *window, Store *store)
@@ -200,40 +217,64 @@ static void save_incidents(const Window *window, Store *store)
     }
 }
 
-static Time next_wake(const Window *window, Time wake, Time now)
+static bool is_troubled(const Window *window)
 {
-    bool is_troubled = window->record.unknown_since;
+    bool troubled = window->record.unknown_since;
     for (guint i = 0; i < window->incidents->len; i++)
-        is_troubled |= !((Incident *)window->incidents->pdata[i])->resolved;
+        troubled |= !((Incident *)window->incidents->pdata[i])->resolved;
     for (guint id = 0; id < window->probe_count; id++)
-        is_troubled |= window->probes[id].probe && window->probes[id].failing_since;
-    return is_troubled ? now : MIN(wake, now + REST);
+        troubled |= window->probes[id].probe && window->probes[id].failing_since;
+    return troubled;
 }
 
-void job_tick_finish(JobTick *work, const AlertContext *alerting)
+/* Only a new incident can be flapping, and only a row that is not fine opens one. */
+static bool may_open_incident(const Window *window)
+{
+    for (guint i = 0; i < window->slots->len; i++) {
+        const Slot *slot = window->slots->pdata[i];
+        if (slot->verdict.problems & ~slot->told || slot->verdict.state == SLOT_UNKNOWN)
+            return true;
+    }
+    return is_troubled(window);
+}
+
+static void save_record(JobTick *work, Store *store, Time wake, Time now)
+{
+    JobRecord *record = &work->window.record;
+    record->fingerprint = work->window.job->fingerprint;
+    record->judged = now;
+    record->wake = wake;
+    store_save_job(store, work->window.job->name, record);
+}
+
+void job_tick_save(JobTick *work, Store *store, Time wake, Time now)
+{
+    store_save_probes(store, &work->window);
+    store_save_history(store, &work->window);
+    save_record(work, store, wake, now);
+}
+
+void job_tick_finish(JobTick *work, const AlertContext *alerting, WindowInspector inspect)
 {
     Window *window = &work->window;
-    JobRecord *record = &window->record;
     Store *store = alerting->store;
-    Time now = alerting->now, quiet = quiet_until(work, now);
-    if (!record->id)
-        store_save_job(store, window->job->name, record);
-
-    take_in(work, store, now);
+    Time now = alerting->now;
     g_auto(Assessment) assessment = {0};
     assessment_judge(&assessment, store, window, now);
-    g_autoptr(GArray) notices = incidents_update(window, &assessment.timeline, quiet, now);
+    /* What a removal or a reset closed was not resolved by the job. */
+    if (work->stored.fingerprint && may_open_incident(window))
+        store_load_resolved(store, window->record.id, now - window->job->pace, window->incidents);
+    g_autoptr(GArray) notices =
+        incidents_update(window, &assessment.timeline, work->quiet_until, now);
+    if (inspect)
+        inspect(window, now);
 
     retention_archive(store, window, now);
     store_save_probes(store, window);
     store_save_history(store, window);
-    if (notices->len)
-        post_notices(window, &assessment.runs, notices, alerting);
+    notices_post(alerting, window, &assessment, notices);
     save_incidents(window, store);
     retention_prune(store, window, now);
-
-    record->fingerprint = window->job->fingerprint;
-    record->judged = now;
-    record->wake = next_wake(window, assessment.wake, now);
-    store_save_job(store, window->job->name, record);
+    save_record(work, store, is_troubled(window) ? now : MIN(assessment.wake, work->next_poll),
+                now);
 }

@@ -1,6 +1,7 @@
 #include "monitor/tick/retention.h"
 
 #include "base/hash.h"
+#include "monitor/judge/window_rules.h"
 #include "monitor/store/history.h"
 #include "monitor/store/jobs.h"
 
@@ -11,21 +12,9 @@
  */
 #define SUSPECT_SILENCE (180 * DAY)
 
-/* The first row that can still change, or else the newest. There is none if `len` is returned. */
-static guint first_needed(const GPtrArray *slots, Time now)
-{
-    guint needed = slots->len;
-    for (guint i = slots->len; i-- > 0;) {
-        const Slot *slot = slots->pdata[i];
-        if (slot->ordinal != ROW_SILENCE && (needed == slots->len || slot->carry.reach >= now))
-            needed = i;
-    }
-    return needed;
-}
-
 void retention_archive(Store *store, Window *window, Time now)
 {
-    guint needed = first_needed(window->slots, now);
+    guint needed = window_first_needed(window, now);
     if (needed == 0 || needed == window->slots->len)
         return;
     /* A window ends by looking at the row before it. The lot keeps jobs from all moving at once. */
@@ -39,7 +28,7 @@ void retention_archive(Store *store, Window *window, Time now)
 void retention_prune(Store *store, Window *window, Time now)
 {
     Seconds keep = window->job->keep;
-    guint needed = first_needed(window->slots, now);
+    guint needed = window_first_needed(window, now);
     if (needed == window->slots->len)
         return;
 

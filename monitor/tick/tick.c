@@ -2,13 +2,14 @@
 
 #include "monitor/alerts/alarm.h"
 #include "monitor/alerts/digest.h"
+#include "monitor/history/job_list.h"
 #include "monitor/report/terminal.h"
 #include "monitor/store/history.h"
 #include "monitor/store/jobs.h"
+#include "monitor/tick/fleet.h"
+#include "monitor/tick/own_trouble.h"
 #include "probes/read_batch.h"
 
-/* How long the loss of a database stays on show as an open incident. */
-#define LOSS_SHOWN_FOR DAY
 #define MOST_COMPLAINTS 5
 
 static void read_sources(const Tick *tick, const ReadOrder *orders, size_t count)
@@ -37,19 +38,39 @@ static bool is_ahead_of_clock(const Tick *tick, const JobRecord *record)
            store_last_sign(tick->store, record, NEVER) > limit;
 }
 
-/* Takes the config's jobs out of `records`, which leaves those that have been removed. */
+typedef struct {
+    bool is_due, is_ahead;
+} Standing;
+
+/* Takes the record out of `records`, which in the end hold only the jobs that have been removed. */
+static JobRecord take_record(const Tick *tick, const Job *job, GHashTable *records,
+                             Standing *standing)
+{
+    const JobRecord *found = g_hash_table_lookup(records, job->name);
+    JobRecord record = found ? *found : (JobRecord){0};
+    g_hash_table_remove(records, job->name);
+    standing->is_ahead |= is_ahead_of_clock(tick, &record);
+    standing->is_due |= job_tick_is_due(job, &record, tick->now);
+    return record;
+}
+
+/* A fleet is due if any of its members is. */
 static GPtrArray *due_jobs(const Tick *tick, GHashTable *records, bool *clock_is_behind)
 {
     GPtrArray *due = g_ptr_array_new_with_free_func((GDestroyNotify)job_tick_free);
     for (size_t i = 0; i < tick->config->job_count; i++) {
         const Job *job = &tick->config->jobs[i];
-        const JobRecord *found = g_hash_table_lookup(records, job->name);
-        JobRecord record = found ? *found : (JobRecord){0};
-        if (is_ahead_of_clock(tick, &record))
-            *clock_is_behind = true;
-        else if (tick->all || job_tick_is_due(job, &record, tick->now))
+        Standing standing = {tick->all};
+        JobRecord record = take_record(tick, job, records, &standing);
+        g_autoptr(GPtrArray) names = job->is_fleet ? store_members(tick->store, record.id) : NULL;
+        for (guint j = 0; names && j < names->len; j++) {
+            const Job member = job_member(job, names->pdata[j]);
+            if (!config_job(tick->config, member.name, NULL))
+                take_record(tick, &member, records, &standing);
+        }
+        *clock_is_behind |= standing.is_ahead;
+        if (standing.is_due && !standing.is_ahead)
             g_ptr_array_add(due, job_tick_new(tick->store, job, &record, tick->now));
-        g_hash_table_remove(records, job->name);
     }
     return due;
 }
@@ -83,18 +104,28 @@ static void read_all(const Tick *tick, GPtrArray *due)
         complain_of_reads(tick, orders);
 }
 
-static void finish_all(const Tick *tick, const AlertContext *alerting, GPtrArray *due,
-                       int64_t version)
+/* Returns the name of a fleet that has turned members away, or NULL. */
+static const char *finish_all(const Tick *tick, const AlertContext *alerting, GPtrArray *due,
+                              int64_t version)
 {
     store_begin(tick->store);
     bool was_disturbed = store_version(tick->store) != version;
+    const char *full_fleet = NULL;
     for (guint i = 0; i < due->len; i++) {
-        JobTick *work = g_steal_pointer(&due->pdata[i]);
-        if (!was_disturbed || job_tick_refresh(work, tick->store))
-            job_tick_finish(work, alerting);
-        job_tick_free(work);
+        g_autoptr(JobTick) work = g_steal_pointer(&due->pdata[i]);
+        const Job *job = work->window.job;
+        if (was_disturbed && !job_tick_refresh(work, tick->store))
+            continue;
+        if (job->is_fleet) {
+            full_fleet =
+                fleet_finish(work, alerting, tick->all, tick->inspect) ? job->name : full_fleet;
+            continue;
+        }
+        job_tick_take_in(work, tick->store, tick->now);
+        job_tick_finish(work, alerting, tick->inspect);
     }
     alarm_resolve(alerting);
+    return full_fleet;
 }
 
 static void retire_jobs(const AlertContext *alerting, GHashTable *records)
@@ -112,54 +143,10 @@ static void retire_jobs(const AlertContext *alerting, GHashTable *records)
     }
 }
 
-/* A probe that lacks its secret makes its job blind. Nothing else would tell of these. */
-static const char *missing_secret(const Config *config)
-{
-    for (size_t i = 0; i < config->notifier_count; i++)
-        if (config->notifiers[i].trouble)
-            return config->notifiers[i].trouble;
-    return config->ping_trouble;
-}
-
-static void report_own_trouble(const Tick *tick, const AlertContext *alerting, bool clock_is_behind)
-{
-    g_auto(Watcher) watcher = {0};
-    watcher_init(&watcher, alerting);
-
-    if (tick->config_breakage) {
-        g_autofree char *details =
-            g_strdup_printf("%s\nThe last good config is in use until this is mended.\n"
-                            "More: noshow check",
-                            tick->config_breakage);
-        watcher_report(&watcher, "config", "its config is broken", details);
-    } else {
-        watcher_resolve(&watcher, "config", "its config is good again");
-    }
-
-    const char *secret = missing_secret(tick->config);
-    if (secret)
-        watcher_report(&watcher, "secret", "it cannot read a secret that it needs to be heard",
-                       secret);
-    else
-        watcher_resolve(&watcher, "secret", "it can read its secrets again");
-
-    if (clock_is_behind)
-        watcher_report(&watcher, "clock", "its clock has gone back to before its jobs began",
-                       "They are not watched until it is right.\nMore: timedatectl");
-    else
-        watcher_resolve(&watcher, "clock", "its clock is right again");
-
-    const Incident *loss = watcher_find(&watcher, "database");
-    if (tick->database_loss)
-        watcher_report(&watcher, "database", "it has lost its database, and has begun a new one",
-                       tick->database_loss);
-    else if (loss && tick->now >= loss->opened + LOSS_SHOWN_FOR)
-        watcher_resolve(&watcher, "database", "its new database has worked for a day");
-}
-
 bool tick_judge(Tick *tick, GError **error)
 {
     Store *store = tick->store;
+    jobs_rename(store, tick->config);
     store_begin_reading(store);
     g_autoptr(GHashTable) records = store_all_jobs(store);
     bool clock_is_behind = false;
@@ -169,12 +156,13 @@ bool tick_judge(Tick *tick, GError **error)
         return false;
 
     const AlertContext alerting = {store, tick->config, tick->now};
+    const char *full_fleet = NULL;
     if (due->len) {
         read_all(tick, due);
-        finish_all(tick, &alerting, due, version);
+        full_fleet = finish_all(tick, &alerting, due, version);
     }
     retire_jobs(&alerting, records);
-    report_own_trouble(tick, &alerting, clock_is_behind);
+    own_trouble_report(tick, &alerting, clock_is_behind, full_fleet);
     digest_post_if_due(&alerting);
     return store_commit(store, error);
 }

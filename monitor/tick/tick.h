@@ -20,6 +20,7 @@ struct Tick {
     /* The outside world. NULL means the real one; the simulation has its own. */
     void (*read)(const Tick *tick, const ReadOrder *orders, size_t count);
     SendFunction send;
+    WindowInspector inspect; /* for tests; or NULL */
 
     GPtrArray *complaints; /* gets a line, which it owns, for each thing that went wrong; or NULL */
     bool overdue;          /* set if an alert has waited too long */

@@ -32,8 +32,9 @@ void source_clear(Source *source)
 
 static bool take_word(Sighting *sighting, const char *word)
 {
-    static const char *const flags[] = {"retry",    "ends",       "merge",
-                                        "circling", "noteworthy", "elsewhere"};
+    static const char *const flags[] = {
+        "retry",   "ends",    "merge",          "circling", "noteworthy", "elsewhere", "future",
+        "ignored", "no_work", "unknown_status", "firm",     "bare",       "undated",   "no_events"};
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
         if (g_str_equal(word, flags[i])) {
             sighting->flags |= 1U << i;
@@ -72,6 +73,18 @@ static void take_pair(Sighting *sighting, const char *word, const char *value)
         sighting->tree = hash_text(0, value);
     else if (g_str_has_prefix(word, "key="))
         sighting->key = hash_text(0, value);
+    else if (g_str_has_prefix(word, "id="))
+        sighting->run_id = hash_text(0, value);
+    else if (g_str_has_prefix(word, "branch="))
+        sighting->branch = hash_text(0, value);
+    else if (g_str_has_prefix(word, "cents="))
+        sighting->usage.cost = g_ascii_strtoll(value, NULL, 10) * DOLLAR / 100;
+    else if (g_str_has_prefix(word, "took="))
+        sighting->usage.duration = g_ascii_strtoll(value, NULL, 10);
+    else if (g_str_has_prefix(word, "member="))
+        sighting->member = g_strdup(value);
+    else if (g_str_has_prefix(word, "link="))
+        sighting->link = g_strdup(value);
     else if (g_str_has_prefix(word, "file="))
         sighting->file = g_strdup(value);
     else
@@ -102,7 +115,7 @@ static Time coverage_of(Source *source, const ReadOrder *order, Time now)
     EvidenceForm form = order->probe->kind->form;
     if (source->begins)
         return source->begins;
-    if (form == EVIDENCE_COMMITS || (first && first->file))
+    if (form == EVIDENCE_COMMITS || form == EVIDENCE_RUNS || (first && first->file))
         return order->cursor ? TIME_NONE : order->horizon;
     if (form == EVIDENCE_ENTRIES)
         return first && !order->cursor ? MIN(first->time, now) : TIME_NONE;
@@ -129,6 +142,8 @@ void source_read(Source *source, const ReadOrder *order, Time now)
         if (is_overwritten)
             continue;
         sighting.text = g_strdup(sighting.text);
+        sighting.link = g_strdup(sighting.link);
+        sighting.member = g_strdup(sighting.member);
         sighting.file = g_strdup(sighting.file);
         g_array_append_val(reading->sightings, sighting);
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "monitor/judge/reason.h"
+#include "monitor/judge/window_rules.h"
 #include "monitor/store/history.h"
 #include "monitor/store/incidents.h"
 #include "monitor/store/jobs.h"
@@ -42,8 +43,9 @@ static void hear(Listener *listener, const Message *message, size_t alerts)
                                "+~-"[message->alerts[i].event], message -> alerts[i].kind);
     g_string_printf(listener->text, "[%s]\n", message->title);
     for (size_t i = 0; i < message->item_count; i++)
-        g_string_append_printf(listener->text, "%s\n%s\n", message->items[i].headline,
-                               message->items[i].details);
+        g_string_append_printf(listener->text, "%s\n%s\n%s\n", message->items[i].headline,
+                               message->items[i].details,
+                               message->items[i].link ? message->items[i].link : "");
 }
 
 static void carry(TransferLoop *loop G_GNUC_UNUSED, Delivery *deliveries, size_t count)
@@ -63,12 +65,20 @@ static void carry(TransferLoop *loop G_GNUC_UNUSED, Delivery *deliveries, size_t
     }
 }
 
+static void check_window(const Window *window, Time now)
+{
+    g_autoptr(GError) error = NULL;
+    window_check(window, now, &error);
+    g_assert_no_error(error);
+}
+
 void stage_init(Stage *stage)
 {
     *stage = (Stage){{.store = store_open(NULL, STORE_WRITE, true, NULL),
                       .pretending = true,
                       .read = read_sources,
-                      .send = carry},
+                      .send = carry,
+                      .inspect = check_window},
                      .top = g_strdup(USUAL_TOP)};
     for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         source_init(&stage->sources[id]);
@@ -99,6 +109,11 @@ static bool configure(Stage *stage, int count, const char *settings, GError **er
         g_autofree char *name = g_strndup(*word, strcspn(*word, "?"));
         if (g_str_equal(*word, "hourly"))
             g_string_append(job, "schedule = \"0 * * * *\"; grace = \"20m\"; ");
+        else if (g_str_equal(*word, "fleet"))
+            g_string_append(job, "log = { url = \"/log\"; each = \"(.)\"; }; ");
+        else if (g_str_equal(*word, "workflow"))
+            g_string_append(job,
+                            "workflow = { url = \"https://host.example/a/b\"; file = \"a\"; }; ");
         else if (probe_named(name) < PROBE_KIND_COUNT && g_strcmp0(word[1], "=") != 0)
             g_string_append_printf(job,
                                    "%s = { url = \"https://host.example/%s\"; optional = %s; }; ",
@@ -164,7 +179,7 @@ static bool direct_at(Stage *stage, Time time, char **words, const char *rest, G
     } else if (g_str_equal(words[0], "reset")) {
         post_closing(&(AlertContext){store, stage->config, time}, JOB, job_id(stage),
                      "it was reset");
-        store_reset_job(store, JOB);
+        store_reset_job(store, JOB, TIME_NONE);
     } else {
         return fail(error, "no such direction");
     }

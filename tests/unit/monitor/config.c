@@ -143,8 +143,7 @@ static void expect_documented(const Setting *settings, const char *text, const c
 
 static char *manual(const char *page)
 {
-    g_autofree char *folder = g_path_get_dirname(__FILE__);
-    g_autofree char *path = g_build_filename(folder, "../../../docs", page, NULL);
+    g_autofree char *path = g_build_filename(PROJECT_FOLDER, "docs", page, NULL);
     char *text = NULL;
     g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
     return text;

@@ -1,0 +1,288 @@
+#include "monitor/judge/attribution.h"
+
+static ProbeRuns *runs_of(const Builder *builder, const Step *step)
+{
+    return &builder->probes[step->observation->probe];
+}
+
+static const ProbeView *view_of(const Run *run, const Step *step)
+{
+    return &run->by[step->observation->probe];
+}
+
+static bool is_entry(const Step *step)
+{
+    return observation_form(step->observation) == EVIDENCE_ENTRIES;
+}
+
+static Row *slot_at(const Builder *builder, Time time)
+{
+    guint opened = rows_opened_by(builder->out->rows, time);
+    return opened ? builder->out->rows->pdata[opened - 1] : NULL;
+}
+
+Row *row_for(Builder *builder, Time time)
+{
+    if (builder->job->schedule)
+        return slot_at(builder, time);
+    Row *row = g_new0(Row, 1);
+    g_ptr_array_add(builder->out->rows, row);
+    return row;
+}
+
+bool is_in_slot_of(const Builder *builder, const Run *run, Time time)
+{
+    return !builder->job->schedule || run->home == slot_at(builder, time);
+}
+
+Run *run_with_id(const Builder *builder, const Observation *observation)
+{
+    GHashTable *runs = builder->probes[observation->probe].by_id;
+    return runs ? g_hash_table_lookup(runs, &observation->what.run_id) : NULL;
+}
+
+Run *run_in_file(const Builder *builder, const Observation *version)
+{
+    const ProbeRuns *runs = &builder->probes[version->probe];
+    if (!version->what.file)
+        return runs->in_place;
+    return runs->by_file ? g_hash_table_lookup(runs->by_file, version->what.file) : NULL;
+}
+
+Run *latest_open_start(const Builder *builder, guint probe)
+{
+    GPtrArray *open = builder->probes[probe].open;
+    for (; open && open->len; g_ptr_array_set_size(open, (gint)open->len - 1)) {
+        Run *run = open->pdata[open->len - 1];
+        if (run->has_open_start && !run->cancelled)
+            return run;
+    }
+    return NULL;
+}
+
+static Run *open_run(Builder *builder, const Step *step)
+{
+    Run *run = run_new(builder->window, step);
+    run->home = row_for(builder, step->at);
+    g_ptr_array_add(builder->out->runs, run);
+    return run;
+}
+
+/* The latest run of the step's own slot; with no schedule, one that its probe may still join. */
+static Run *latest_run(const Builder *builder, const Step *step)
+{
+    GPtrArray *runs = builder->out->runs;
+    guint count = runs->len;
+    while (count && ((Run *)runs->pdata[count - 1])->cancelled)
+        count--;
+    Run *run = count ? runs->pdata[count - 1] : NULL;
+    if (!run || builder->job->schedule)
+        return run && is_in_slot_of(builder, run, step->at) ? run : NULL;
+
+    bool is_joinable = !view_of(run, step)->newest && step->at <= run_joinable_until(run);
+    return is_joinable || step->at <= run_going_until(run) ? run : NULL;
+}
+
+/* Unless the probe that saw it running was still looking, it may have ended long before. */
+static bool is_known_to_go_on(const Builder *builder, const Run *run, const Step *step)
+{
+    if (step->at <= run->alive_until || run->word->probe == step->observation->probe)
+        return true;
+    return step->at <=
+           timeline_covered_until(builder->timeline, run->word->probe, run->word->what.time);
+}
+
+static Run *run_in_progress(Builder *builder, const Step *step)
+{
+    for (GPtrArray *going = builder->going; going->len;
+         g_ptr_array_set_size(going, (gint)going->len - 1)) {
+        Run *run = going->pdata[going->len - 1];
+        if (step->at <= run_going_until(run))
+            return is_known_to_go_on(builder, run, step) ? run : NULL;
+        run->listed_as_going = false;
+    }
+    return NULL;
+}
+
+/* A start is a new run, unless it is another probe's word on the run that has just begun. */
+static Run *run_for_new_start(Builder *builder, const Step *step)
+{
+    Run *run = latest_run(builder, step);
+    bool is_same = run && !view_of(run, step)->start &&
+                   !(observation_names_run(step->observation) && view_of(run, step)->newest) &&
+                   (run->ended ? step->at - run->ended < STEP_GAP
+                               : !run->word || step->at <= run_limit(run)) &&
+                   (builder->job->schedule || step->at - run->first <= CLOCK_TOLERANCE);
+    return is_same ? run : open_run(builder, step);
+}
+
+/* The run whose start this probe has stated for the same instant. */
+static Run *run_begun_with(Builder *builder, const Step *step)
+{
+    if (builder->begun_at != step->at)
+        g_ptr_array_set_size(builder->begun, 0);
+    builder->begun_at = step->at;
+    const Sighting *sighting = &step->observation->what;
+    for (guint i = 0; i < builder->begun->len; i++) {
+        Run *run = builder->begun->pdata[i];
+        const ProbeView *known = view_of(run, step);
+        if (known->start == step->at && !run->cancelled &&
+            (!known->starter->what.run_id || !sighting->run_id ||
+             known->starter->what.run_id == sighting->run_id) &&
+            !g_strcmp0(known->starter->what.file, sighting->file))
+            return run;
+    }
+    return NULL;
+}
+
+static bool is_start_entry(const Observation *observation)
+{
+    return observation_form(observation) == EVIDENCE_ENTRIES &&
+           observation->what.start == observation->what.time;
+}
+
+/* "Starting the upload", just after "run started", is no second run. */
+static bool is_step_of(const Run *run, const Step *step)
+{
+    const ProbeView *view = view_of(run, step);
+    const Sighting *entry = &step->observation->what;
+    if (!is_start_entry(step->observation) || entry->outcome != OUTCOME_RUNNING || !view->start ||
+        run->ended || run->cancelled)
+        return false;
+    if (entry->run_id)
+        return entry->run_id == view->starter->what.run_id;
+    return step->at - view->start < STEP_GAP && entry->gist != view->starter->what.gist &&
+           !(entry->flags & SIGHTING_FIRM);
+}
+
+/* The run that the evidence names, if that has stated no start and is still going. */
+static Run *run_awaiting_start(const Builder *builder, const Step *step)
+{
+    const Observation *observation = step->observation;
+    Run *run = observation->what.run_id ? run_with_id(builder, observation) : NULL;
+    run = !run && observation->what.file ? run_in_file(builder, observation) : run;
+    return run && !view_of(run, step)->start && !run->ended && !run->cancelled &&
+                   step->at <= run_limit(run)
+               ? run
+               : NULL;
+}
+
+static Run *run_for_start(Builder *builder, Step *step)
+{
+    const Observation *observation = step->observation;
+    Run *run =
+        observation->what.run_id ? run_with_id(builder, observation) : runs_of(builder, step)->last;
+    if (run && is_step_of(run, step))
+        return run;
+    run = run_begun_with(builder, step);
+    if (run) {
+        /* Two like entries of one second share a run, and are two starts all the same. */
+        step->began_run =
+            is_start_entry(observation) && is_start_entry(view_of(run, step)->starter);
+        return run;
+    }
+
+    run = run_awaiting_start(builder, step);
+    step->began_run = !run;
+    run = run ? run : run_for_new_start(builder, step);
+    run->by[observation->probe].start = step->at;
+    run->by[observation->probe].starter = observation;
+    run->start = run->start ? run->start : step->at;
+    g_ptr_array_add(builder->begun, run);
+    return run;
+}
+
+/* The start that an entry belongs to may lie before what is judged, or even loaded. */
+static void ask_for_earlier_start(Builder *builder, const Step *step, const Run *found)
+{
+    const Window *window = builder->window;
+    bool is_judged =
+        found && found->home &&
+        (found->home->slot ? found->home->slot->time : found->first) >= window->judged_from;
+    if ((step->observation->changed || !found) && !is_judged && window->before.open_start &&
+        step->at >= window->judged_from - builder->job->early)
+        builder->out->needs_from = window->before.open_start;
+}
+
+static bool closes_start(const Step *step)
+{
+    return is_entry(step) &&
+           (step->outcome == OUTCOME_OK || step->outcome == OUTCOME_FAILED ||
+            step->outcome == OUTCOME_STOPPED || step->observation->what.flags & SIGHTING_ENDS_RUN);
+}
+
+/* A log's closing entry. A second one of a recent run must not end a run that hung long ago. */
+static Run *run_closed_by(Builder *builder, const Step *step)
+{
+    guint probe = step->observation->probe;
+    Run *open = latest_open_start(builder, probe), *last = runs_of(builder, step)->last;
+    if (open && step->at <= run_limit(open))
+        return open;
+    if (last && last->ended && last->by[probe].start && step->at <= run_limit(last) &&
+        (builder->job->schedule ? is_in_slot_of(builder, last, step->at)
+                                : step->at - last->ended < STEP_GAP))
+        return last;
+    if (last && step->at <= run_failing_until(last, probe))
+        return last;
+    ask_for_earlier_start(builder, step, open);
+    return open;
+}
+
+/* In a file that states no starts, "running" after a long silence, in a later slot, is a new run.
+ */
+static bool begins_anew(const Builder *builder, const Run *going, const Step *step)
+{
+    const Observation *version = step->observation;
+    return observation_form(version) == EVIDENCE_VERSIONS && step->outcome == OUTCOME_RUNNING &&
+           going == run_in_file(builder, version) && !is_in_slot_of(builder, going, step->at) &&
+           step->at - going->newest > builder->job->heartbeat_timeout;
+}
+
+/* A probe that has told of a run's end, and speaks again when that run's time is long up. */
+static bool speaks_of_another(const Run *run, const Step *step)
+{
+    return run->ended && step->outcome && view_of(run, step)->word && step->at > run_limit(run) &&
+           step->at - run->ended >= STEP_GAP;
+}
+
+static Run *run_by_time(Builder *builder, const Step *step)
+{
+    Run *last = runs_of(builder, step)->last;
+    Run *going = run_in_progress(builder, step), *latest = latest_run(builder, step);
+    if (going && begins_anew(builder, going, step))
+        going = NULL;
+    if (latest && speaks_of_another(latest, step))
+        latest = NULL;
+    /* A run that died is in progress too, and must not take the last commit of a later one. */
+    Run *run = latest && (!going || going->home != latest->home) ? latest : going;
+    if (!run && last && step->at <= run_failing_until(last, step->observation->probe))
+        run = last;
+    return run ? run : open_run(builder, step);
+}
+
+Run *attribute(Builder *builder, Step *step)
+{
+    const Observation *observation = step->observation;
+    if (step->start)
+        return run_for_start(builder, step);
+
+    Run *run = NULL;
+    if (observation->what.run_id) {
+        run = run_with_id(builder, observation);
+        if (is_entry(step))
+            ask_for_earlier_start(builder, step, run);
+    }
+    if (!run && observation->what.file) {
+        run = run_in_file(builder, observation);
+        run = run && !run->ended && run->word ? run : NULL;
+    }
+    if (!run && closes_start(step))
+        run = observation->what.run_id ? latest_open_start(builder, observation->probe)
+                                       : run_closed_by(builder, step);
+    if (run)
+        return run;
+    if (!observation_names_run(observation))
+        return run_by_time(builder, step);
+    step->began_run = !is_entry(step);
+    return run_for_new_start(builder, step);
+}

@@ -1,0 +1,56 @@
+#include "monitor/judge/log_habits.h"
+
+#include "monitor/judge/steps.h"
+
+#define LEAST_STARTS 5
+#define ALWAYS ((Time)1)
+
+typedef struct {
+    guint starts;
+    bool any_firm;
+    Time first_ok, first_end;
+} Habits;
+
+static Habits habits_in(const GArray *sightings, guint first, bool is_open)
+{
+    Habits habits = {.first_ok = NEVER, .first_end = NEVER};
+    Time plain = NEVER, started = TIME_NONE; /* the first plain entry since the last start */
+    for (guint i = first; i < sightings->len; i++) {
+        const Sighting *entry = &g_array_index(sightings, Sighting, i);
+        if (entry->outcome == OUTCOME_RUNNING) {
+            /* Lines just before a start are its own, and end nothing. */
+            if (entry->time - plain >= STEP_GAP)
+                habits.first_end = MIN(habits.first_end, plain);
+            habits.starts += entry->start && entry->time - started >= STEP_GAP;
+            habits.any_firm |= (entry->flags & SIGHTING_FIRM) != 0;
+            started = entry->time;
+            plain = NEVER;
+            is_open = true;
+        } else if (entry->outcome == OUTCOME_OK || entry->outcome == OUTCOME_FAILED) {
+            habits.first_end = MIN(habits.first_end, entry->time);
+        } else if (!entry->outcome && is_open) {
+            plain = MIN(plain, entry->time);
+        }
+        if (entry->outcome == OUTCOME_OK)
+            habits.first_ok = MIN(habits.first_ok, entry->time);
+    }
+    habits.first_end = MIN(habits.first_end, plain);
+    return habits;
+}
+
+void log_habits_learn(ProbeRecord *log, const Reading *reading, guint first, bool starts_over)
+{
+    Habits habits = habits_in(reading->sightings, first, !starts_over);
+    if (starts_over) {
+        bool may_be_so = !log->read_at || log->starts_only_until == NEVER;
+        bool is_so = habits.starts >= LEAST_STARTS && habits.first_end == NEVER &&
+                     !habits.any_firm && !reading->ok_is_set;
+        log->starts_only_until = may_be_so && is_so                ? NEVER
+                                 : log->starts_only_until == NEVER ? TIME_NONE
+                                                                   : log->starts_only_until;
+        log->says_ok_since = habits.first_ok < NEVER ? ALWAYS : NEVER;
+    } else if (log->starts_only_until == NEVER) {
+        log->starts_only_until = habits.first_end;
+    }
+    log->says_ok_since = reading->ok_is_set ? ALWAYS : MIN(log->says_ok_since, habits.first_ok);
+}
