@@ -22,7 +22,6 @@ typedef struct {
 void url_start(Source *source);
 void sftp_start(Source *source);
 void local_start(Source *source);
-void git_remote_start(Source *source);
 void git_local_start(Source *source);
 void forge_start(Source *source);
 

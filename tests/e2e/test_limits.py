@@ -5,12 +5,14 @@ import hashlib
 import json
 import os
 import random
+import re
 import struct
 import zlib
+from pathlib import Path
 
-from probing import at, iso, log, state
+from probing import DAY, at, iso, log, state
 from servers import Nginx, Repository, Scripted, write_file
-from trouble import MEGABYTE, Watcher, capped
+from trouble import MEGABYTE, Watcher, capped, describe
 
 CAP = capped(megabytes=400, seconds=20)
 
@@ -209,6 +211,63 @@ class Sources(Watcher):
         repository.reset(repository.git(*identity, "commit-tree", "-m", "A billion files", tree))
         git = {"url": repository.path, "optional": True}
         self.assert_refused("500,000 names", git=git, state={"path": "*/*/*"})
+
+
+class UnitsMemory(Watcher):
+    """The dearest sources within the limits are read under the MemoryMax of the systemd unit."""
+
+    def assert_all_are_read(self, jobs, most_ticks=1):
+        """The jobs have a run at 01:05, and none holds up the alert of a small one."""
+        unit = (Path(__file__).parents[2] / "systemd/sandbox.conf").read_text()
+        cap = capped(int(re.search(r"MemoryMax=(\d+)M", unit)[1]), seconds=120)
+        self.configure({"small": self.logged("s", at(0, 5)), **jobs})
+        told = [describe(a) for message in self.tick(at(1, 30), **cap) for a in message["alerts"]]
+        self.assertIn("opened missing small", told)
+        for tick in range(1, most_ticks + 1):
+            judged = self.slots(*jobs, "--since", "45m", **cap)
+            if len(judged) == len(jobs) and all(slot["state"] != "unknown" for slot in judged):
+                break
+            self.assertLess(tick, most_ticks, judged)
+            self.tick(at(1, 30 + tick), **cap)
+        self.assertNotIn("missing", [slot["state"] for slot in judged])
+
+    @staticmethod
+    def dense_log(entries, words):
+        times = (at(1, 5) - 29 * DAY * left // entries for left in reversed(range(entries)))
+        return "".join(
+            f"{when} {words[number % len(words)]}\n" for number, when in enumerate(times)
+        )
+
+    def test_the_most_entries(self):
+        url = write_file(self.dir / "big.log", self.dense_log(3_900_000, ["ok", "start", "failed"]))
+        self.assert_all_are_read({"big": {"log": {"url": url}}})
+
+    def test_many_large_logs_in_one_tick(self):
+        nginx = self.enterContext(Nginx(tls=False))
+        words = ["started " + "x" * 140, "failed: " + "y" * 140]
+        url = nginx.write("big.log", self.dense_log(400_000, words))
+        self.assert_all_are_read({f"j{n}": {"log": {"url": f"{url}?{n}"}} for n in range(12)}, 6)
+
+    def test_many_small_logs_in_one_tick(self):
+        url = write_file(self.dir / "big.log", self.dense_log(3000, ["ok"]))
+        self.assert_all_are_read({f"j{n}": {"log": {"url": url}} for n in range(1000)}, 10)
+
+    def test_many_large_state_files_in_one_tick(self):
+        nginx = self.enterContext(Nginx(tls=False))
+        url = nginx.write("s.json", state(at(1, 5))[:-1] + ',"more":[' + "{}, " * 490_000 + "{}]}")
+        self.assert_all_are_read({f"j{n}": {"state": {"url": f"{url}?{n}"}} for n in range(60)})
+
+    def test_the_most_matches(self):
+        repository = Repository(self.dir / "repository")
+        run = state(at(1, 5)).encode()
+        tree, kind = repository.git("hash-object", "-w", "--stdin", stdin=run), "100644 blob"
+        for count in 1000, 499:
+            listing = "".join(f"{kind} {tree}\t{number:040}\n" for number in range(count))
+            tree, kind = repository.git("mktree", stdin=listing.encode()), "040000 tree"
+        identity = ("-c", "user.name=agent", "-c", "user.email=agent@example.com")
+        repository.reset(repository.git(*identity, "commit-tree", "-m", "Many runs", tree))
+        git = {"url": repository.path, "optional": True}
+        self.assert_all_are_read({"big": {"git": git, "state": {"path": "*/*"}}}, 6)
 
 
 class Configs(Watcher):
