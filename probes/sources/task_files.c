@@ -19,6 +19,7 @@
 /* A tick holds all its sightings until it has judged them. Past this many, what might bring many
  * more is left for the next. */
 #define MOST_SIGHTINGS 500000
+#define SIGHTINGS_PER_FILE 2 /* what a file's own record weighs */
 #define SMALL_FILE 65536
 #define TICK_IS_FULL "this tick has read as much as it can hold; the next goes on"
 
@@ -289,6 +290,8 @@ static void absorb(TaskFiles *files, const FileVersion *version, Reading *part, 
     files->ok_is_set |= part->ok_is_set;
     task->reading->changed = files->progressed = true;
     task_absorb(task, part);
+    if (task->tick_sightings)
+        *task->tick_sightings += SIGHTINGS_PER_FILE;
 }
 
 bool task_files_take(TaskFiles *files, const FileVersion *version, Time changed_at)

@@ -85,8 +85,13 @@ def follow(bench: Bench, place: Place, kind: str, content: str) -> tuple[Cost, C
         os.utime(place.file, (time, time))
         watch.now = time + 1
         grown.append(tick())
-    expect(iso(time) in watch.run("status", "--json").output, "the last line was not read")
-    return first, median(grown), tick()
+    unchanged = tick()
+
+    failure = event(time + 1, type="result", subtype="error_during_execution", num_turns=9)
+    with place.file.open("a") as file:
+        file.write(f"{iso(time + 1)} failed\n" if kind == "log" else failure)
+    expect("fail" in watch.run("run", "--all").output, "a failure at the end was not seen")
+    return first, median(grown), unchanged
 
 
 def tails(bench: Bench) -> None:

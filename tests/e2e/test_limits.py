@@ -162,7 +162,7 @@ class Sources(Watcher):
         self.assertEqual(self.states("big"), ["ok", "unknown", "unknown", "missing"])
 
     def test_branches_that_give_no_hint(self):
-        for branches, is_named in (5000, True), (5001, False):
+        for branches, is_named in (100_000, True), (100_001, False):
             repository = Repository(self.dir / f"repository-{branches}")
             tip = repository.commit(at(0, 5))
             repository.commit(at(1, 5), branch="quiet-river")
