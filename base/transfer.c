@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "base/transfer_exchange.h"
-#include "base/transfer_redirect.h"
+#include "base/transfer_request.h"
 #include "base/transfer_watch.h"
 #include "base/url.h"
 
@@ -35,6 +35,7 @@ typedef struct {
     Host *host;
     int redirects;
     bool left_origin;
+    bool is_assured; /* of room for its reply, after it was once crowded out */
 
     Exchange *exchange;
     CURL *handle;
@@ -47,9 +48,11 @@ struct TransferLoop {
     GHashTable *hosts; /* by name and port */
     GQueue backlog;    /* of the hosts that have transfers waiting */
     GQueue active;     /* of Transfer */
+    GQueue postponed;  /* of Transfer, whose large replies were crowded out */
     GQueue watches;    /* of Watch */
     GPtrArray *spare;  /* of Exchange */
     size_t held;
+    bool has_assured; /* one of the postponed transfers is being tried again */
     unsigned busy_hosts, hosts_allowed, most_active;
 
     /* In microseconds. Our own work makes no host slow and times out no transfer. */
@@ -67,13 +70,7 @@ TransferLoop *transfer_loop_new(void)
 
 static void transfer_free(Transfer *transfer)
 {
-    Request *request = &transfer->request;
-    g_free((char *)request->url);
-    g_free((char *)request->method);
-    g_free((char *)request->mail_from);
-    g_strfreev((char **)request->headers);
-    g_strfreev((char **)request->mail_to);
-    g_bytes_unref(request->body);
+    request_clear(&transfer->request);
     g_free(transfer);
 }
 
@@ -84,6 +81,8 @@ void transfer_loop_free(TransferLoop *loop)
     for (Host *host; (host = g_queue_pop_head(&loop->backlog));)
         while (host->waiting.head)
             transfer_free(g_queue_pop_head_link(&host->waiting)->data);
+    while (loop->postponed.head)
+        transfer_free(g_queue_pop_head_link(&loop->postponed)->data);
     while (loop->watches.head)
         g_free(g_queue_pop_head_link(&loop->watches)->data);
     g_ptr_array_unref(loop->spare);
@@ -134,17 +133,10 @@ void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler han
 {
     start_libcurl(loop);
     Transfer *transfer = g_new(Transfer, 1);
-    *transfer = (Transfer){
-        .link.data = transfer, .request = *request, .handler = handler, .context = context};
-    Request *copy = &transfer->request;
-    copy->url = g_strdup(request->url);
-    copy->method = g_strdup(request->method);
-    copy->mail_from = g_strdup(request->mail_from);
-    copy->headers = (const char *const *)g_strdupv((char **)request->headers);
-    copy->mail_to = (const char *const *)g_strdupv((char **)request->mail_to);
-    copy->body = request->body ? g_bytes_ref(request->body) : NULL;
-    if (!copy->access.timeout)
-        copy->access.timeout = TRANSFER_TIMEOUT;
+    *transfer = (Transfer){.link.data = transfer,
+                           .request = request_copy(request),
+                           .handler = handler,
+                           .context = context};
     enqueue(loop, transfer);
 }
 
@@ -191,6 +183,7 @@ static void conclude(TransferLoop *loop, Transfer *transfer, Reply reply)
     transfer->handler(&reply, transfer->context);
     loop->in_handlers += g_get_monotonic_time() - began;
     release(loop, transfer);
+    loop->has_assured &= !transfer->is_assured;
     transfer_free(transfer);
 }
 
@@ -213,8 +206,8 @@ static void begin(TransferLoop *loop, Transfer *transfer)
     transfer->late_at = loop->idle + LATE_REPLY;
 
     const char *refusal;
-    transfer->handle =
-        exchange_prepare(transfer->exchange, &transfer->request, time_left, &refusal);
+    transfer->handle = exchange_prepare(transfer->exchange, &transfer->request, time_left,
+                                        transfer->is_assured, &refusal);
     if (!transfer->handle) {
         conclude(loop, transfer, (Reply){.error = refusal});
         return;
@@ -242,6 +235,11 @@ static bool has_room(const TransferLoop *loop, const Host *host)
 /* Goes round the hosts, one transfer at a time, until none has room. */
 static void admit(TransferLoop *loop)
 {
+    if (loop->postponed.head && !loop->has_assured) {
+        Transfer *transfer = g_queue_pop_head_link(&loop->postponed)->data;
+        loop->has_assured = transfer->is_assured = true;
+        enqueue(loop, transfer);
+    }
     for (bool began = true; began;) {
         began = false;
         for (GList *place = loop->backlog.head, *next; place; place = next) {
@@ -267,6 +265,11 @@ static const char *redirect(Transfer *transfer, const char *location)
 static void finish(TransferLoop *loop, Transfer *transfer, CURLcode result)
 {
     curl_multi_remove_handle(loop->multi, transfer->handle);
+    if (exchange_was_crowded_out(transfer->exchange)) {
+        release(loop, transfer);
+        g_queue_push_tail_link(&loop->postponed, &transfer->link);
+        return;
+    }
     Reply reply = exchange_reply(transfer->exchange, result);
     g_autofree char *late = NULL;
     if (result == CURLE_OPERATION_TIMEDOUT) {
@@ -353,7 +356,8 @@ static void await(TransferLoop *loop, int64_t microseconds)
 
 static bool has_work(const TransferLoop *loop)
 {
-    return loop->active.length || loop->backlog.length || loop->watches.length;
+    return loop->active.length || loop->backlog.length || loop->postponed.length ||
+           loop->watches.length;
 }
 
 static void give_up_one(TransferLoop *loop)
@@ -364,7 +368,9 @@ static void give_up_one(TransferLoop *loop)
         end_watch(loop, loop->watches.head->data, WATCH_OUT_OF_TIME);
     else
         conclude(
-            loop, dequeue(loop, loop->backlog.head),
+            loop,
+            loop->backlog.head ? dequeue(loop, loop->backlog.head)
+                               : g_queue_pop_head_link(&loop->postponed)->data,
             (Reply){.error = "not tried: slower transfers used up the time", .out_of_time = true});
 }
 

@@ -9,7 +9,7 @@
 #define PROTOCOLS "http,https,sftp,smtp,smtps"
 #define USER_AGENT "noshow/" NOSHOW_VERSION
 /* Fifty replies at their own limit would not fit in a small machine. Once the others hold this
- * much, no reply may grow large; it is tried again by the next tick. */
+ * much, no reply may grow large; the loop asks for it again later. */
 #define MAX_HELD (128 * MEGABYTE)
 #define LARGE_REPLY (MEGABYTE / 2)
 #define KEPT_BUFFER 65536
@@ -30,6 +30,7 @@ struct Exchange {
 
     GString *body;
     BodyFate fate;
+    bool is_assured;
     GString *reply_headers; /* as in Reply */
     char *error;
     char detail[CURL_ERROR_SIZE];
@@ -103,7 +104,8 @@ static size_t on_body(char *bytes, size_t unit, size_t count, void *context)
     size_t size = unit * count, total = exchange->body->len + size;
     if (MAX(total, stated_size(exchange)) > max_size(exchange))
         exchange->fate = BODY_TOO_LARGE;
-    else if (total > LARGE_REPLY && *exchange->held - exchange->body->len > MAX_HELD)
+    else if (total > LARGE_REPLY && !exchange->is_assured &&
+             *exchange->held - exchange->body->len > MAX_HELD)
         exchange->fate = BODY_CROWDED_OUT;
     if (exchange->fate != BODY_FITS)
         return 0;
@@ -261,10 +263,11 @@ static void prepare_trust(CURL *handle, const Access *access)
 }
 
 CURL *exchange_prepare(Exchange *exchange, const Request *request, int64_t time_left,
-                       const char **refusal)
+                       bool is_assured, const char **refusal)
 {
     CURL *handle = exchange->handle;
     exchange->request = request;
+    exchange->is_assured = is_assured;
     curl_easy_setopt(handle, CURLOPT_URL, request->url);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L); /* never wait for a hung DNS look-up */
@@ -302,8 +305,6 @@ static char *describe(const Exchange *exchange, CURLcode result)
     const char *detail = *exchange->detail ? exchange->detail : curl_easy_strerror(result);
     bool sftp = has_scheme(exchange->request->url, "sftp:");
     long system_error = 0;
-    if (exchange->fate == BODY_CROWDED_OUT)
-        return g_strdup("too many large replies came at once; this one will be tried again");
     if (exchange->fate == BODY_TOO_LARGE) {
         g_autofree char *limit = g_format_size_full(max_size(exchange), G_FORMAT_SIZE_IEC_UNITS);
         return g_strdup_printf("the reply is larger than the limit of %s (max_size)", limit);
@@ -341,6 +342,11 @@ static char *describe(const Exchange *exchange, CURLcode result)
     default:
         return g_strdup(detail);
     }
+}
+
+bool exchange_was_crowded_out(const Exchange *exchange)
+{
+    return exchange->fate == BODY_CROWDED_OUT;
 }
 
 Reply exchange_reply(Exchange *exchange, CURLcode result)

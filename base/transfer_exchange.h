@@ -13,9 +13,12 @@ Exchange *exchange_new(size_t *held);
 void exchange_free(Exchange *exchange);
 
 /* Returns the handle, ready to be added to the loop, or NULL with the reason in `refusal`.
- * `time_left` is in microseconds. The request must last until exchange_reset(). */
+ * `time_left` is in microseconds. The request must last until exchange_reset(). Unless it
+ * `is_assured` of room, a large reply is crowded out while the others hold too much. */
 CURL *exchange_prepare(Exchange *exchange, const Request *request, int64_t time_left,
-                       const char **refusal);
+                       bool is_assured, const char **refusal);
+
+bool exchange_was_crowded_out(const Exchange *exchange);
 
 /* The reply, valid until exchange_reset(). */
 Reply exchange_reply(Exchange *exchange, CURLcode result);

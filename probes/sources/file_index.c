@@ -5,11 +5,10 @@
 #include "probes/cursor.h"
 
 /* The SummaryRow; a Row for each closed file, in order of name; an OpenRow for each open one; and
- * the cursor, gaps and trouble of each of those. The rows are searched where they lie, so that
- * 100,000 finished runs need no decoding. They are typed only as words, since GLib's work on each
- * part of a value grows with the length of its type; so a new layout needs a new INDEX. */
-#define INDEX "(atatataay)"
-#define EXTRAS 3
+ * the cursor, gaps and trouble of each of those, end to end. The rows are searched where they lie,
+ * so that 100,000 finished runs need no decoding. They are typed only as words, since GLib's work
+ * grows with a type's length and a value's parts; so a new layout needs a new INDEX. */
+#define INDEX "(atatatay)"
 
 typedef struct {
     Time since, read_at;
@@ -26,7 +25,7 @@ typedef struct {
     Row row;
     Time closes_at;
     uint64_t size, resume_at;
-    uint32_t ending, refusal, flags, unused;
+    uint32_t ending, refusal, flags, cursor_size, gap_count, trouble_size;
 } OpenRow;
 
 typedef struct {
@@ -96,7 +95,12 @@ static SummaryRow summary_row(IndexSummary summary)
     return (SummaryRow){summary.since, summary.read_at, summary.recent_from, flags};
 }
 
-static FileRecord decode_open(const OpenRow *row, GVariant *extras, size_t first)
+static uint64_t extras_size(const OpenRow *row)
+{
+    return row->cursor_size + (uint64_t)row->gap_count * sizeof(Span) + row->trouble_size;
+}
+
+static FileRecord decode_open(const OpenRow *row, const char *extras)
 {
     FileRecord record = record_of(&row->row);
     record.open = true;
@@ -107,15 +111,14 @@ static FileRecord decode_open(const OpenRow *row, GVariant *extras, size_t first
     record.ending = row->ending;
     record.refusal = row->refusal;
 
-    size_t size;
-    const void *cursor = array_at(extras, first, &size, 1);
-    record.cursor = size ? g_bytes_new(cursor, size) : NULL;
-    const void *gaps = array_at(extras, first + 1, &size, sizeof(Span));
-    if (size)
-        record.gaps =
-            g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Span)), gaps, (guint)size);
-    const char *trouble = array_at(extras, first + 2, &size, 1);
-    record.trouble = size ? g_strndup(trouble, size) : NULL;
+    if (row->cursor_size)
+        record.cursor = g_bytes_new(extras, row->cursor_size);
+    if (row->gap_count)
+        record.gaps = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Span)),
+                                          extras + row->cursor_size, row->gap_count);
+    if (row->trouble_size)
+        record.trouble =
+            g_strndup(extras + extras_size(row) - row->trouble_size, row->trouble_size);
     return record;
 }
 
@@ -132,12 +135,13 @@ FileIndex *file_index_decode(GBytes *memory)
     index->rows = array_at(index->value, 1, &index->count, sizeof(Row));
     index->kept = g_new0(bool, index->count);
 
-    size_t count;
+    size_t count, size;
     const OpenRow *open = array_at(index->value, 2, &count, sizeof *open);
-    g_autoptr(GVariant) extras = g_variant_get_child_value(index->value, 3);
-    count = MIN(count, g_variant_n_children(extras) / EXTRAS);
-    for (size_t i = 0; i < count; i++)
-        hold(index, decode_open(&open[i], extras, i * EXTRAS), false);
+    const char *extras = array_at(index->value, 3, &size, 1);
+    for (size_t i = 0, at = 0; i < count && extras_size(&open[i]) <= size - at; i++) {
+        hold(index, decode_open(&open[i], extras ? extras + at : NULL), false);
+        at += extras_size(&open[i]);
+    }
     index->unseen = index->count + g_hash_table_size(index->held);
     return index;
 }
@@ -272,20 +276,13 @@ uint64_t file_index_recent_from(const FileIndex *index, unsigned count)
 }
 
 typedef struct {
-    GArray *closed, *open; /* of Row, and of OpenRow */
-    GPtrArray *extras;     /* of floating GVariant */
+    GArray *closed, *open, *extras; /* of Row, of OpenRow, and of bytes */
 } Encoding;
 
 static GVariant *words_of(const void *rows, size_t size)
 {
     return g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, rows, size / sizeof(uint64_t),
                                      sizeof(uint64_t));
-}
-
-static void add_extra(Encoding *encoding, const void *bytes, size_t size)
-{
-    g_ptr_array_add(encoding->extras,
-                    g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bytes, size, 1));
 }
 
 static void encode_held(const FileRecord *record, void *context)
@@ -297,13 +294,21 @@ static void encode_held(const FileRecord *record, void *context)
         g_array_append_val(encoding->closed, open.row);
         return;
     }
+    if (record->cursor) {
+        open.cursor_size = (uint32_t)g_bytes_get_size(record->cursor);
+        g_array_append_vals(encoding->extras, g_bytes_get_data(record->cursor, NULL),
+                            open.cursor_size);
+    }
+    if (record->gaps) {
+        open.gap_count = record->gaps->len;
+        g_array_append_vals(encoding->extras, record->gaps->data,
+                            open.gap_count * (guint)sizeof(Span));
+    }
+    if (record->trouble) {
+        open.trouble_size = (uint32_t)strlen(record->trouble);
+        g_array_append_vals(encoding->extras, record->trouble, open.trouble_size);
+    }
     g_array_append_val(encoding->open, open);
-    size_t size = 0;
-    const void *cursor = record->cursor ? g_bytes_get_data(record->cursor, &size) : NULL;
-    const GArray *gaps = record->gaps;
-    add_extra(encoding, cursor, size);
-    add_extra(encoding, gaps ? gaps->data : NULL, gaps ? gaps->len * sizeof(Span) : 0);
-    add_extra(encoding, record->trouble, record->trouble ? strlen(record->trouble) : 0);
 }
 
 static GVariant *merge_rows(const FileIndex *index, GArray *fresh)
@@ -329,13 +334,13 @@ GBytes *file_index_encode(FileIndex *index, IndexSummary summary)
 
     g_autoptr(GArray) closed = g_array_new(FALSE, FALSE, sizeof(Row));
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(OpenRow));
-    g_autoptr(GPtrArray) extras = g_ptr_array_new();
+    g_autoptr(GArray) extras = g_array_new(FALSE, FALSE, 1);
     foreach_held(index, encode_held, &(Encoding){closed, open, extras});
     GVariant *parts[] = {
         words_of(&new, sizeof new),
         merge_rows(index, closed),
         words_of(open->data, open->len * sizeof(OpenRow)),
-        g_variant_new_array(G_VARIANT_TYPE_BYTESTRING, (GVariant **)extras->pdata, extras->len),
+        g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, extras->data, extras->len, 1),
     };
     return cursor_pack(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
 }

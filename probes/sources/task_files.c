@@ -18,8 +18,8 @@
 
 /* A tick holds all its sightings until it has judged them. Past this many, what might bring many
  * more is left for the next. */
-#define MOST_SIGHTINGS 500000
-#define SIGHTINGS_PER_FILE 2 /* what a file's own record weighs */
+#define MOST_SIGHTINGS 1000000
+#define SIGHTINGS_PER_FILE 6 /* what a file's own record weighs */
 #define SMALL_FILE 65536
 #define TICK_IS_FULL "this tick has read as much as it can hold; the next goes on"
 

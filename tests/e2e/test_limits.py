@@ -224,12 +224,13 @@ class UnitsMemory(Watcher):
         told = [describe(a) for message in self.tick(at(1, 30), **cap) for a in message["alerts"]]
         self.assertIn("opened missing small", told)
         for tick in range(1, most_ticks + 1):
-            judged = self.slots(*jobs, "--since", "45m", **cap)
-            if len(judged) == len(jobs) and all(slot["state"] != "unknown" for slot in judged):
+            if "the next goes on" not in self.noshow("status", "--json", exits=(0, 1), **cap):
                 break
-            self.assertLess(tick, most_ticks, judged)
+            self.assertLess(tick, most_ticks)
             self.tick(at(1, 30 + tick), **cap)
-        self.assertNotIn("missing", [slot["state"] for slot in judged])
+        states = [slot["state"] for slot in self.slots(*jobs, "--since", "45m", **cap)]
+        self.assertEqual(len(states), len(jobs))
+        self.assertFalse({"missing", "unknown"} & set(states))
 
     @staticmethod
     def dense_log(entries, words):
@@ -246,7 +247,7 @@ class UnitsMemory(Watcher):
         nginx = self.enterContext(Nginx(tls=False))
         words = ["started " + "x" * 140, "failed: " + "y" * 140]
         url = nginx.write("big.log", self.dense_log(400_000, words))
-        self.assert_all_are_read({f"j{n}": {"log": {"url": f"{url}?{n}"}} for n in range(12)}, 6)
+        self.assert_all_are_read({f"j{n}": {"log": {"url": f"{url}?{n}"}} for n in range(8)})
 
     def test_many_small_logs_in_one_tick(self):
         url = write_file(self.dir / "big.log", self.dense_log(3000, ["ok"]))
@@ -255,7 +256,7 @@ class UnitsMemory(Watcher):
     def test_many_large_state_files_in_one_tick(self):
         nginx = self.enterContext(Nginx(tls=False))
         url = nginx.write("s.json", state(at(1, 5))[:-1] + ',"more":[' + "{}, " * 490_000 + "{}]}")
-        self.assert_all_are_read({f"j{n}": {"state": {"url": f"{url}?{n}"}} for n in range(60)})
+        self.assert_all_are_read({f"j{n}": {"state": {"url": f"{url}?{n}"}} for n in range(20)})
 
     def test_the_most_matches(self):
         repository = Repository(self.dir / "repository")

@@ -1,8 +1,32 @@
-#include "base/transfer_redirect.h"
+#include "base/transfer_request.h"
 
 #include <string.h>
 
 #include "base/transfer_exchange.h"
+
+Request request_copy(const Request *request)
+{
+    Request copy = *request;
+    copy.url = g_strdup(request->url);
+    copy.method = g_strdup(request->method);
+    copy.mail_from = g_strdup(request->mail_from);
+    copy.headers = (const char *const *)g_strdupv((char **)request->headers);
+    copy.mail_to = (const char *const *)g_strdupv((char **)request->mail_to);
+    copy.body = request->body ? g_bytes_ref(request->body) : NULL;
+    if (!copy.access.timeout)
+        copy.access.timeout = TRANSFER_TIMEOUT;
+    return copy;
+}
+
+void request_clear(Request *request)
+{
+    g_free((char *)request->url);
+    g_free((char *)request->method);
+    g_free((char *)request->mail_from);
+    g_strfreev((char **)request->headers);
+    g_strfreev((char **)request->mail_to);
+    g_bytes_unref(request->body);
+}
 
 typedef CURLU Url;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Url, curl_url_cleanup)
