@@ -279,10 +279,12 @@ typedef struct {
     GArray *closed, *open, *extras; /* of Row, of OpenRow, and of bytes */
 } Encoding;
 
-static GVariant *words_of(const void *rows, size_t size)
+/* Takes the array. */
+static GVariant *variant_of(const char *type, GArray *array)
 {
-    return g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, rows, size / sizeof(uint64_t),
-                                     sizeof(uint64_t));
+    size_t size = (size_t)array->len * g_array_get_element_size(array);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(g_array_free(array, FALSE), size);
+    return g_variant_new_from_bytes(G_VARIANT_TYPE(type), bytes, TRUE);
 }
 
 static void encode_held(const FileRecord *record, void *context)
@@ -311,19 +313,18 @@ static void encode_held(const FileRecord *record, void *context)
     g_array_append_val(encoding->open, open);
 }
 
-static GVariant *merge_rows(const FileIndex *index, GArray *fresh)
+static GArray *merge_rows(const FileIndex *index, GArray *fresh)
 {
     g_array_sort(fresh, by_name);
-    g_autofree Row *rows = g_new(Row, index->count + fresh->len);
-    size_t count = 0;
+    GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(Row), (guint)index->count + fresh->len);
     for (size_t old = 0, new = 0; old < index->count || new < fresh->len;) {
         const Row *next = new < fresh->len ? &g_array_index(fresh, Row, new) : NULL;
         if (next && (old == index->count || next->name < index->rows[old].name))
-            rows[count++] = g_array_index(fresh, Row, new ++);
+            g_array_append_vals(rows, &g_array_index(fresh, Row, new ++), 1);
         else if (index->kept[old++])
-            rows[count++] = index->rows[old - 1];
+            g_array_append_vals(rows, &index->rows[old - 1], 1);
     }
-    return words_of(rows, count * sizeof *rows);
+    return rows;
 }
 
 GBytes *file_index_encode(FileIndex *index, IndexSummary summary)
@@ -333,14 +334,14 @@ GBytes *file_index_encode(FileIndex *index, IndexSummary summary)
         return g_bytes_ref(index->memory);
 
     g_autoptr(GArray) closed = g_array_new(FALSE, FALSE, sizeof(Row));
-    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(OpenRow));
-    g_autoptr(GArray) extras = g_array_new(FALSE, FALSE, 1);
-    foreach_held(index, encode_held, &(Encoding){closed, open, extras});
+    Encoding encoding = {closed, g_array_new(FALSE, FALSE, sizeof(OpenRow)),
+                         g_array_new(FALSE, FALSE, 1)};
+    foreach_held(index, encode_held, &encoding);
     GVariant *parts[] = {
-        words_of(&new, sizeof new),
-        merge_rows(index, closed),
-        words_of(open->data, open->len * sizeof(OpenRow)),
-        g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, extras->data, extras->len, 1),
+        variant_of("at", g_array_append_val(g_array_new(FALSE, FALSE, sizeof new), new)),
+        variant_of("at", merge_rows(index, closed)),
+        variant_of("at", encoding.open),
+        variant_of("ay", encoding.extras),
     };
     return cursor_pack(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
 }
