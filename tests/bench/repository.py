@@ -109,7 +109,7 @@ def many_branches(bench: Bench) -> None:
         repository = nginx.repository(f"{folder}{number}")
         repository.commit(START - (number + 1) * HOUR)
         add_branches(repository, range(START - number * HOUR, START, HOUR), folder)
-        repository.commit(START + MINUTE)
+        repository.commits([{"when": START - HOUR + MINUTE}, {"when": START + MINUTE}])
         git = f'git = {{ url = "{repository.url}"; branch = ["main", "bot/*"]; }};'
         watch = Watch(bench, [f'{HOURLY} backfill = "{"7d" if folder == "bot" else "1h"}"; {git}'])
 
