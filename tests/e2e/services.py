@@ -30,7 +30,11 @@ def units(text):
 def slack(request, body):
     blocks = [block for part in body.get("attachments", []) for block in part["blocks"]]
     assert 0 < units(body["text"]) <= 4000 and len(blocks) <= 50
-    assert all(0 < units(block["text"]["text"]) <= 3000 for block in blocks)
+    for text in (block["text"] for block in blocks):
+        assert 0 < units(text["text"]) <= 3000
+        assert text["type"] == "plain_text" or re.fullmatch(
+            r"(<http[^|<>]+\|[\w ]+>\n?)+", text["text"]
+        )
     return 200, "ok"
 
 
@@ -55,6 +59,8 @@ def telegram(request, body):
 def ntfy(request, body):
     assert request.path == "/ntfy/" and body["topic"] == SECRET and len(request.body) <= 8192
     assert len(body["message"].encode()) <= 4095 and body["priority"] in range(1, 6)
+    assert len(body.get("actions", [])) <= 3
+    assert all(set(action) == {"action", "label", "url"} for action in body.get("actions", []))
     return 200, "{}"
 
 
@@ -94,6 +100,7 @@ def pushover(request, body):
     assert request.path == "/pushover/1/messages.json"
     assert body["token"] == SECRET and body["user"] and "html" not in body
     assert units(body["message"]) <= 1024 and units(body["title"]) <= 250
+    assert units(body.get("url", "")) <= 512 and units(body.get("url_title", "")) <= 100
     return 200, '{"status":1}'
 
 
@@ -110,6 +117,7 @@ def pagerduty(request, body):
     if body["event_action"] == "trigger":
         assert 0 < units(body["payload"]["summary"]) <= 1024 and body["payload"]["source"]
         assert body["payload"]["severity"] in ("critical", "error", "warning", "info")
+        assert all(set(link) == {"href", "text"} for link in body.get("links", []))
     return 202, '{"status":"success"}'
 
 

@@ -10,6 +10,8 @@ from servers import Fixture, Scripted
 from services import SECRET, STAND_INS, Alertmanager, MailServer, StandIns
 
 CHATS = [name for name in STAND_INS if name != "pagerduty"]
+PAGE = "https://watch.example/report.html"
+WITH_PAGE = f'page_url = "{PAGE}";'
 # Alertmanager goes by the real clock, so the story is set in the last few hours.
 START = (int(time.time()) // 3600 - 4) * 3600
 
@@ -29,11 +31,11 @@ class Watch(unittest.TestCase):
     def tearDown(self):
         self.assertEqual(self.services.faults, [])
 
-    def configure(self, *notifiers, jobs=("shop",)):
+    def configure(self, *notifiers, jobs=("shop",), top=""):
         notifiers = [self.services.notifier(n) if n in STAND_INS else n for n in notifiers]
         settings = 'schedule = "0 * * * *"; grace = "20m"; log = { url = "run.log"; };'
         listed = ",\n".join(f'{{ name = "{job}"; {settings} }}' for job in jobs)
-        config = f"notifiers = ({', '.join(notifiers)});\njobs = ({listed});\n"
+        config = f"{top}\nnotifiers = ({', '.join(notifiers)});\njobs = ({listed});\n"
         (self.dir / "noshow.conf").write_text(config)
 
     def begin(self, *notifiers, **options):
@@ -89,6 +91,15 @@ class StandInServices(Watch):
                     self.assertNotRegex(opened, "<!channel>|@here|<users/all>")
         events = [(body["event_action"], body["dedup_key"]) for body in self.taken["pagerduty"]]
         self.assertEqual(events, [("trigger", events[0][1]), ("resolve", events[0][1])])
+
+    def test_one_alert_or_many_link_the_page(self):
+        for jobs in (["shop"], [f"job-{number}" for number in range(3)]):
+            self.begin(*STAND_INS, jobs=jobs, top=WITH_PAGE)
+            self.tick(81)
+            for name in STAND_INS:
+                self.assertIn(PAGE, self.said(name)[-1], name)
+            for state in self.dir.glob("noshow.db*"):
+                state.unlink()
 
     def test_a_thousand_jobs_make_one_message_a_channel(self):
         self.begin(*CHATS, jobs=[f"job-{number}" for number in range(1000)])
