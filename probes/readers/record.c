@@ -323,6 +323,7 @@ Facts record_facts(const Record *record, bool may_guess)
         sort_key(&failure->stamp) > MAX(sort_key(&time->stamp), sort_key(&record->day.stamp)))
         time = failure;
 
+    /* A duration of exactly 0 stands for one that was not measured. */
     const RecordValue *values = record->values, *duration = &values[ROLE_DURATION];
     Facts facts = {
         .time = dated(time, day),
@@ -331,7 +332,7 @@ Facts record_facts(const Record *record, bool may_guess)
         .going_since = times[TIME_ROLE_GOING].stamp,
         .status = STATUS_UNSTATED,
         .run_id = record->run_id,
-        .usage = {.duration = duration->rank ? MAX((Seconds)(duration->number + 0.5), 1) : 0,
+        .usage = {.duration = duration->number > 0 ? MAX((Seconds)(duration->number + 0.5), 1) : 0,
                   .cost = (Cost)(values[ROLE_COST].number * DOLLAR + 0.5),
                   .tokens =
                       (int64_t)MIN(MAX(values[ROLE_TOKENS].number, values[ROLE_SOME_TOKENS].number),
