@@ -1,5 +1,7 @@
 #include "probes/sighting.h"
 
+#include "base/hash.h"
+
 const char *outcome_name(Outcome outcome)
 {
     static const char *const names[] = {
@@ -55,13 +57,60 @@ Reading reading_with_sightings(const Reading *reading, GArray *sightings)
     copy.sightings = sightings;
     copy.switches = reading->switches ? g_array_ref(reading->switches) : NULL;
     copy.gaps = reading->gaps ? g_array_ref(reading->gaps) : NULL;
+    copy.troubles = reading->troubles ? g_hash_table_ref(reading->troubles) : NULL;
     copy.changed = sightings->len;
     copy.cursor = NULL;
     return copy;
 }
 
+uint32_t member_mark(const char *member)
+{
+    return member ? (uint32_t)(hash_text(0, member) % UINT32_MAX) + 1 : 0;
+}
+
+static void reading_free(Reading *reading)
+{
+    reading_clear(reading);
+    g_free(reading);
+}
+
+Reading *reading_trouble_of(Reading *reading, uint32_t member)
+{
+    void *key = GUINT_TO_POINTER(member);
+    if (!reading->troubles)
+        reading->troubles = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)reading_free);
+    if (!g_hash_table_contains(reading->troubles, key))
+        g_hash_table_insert(reading->troubles, key, g_new0(Reading, 1));
+    return g_hash_table_lookup(reading->troubles, key);
+}
+
+static void add_trouble(Reading *reading, const Reading *trouble)
+{
+    if (!trouble)
+        return;
+    for (guint i = 0; trouble->gaps && i < trouble->gaps->len; i++)
+        reading_add_gap(reading, g_array_index(trouble->gaps, Span, i));
+    if (trouble->warning && (trouble->is_blind || !reading->is_blind)) {
+        g_free(reading->warning);
+        reading->warning = g_strdup(trouble->warning);
+        reading->is_blind = trouble->is_blind;
+    }
+}
+
+void reading_narrow_to_member(Reading *copy, const char *member)
+{
+    if (!copy->troubles)
+        return;
+    g_clear_pointer(&copy->gaps, g_array_unref);
+    g_clear_pointer(&copy->warning, g_free);
+    copy->is_blind = false;
+    add_trouble(copy, g_hash_table_lookup(copy->troubles, NULL));
+    add_trouble(copy, g_hash_table_lookup(copy->troubles, GUINT_TO_POINTER(member_mark(member))));
+}
+
 void reading_clear(Reading *reading)
 {
+    g_clear_pointer(&reading->troubles, g_hash_table_unref);
     g_clear_error(&reading->error);
     g_clear_pointer(&reading->warning, g_free);
     g_clear_pointer(&reading->cause, g_free);

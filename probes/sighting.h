@@ -105,6 +105,10 @@ typedef struct {
     Time covers_from, covers_until;
     GArray *gaps; /* of Span: the parts of that time that were not read after all; or NULL */
 
+    /* Where some of `warning`, `is_blind` and `gaps` concern one member of a fleet alone: by
+     * member_mark(), a Reading with just those three, and under 0 one with the rest. Or NULL. */
+    GHashTable *troubles;
+
     bool ok_is_set; /* the settings say how a run ends well, so no plain entry ends one */
     /* Set by a reader that needs nothing before this offset next time, if the file only grows. */
     uint64_t resume_at;
@@ -132,8 +136,16 @@ void sightings_sort(GArray *sightings);
 /* Its `until` may be NEVER. */
 void reading_add_gap(Reading *reading, Span gap);
 
+/* A hash, never 0 unless the member is NULL. */
+uint32_t member_mark(const char *member);
+
+/* The entry of `troubles`, which is made if need be. */
+Reading *reading_trouble_of(Reading *reading, uint32_t member);
+
 void reading_init(Reading *reading);
 /* A copy with no cursor, which takes `sightings` in place of the others. */
 Reading reading_with_sightings(const Reading *reading, GArray *sightings);
+/* Leaves in such a copy only the trouble that concerns this member, named as in a Sighting. */
+void reading_narrow_to_member(Reading *copy, const char *member);
 void reading_clear(Reading *reading);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)

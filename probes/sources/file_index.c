@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     uint64_t name;
-    uint32_t stamp, content, first, last;
+    uint32_t stamp, content, first, last, member, unused;
 } Row;
 
 typedef struct {
@@ -61,14 +61,17 @@ static void hold(FileIndex *index, FileRecord record, bool kept)
 
 static Row row_of(const FileRecord *record)
 {
-    return (Row){record->name, record->stamp, record->content,
+    return (Row){record->name,
+                 record->stamp,
+                 record->content,
                  (uint32_t)CLAMP(record->first, 0, UINT32_MAX),
-                 (uint32_t)CLAMP(record->last, 0, UINT32_MAX)};
+                 (uint32_t)CLAMP(record->last, 0, UINT32_MAX),
+                 record->member};
 }
 
 static FileRecord record_of(const Row *row)
 {
-    return (FileRecord){row->name, row->stamp, row->content, row->first, row->last};
+    return (FileRecord){row->name, row->stamp, row->content, row->first, row->last, row->member};
 }
 
 /* The elements last as long as `tuple` does. */

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t stamp;   /* of the version read, as the source can tell it unread; 0 if it cannot */
     uint32_t content; /* a hash of the bytes; 0 if the file is absent or unreadable */
     Time first, last; /* the time that it covers from, and that of its newest sighting */
+    uint32_t member;  /* the member_mark() of its path */
 
     /* A file that is not expected to change is closed, and only the above is stored. */
     bool open;
@@ -30,7 +31,7 @@ typedef struct {
 
 typedef struct {
     Time since;           /* the oldest sighting of any run, or the first read */
-    Time read_at;         /* of the last read or of one shortly before it */
+    Time read_at;         /* of the last read that found a change */
     uint64_t recent_from; /* from file_index_recent_from() */
     bool behind;          /* the last read left files for the next */
     bool first_pass;      /* and no read has yet seen them all */

@@ -99,7 +99,16 @@ static Span named_time(const TaskFiles *files, const char *name)
     return time_in_name(name, files->task->probe->timezone, files->task->now);
 }
 
-/* Adds the time in which the file changed: since the last read. */
+/* NULL if the path names none. */
+static char *member_of(const TaskFiles *files, const char *name, GError **error)
+{
+    if (files->shape == ONE_FILE || !files->task->probe->each)
+        return NULL;
+    g_autofree char *path = g_strconcat(files->folder, name, NULL);
+    return probe_member(files->task->probe, path, strlen(path), error);
+}
+
+/* Adds the time in which the file changed. What earlier reads covered of it stays covered. */
 static void add_recent_gap(const TaskFiles *files, Time modified, GArray *gaps)
 {
     Span gap = {MAX(files->last.read_at, 1), files->task->now};
@@ -130,6 +139,8 @@ static void refuse(TaskFiles *files, const FileVersion *version, uint32_t stamp,
     } else if (record.refusal != old.refusal) {
         add_recent_gap(files, version->modified, gaps);
     }
+    g_autofree char *member = member_of(files, version->name, NULL);
+    record.member = member_mark(member);
     record.open = true;
     record.closes_at = NEVER;
     record.stamp = stamp;
@@ -215,11 +226,10 @@ static bool run_reader(const Task *task, const Document *document, Reading *part
 }
 
 /* Says of each sighting which file and which member of a fleet it is from. */
-static bool attribute(const TaskFiles *files, const char *name, const char *path, Reading *part)
+static bool attribute(const TaskFiles *files, const char *name, Reading *part, FileRecord *record)
 {
-    if (files->shape == ONE_FILE || !part->sightings->len)
-        return true;
-    g_autofree char *member = probe_member(files->task->probe, path, strlen(path), &part->error);
+    g_autofree char *member = member_of(files, name, &part->error);
+    record->member = member_mark(member);
     g_autofree char *file = files->shape == RUNS ? text_excerpt(name, -1, EXCERPT_LENGTH) : NULL;
     for (guint i = 0; i < part->sightings->len; i++) {
         Sighting *sighting = &g_array_index(part->sightings, Sighting, i);
@@ -332,7 +342,7 @@ bool task_files_take(TaskFiles *files, const FileVersion *version, Time changed_
         if (run_reader(task, &document, &part) || !document.offset)
             break;
     }
-    if (part.error || !attribute(files, version->name, path, &part)) {
+    if (part.error || !attribute(files, version->name, &part, &record)) {
         refuse(files, version, refused_stamp(files, version->stamp), part.error->message);
         return true;
     }

@@ -1,16 +1,12 @@
 /* Sums a task's files up: what they cover, what they leave unread, and the next cursor. */
 #include "probes/sources/file_placing.h"
+#include "probes/sources/file_trouble.h"
 #include "probes/sources/task_files.h"
 
-/* A cursor is not written just to note the time more often than this. */
-#define READ_AT_STEP (30 * MINUTE)
+#define LONGEST_RUN (6 * HOUR)
 
 typedef struct {
-    const TaskFiles *files;
-    bool any_readable, is_blind;
-    Time first, last; /* of the readable files */
-    unsigned unreadable;
-    const FileRecord *newest_unreadable, *newest_warning;
+    Time now, first;
     GArray *closing; /* of FileRecord */
 } Totals;
 
@@ -32,6 +28,14 @@ static void add_neighbour(TaskFiles *files, const char *name, GArray *neighbours
     g_array_append_val(neighbours, neighbour);
 }
 
+/* A run may write its file only as it ends, by when the time in its name has been covered. */
+static Span until_it_appeared(const Neighbour *file, Time now)
+{
+    Time appeared = file->modified ? MIN(file->modified, now) : now;
+    bool is_its_own = appeared > file->gap.until && appeared < file->gap.until + LONGEST_RUN;
+    return (Span){file->gap.from, is_its_own ? appeared : file->gap.until};
+}
+
 static void place_unreadable(TaskFiles *files, const GPtrArray *names)
 {
     g_autoptr(GArray) neighbours = g_array_new(FALSE, FALSE, sizeof(Neighbour));
@@ -49,57 +53,19 @@ static void place_unreadable(TaskFiles *files, const GPtrArray *names)
             continue;
         g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(Span));
         FileRecord record = task_files_recall(files, file->name);
-        record.gaps = g_array_append_val(gaps, file->gap);
+        Span gap = files->last.first_pass ? file->gap : until_it_appeared(file, files->task->now);
+        record.gaps = g_array_append_val(gaps, gap);
         file_index_write(files->index, record);
     }
-}
-
-static Time spoiled_until(const FileRecord *record)
-{
-    Time until = TIME_NONE;
-    for (guint i = 0; record->gaps && i < record->gaps->len; i++)
-        until = MAX(until, g_array_index(record->gaps, Span, i).until);
-    return until;
 }
 
 static void add_up(const FileRecord *record, void *context)
 {
     Totals *totals = context;
-    const Task *task = totals->files->task;
-    if (record->content) {
-        totals->any_readable = true;
+    if (record->content)
         totals->first = MIN(totals->first, record->first);
-        totals->last = MAX(totals->last, record->last);
-    }
-    if (!record->open)
-        return;
-
-    if (record->closes_at <= task->now)
+    if (record->open && record->closes_at <= totals->now)
         g_array_append_vals(totals->closing, record, 1);
-    for (guint i = 0; record->gaps && i < record->gaps->len; i++)
-        reading_add_gap(task->reading, g_array_index(record->gaps, Span, i));
-    const FileRecord *unreadable = totals->newest_unreadable, *warning = totals->newest_warning;
-    totals->unreadable += record->refusal != 0;
-    if (record->refusal && (!unreadable || spoiled_until(record) > spoiled_until(unreadable)))
-        totals->newest_unreadable = record;
-    else if (!record->refusal && record->trouble && (!warning || record->last > warning->last))
-        totals->newest_warning = record;
-}
-
-static void report_trouble(const Totals *totals, Reading *reading)
-{
-    const FileRecord *unreadable = totals->newest_unreadable, *warning = totals->newest_warning;
-    bool unreadable_is_newest = unreadable && spoiled_until(unreadable) > totals->last;
-    bool warning_is_newest = warning && warning->flags & FILE_BLIND &&
-                             MAX(warning->last, spoiled_until(warning)) >= totals->last;
-    reading->is_blind = unreadable_is_newest || warning_is_newest;
-    const FileRecord *shown =
-        unreadable_is_newest || (unreadable && !warning_is_newest) ? unreadable : warning;
-    unsigned more = totals->unreadable - (shown && shown == unreadable);
-    if (shown)
-        reading->warning =
-            more ? g_strdup_printf("%s (and %u more cannot be read)", shown->trouble, more)
-                 : g_strdup(shown->trouble);
 }
 
 /* Runs are not overwritten, so what was once covered stays so. A log reaches back as far as the
@@ -107,7 +73,7 @@ static void report_trouble(const Totals *totals, Reading *reading)
 static Time beginning(const TaskFiles *files, const Totals *totals)
 {
     Time from = MIN(totals->first, files->task->now);
-    bool lasting = files->shape == RUNS || !totals->any_readable;
+    bool lasting = files->shape == RUNS || totals->first == NEVER;
     return lasting && files->last.since ? MIN(from, files->last.since) : from;
 }
 
@@ -121,14 +87,14 @@ static void set_coverage(TaskFiles *files, const IndexSummary *summary, Time cov
     reading->covers_until = covers_until;
     if (summary->behind) {
         reading->covers_from = reading->covers_until = MAX(task->horizon, 1);
+        g_clear_pointer(&reading->troubles, g_hash_table_unref);
         g_free(reading->warning);
         reading->warning =
             g_strdup_printf("some files are left for the next tick: %s", files->deferral);
     } else if (looks_back && files->shape != ONE_FILE) {
         reading->covers_from = MIN(MAX(summary->since, task->horizon), covers_until);
     }
-    /* A warning stands until the source changes, and an unreadable file's going is a change. */
-    reading->changed |= files->last.behind || (files->last.had_gaps && has_changed);
+    reading->changed |= files->last.behind;
 }
 
 void task_files_finish(TaskFiles *files, const GPtrArray *names, GBytes *note, Time covers_until)
@@ -137,11 +103,11 @@ void task_files_finish(TaskFiles *files, const GPtrArray *names, GBytes *note, T
     if (files->unplaced)
         place_unreadable(files, names);
     g_autoptr(GArray) closing = g_array_new(FALSE, FALSE, sizeof(FileRecord));
-    Totals totals = {files, .first = NEVER, .closing = closing};
+    Totals totals = {task->now, NEVER, closing};
     file_index_foreach(files->index, add_up, &totals);
-    if (files->deferral ? !files->progressed : totals.unreadable && !totals.any_readable) {
-        task_fail(task, "%s",
-                  files->deferral ? files->deferral : totals.newest_unreadable->trouble);
+    const char *unreadable = report_file_trouble(files->index, task->reading);
+    if (files->deferral ? !files->progressed : unreadable && totals.first == NEVER) {
+        task_fail(task, "%s", files->deferral ? files->deferral : unreadable);
         return;
     }
 
@@ -152,11 +118,9 @@ void task_files_finish(TaskFiles *files, const GPtrArray *names, GBytes *note, T
     summary.ok_is_set = task->reading->ok_is_set = files->ok_is_set;
     if (files->shape != ONE_FILE) {
         summary.since = beginning(files, &totals);
-        if (!summary.behind && (file_index_has_changed(files->index) ||
-                                ABS(task->now - summary.read_at) >= READ_AT_STEP))
+        if (!summary.behind && (task->first || file_index_has_changed(files->index)))
             summary.read_at = task->now;
     }
-    report_trouble(&totals, task->reading);
     set_coverage(files, &summary, covers_until);
 
     for (guint i = 0; i < closing->len; i++) {

@@ -101,6 +101,15 @@ class InFolders(AnyPattern, Probing):
     def job(self, kind, pattern):
         return {kind: {"url": self.dir / pattern}}
 
+    def test_a_run_that_ends_in_an_unreadable_file_is_not_missing(self):
+        self.put({"runs/20261001-010500.json": state(at(1, 5))})
+        self.watch(agent=self.job("state", "runs/*.json"))
+        self.tick(at(1, 30))
+        self.tick(at(2, 10))
+        self.put({"runs/20261001-020500.json": "{"})
+        self.tick(at(2, 25))
+        self.assertEqual(self.states(), ["ok", "unknown"])
+
     def test_one_file_by_path_or_url(self):
         path = write_file(self.dir / "my state.json", state(at(1)))
         self.assert_reads([at(1)], "state", path)

@@ -74,7 +74,7 @@ static GBytes *file_index_of(int count, bool open)
 static void test_finished_runs_are_cheap(void)
 {
     g_autoptr(GBytes) memory = file_index_of(1000, false);
-    g_assert_cmpuint(g_bytes_get_size(memory), <, 25 * 1000);
+    g_assert_cmpuint(g_bytes_get_size(memory), <, 33 * 1000);
 
     g_autoptr(FileIndex) index = file_index_decode(memory);
     for (int i = 0; i < 1000; i++)

@@ -76,6 +76,13 @@ static char *describe(const Reading *reading)
         Span gap = g_array_index(reading->gaps, Span, i);
         g_string_append_printf(text, "(%d,%d) ", (int)gap.from, (int)MIN(gap.until, 9999));
     }
+    for (const char *const *member = (const char *[]){"A", "B", NULL}; reading->troubles && *member;
+         member++) {
+        g_auto(Reading) own = reading_with_sightings(reading, sightings_new());
+        reading_narrow_to_member(&own, *member);
+        g_string_append_printf(text, "%s:%u%s ", *member, own.gaps ? own.gaps->len : 0,
+                               own.is_blind ? "!" : "");
+    }
     g_string_append(text, reading->is_blind ? "blind " : "");
     g_string_append(text, reading->ok_is_set ? "ok_is_set " : "");
     g_string_append_printf(text, "[%d,%d]%s%s%s", (int)reading->covers_from,
@@ -236,6 +243,19 @@ static void test_members(void)
          });
 }
 
+static void test_a_members_trouble_is_its_own(void)
+{
+    play(&runs, true,
+         (const Step[]){
+             {"1-A=200,2-B=300", "1-A! 2-B! ", "1-A200A 2-B300B [200,1000]"},
+             {"1-A=200,2-B=300,3-A=?@1050,4-B=1080", "3-A 4-B ",
+              "4-B1080B (1000,1050) A:1! B:0 [0,1100] 3-A: no time", 1100},
+             {"1-A=200,4-B=1080,5-C=?", "5-C ",
+              "(1100,1200) A:1! B:1! blind [200,1200] 5-C: no time", 1200},
+             {0},
+         });
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -250,5 +270,6 @@ int main(int argc, char **argv)
     g_test_add_func("/files/gap-at-first-read", test_a_gap_at_the_first_read);
     g_test_add_func("/files/readers-reports", test_what_a_reader_reports_stands);
     g_test_add_func("/files/members", test_members);
+    g_test_add_func("/files/members-trouble", test_a_members_trouble_is_its_own);
     return g_test_run();
 }
