@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(noshow VERSION 0.1.0 LANGUAGES C
+project(noshow VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "dead-man's switch for scheduled and unattended agents")
 
 option(NOSHOW_TESTS "Build the tests" OFF)

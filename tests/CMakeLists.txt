@@ -19,10 +19,9 @@ file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS e2e_tests)
   cmake_path(GET file STEM name)
   string(REGEX REPLACE "^test_" "e2e/" label ${name})
-  add_test(NAME ${label} COMMAND /usr/bin/python3 -B -m unittest --verbose ${name}
+  add_test(NAME ${label} COMMAND /usr/bin/python3 -B run_module.py ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
-  set_tests_properties(${label} PROPERTIES ENVIRONMENT "${test_environment}"
-                                           SKIP_REGULAR_EXPRESSION "Ran 0 tests.*OK \\(skipped")
+  set_tests_properties(${label} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77)
 endforeach()
 
 # Any other folder with a CMakeLists.txt adds its own tests.

@@ -17,9 +17,9 @@ _noshow_candidates() {
     ,*,-*) printf '%s\n' --config --help --now --version ;;
     ,*) "$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p' ;;
     *,-*) "$program" "$command" --help | sed -En 's/^  (-., )?(--[a-z-]+).*/\2/p' ;;
-    read,0,*) printf '%s\n' git log state transcript ;;
+    read,0,*) printf '%s\n' git log state transcript workflow ;;
     read,* | init,*) return 1 ;;
-    status,* | missed,* | slots,* | pause,* | resume,* | ack,* | explain,0,* | reset,0,*)
+    status,* | missed,* | slots,* | runs,* | pause,* | resume,* | ack,* | explain,0,* | reset,0,*)
         "$program" "${config[@]}" check --csv |
             sed -E '1d; s/^"(([^"]|"")*)",.*/\1/; t quoted; s/,.*//; :quoted; s/""/"/g'
         ;;

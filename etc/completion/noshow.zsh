@@ -25,10 +25,10 @@ specs=(${(f)"$($program ${command:-run} --help 2>/dev/null | sed -En '
 [[ -n $command ]] || specs=(${(M)specs:#(\*|)--(config|help|now)*} '--version[Print the version]')
 
 case $command in
-read) specs+=('2:kind:(git log state transcript)' '3:source:_files') ;;
+read) specs+=('2:kind:(git log state transcript workflow)' '3:source:_files') ;;
 init) specs+=('*:source:_files') ;;
 explain | reset) specs+=('2:job:->job') ;;
-status | missed | slots | pause | resume | ack) specs+=('*:job:->job') ;;
+status | missed | slots | runs | pause | resume | ack) specs+=('*:job:->job') ;;
 esac
 _arguments '-c[The config to use]:file:_files' '1:command:->command' $specs && return
 

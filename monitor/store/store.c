@@ -19,7 +19,7 @@ static void upgrade(Store *store, bool pretending)
     /* It holds the agent's words. The journal takes its mode from it. */
     GStatBuf status;
     const char *file = sqlite3_db_filename(store->database, NULL);
-    if (*file && g_stat(file, &status) == 0)
+    if (file && *file && g_stat(file, &status) == 0)
         g_chmod(file, status.st_mode & (S_IRWXU | S_IRWXG));
 
     store_execute(store, "BEGIN IMMEDIATE");
@@ -35,6 +35,21 @@ static void upgrade(Store *store, bool pretending)
     store_execute(store, "COMMIT");
 }
 
+/* Those who only look leave the file in its format, which they may not even be allowed to change.
+ */
+static void switch_to_copy(Store *store)
+{
+    sqlite3 *original = store->database;
+    g_hash_table_remove_all(store->queries);
+    sqlite3_open("", &store->database);
+    sqlite3_backup *copy = sqlite3_backup_init(store->database, "main", original, "main");
+    int result = copy ? sqlite3_backup_step(copy, -1) : SQLITE_ERROR;
+    sqlite3_backup_finish(copy);
+    if (result != SQLITE_DONE)
+        fail(&store->error, "%s: %s", store->path, sqlite3_errstr(result));
+    sqlite3_close(original);
+}
+
 static bool check_format(Store *store, bool pretending, GError **error)
 {
     int64_t format = format_of(store);
@@ -48,6 +63,8 @@ static bool check_format(Store *store, bool pretending, GError **error)
         return fail(error, "%s was written by a newer noshow (format %d; this one reads up to %d)",
                     store->path, (int)format, schema_version);
 
+    if (format && format < schema_version && store->mode != STORE_WRITE)
+        switch_to_copy(store);
     if (format < schema_version)
         upgrade(store, pretending);
     if (pretending && store->mode == STORE_WRITE && !store_fact(store, "pretend") && !store->error)

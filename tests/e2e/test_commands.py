@@ -111,7 +111,7 @@ class Commands(Watcher):
             (["slots", "--state", "mising"], 'did you mean "missing"'),
             (["slots", "--since", "a while"], "yesterday or 7d"),
             (["read", "logs", "a"], 'did you mean "log"'),
-            (["read", "log", "a", "--set", "mach=x"], 'did you mean "match"'),
+            (["read", "log", "a", "--set", "matsh=x"], 'did you mean "match"'),
             (["explain", "shop", "2020-01-01"], "no slot at that time"),
             (["pause", "shop"], "--for or --until"),
             (["next", "0", "7", "*"], "0"),

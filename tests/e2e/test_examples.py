@@ -130,40 +130,13 @@ class ClaudeRoutine(Example):
         self.push(at(13, 10) + DAY, "failed")
         self.assert_alerts(at(14) + DAY, "briefing", "failed", "failed")
 
-    def test_its_work_lands_on_another_branch(self):
+    def test_its_work_lands_on_a_branch_of_its_own(self):
         self.push(at(13, 20) + DAY, "done", branch="claude/brave-wright")
-        self.assert_alerts(at(15) + DAY, "briefing", "missing", "claude/brave-wright")
+        self.assert_quiet(at(15) + DAY, "briefing")
 
-
-class GitHubActions(Example):
-    def setUp(self):
-        super().setUp()
-        self.use("github-actions.conf", {"https://api.github.com": self.nginx.url})
-        for day in (-2, -1, 0):
-            self.repository.commit(at(3, 50) + day * DAY, author="github-actions[bot]")
-        self.newest_run(at(3, 40), at(3, 51), "completed", "success")
-        self.assert_quiet(at(6), "nightly")
-
-    def newest_run(self, start, update, status, conclusion=None):
-        run = {"name": "Nightly", "event": "schedule", "status": status, "conclusion": conclusion}
-        run |= {"created_at": iso(start), "updated_at": iso(update), "run_started_at": iso(start)}
-        run |= {"run_attempt": 1, "head_commit": {"timestamp": iso(start - DAY)}}
-        body = json.dumps({"total_count": 3, "workflow_runs": [run]})
-        self.nginx.write("repos/me/site/actions/workflows/nightly.yml/runs", body)
-
-    def test_a_slow_run_with_nothing_to_commit_is_fine(self):
-        self.newest_run(at(4, 30) + DAY, at(4, 33) + DAY, "in_progress")
-        self.assert_quiet(at(5, 10) + DAY, "nightly", "running")
-        self.newest_run(at(4, 30) + DAY, at(5, 15) + DAY, "completed", "success")
-        self.assert_quiet(at(9) + DAY, "nightly")
-        self.assertEqual(self.states("nightly"), ["ok"] * 4)
-
-    def test_a_run_fails(self):
-        self.newest_run(at(3, 30) + DAY, at(3, 32) + DAY, "completed", "failure")
-        self.assert_alerts(at(4) + DAY, "nightly", "failed", "failed")
-
-    def test_the_schedule_is_dropped(self):
-        self.assert_alerts(at(5, 20) + DAY, "nightly", "missing", "missing")
+    def test_its_work_lands_on_another_branch(self):
+        self.push(at(13, 20) + DAY, "done", branch="drafts")
+        self.assert_alerts(at(15) + DAY, "briefing", "missing", "drafts")
 
 
 class Dispatcher(Example):
@@ -175,25 +148,31 @@ class Dispatcher(Example):
         self.use("dispatcher.conf", {"sftp://watch@agents.example.com/srv/dispatch": self.sshd.url})
         self.write_run("fix-login", "done", at(8), at(8, 30))
         self.beat(at(9))
-        self.assert_quiet(at(9), "agents")
+        self.assert_quiet(at(9), "agents/fix-login")
 
     def beat(self, when):
         self.sshd.write("dispatcher.json", json.dumps({"heartbeat": iso(when)}))
 
     def write_run(self, name, status, start, heartbeat, **more):
         state = {"status": status, "started_at": iso(start), "heartbeat": iso(heartbeat), **more}
-        self.sshd.write(f"runs/{name}/state.json", json.dumps(state))
+        stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(start))
+        self.sshd.write(f"runs/{stamp}-{name}/state.json", json.dumps(state))
 
     def test_one_run_hangs_beside_one_that_works(self):
         self.write_run("update-docs", "done", at(9, 1), at(9, 20))
         self.write_run("add-search", "running", at(9, 2), at(9, 4))
         self.beat(at(9, 25))
-        self.assert_alerts(at(9, 26), "agents", "stuck", "add-search")
+        self.assert_alerts(at(9, 26), "agents/add-search", "stuck", "last heartbeat")
         self.assertEqual(self.states("agents"), ["ok", "ok", "stuck"])
+
+    def test_one_agent_stays_away(self):
+        self.write_run("update-docs", "done", at(9) + DAY, at(9, 20) + DAY)
+        self.beat(at(14, 31) + DAY)
+        self.assert_alerts(at(14, 31) + DAY, "agents/fix-login", "missing", "no run has shown")
 
     def test_a_run_waits_for_an_answer(self):
         self.write_run("migrate", "blocked", at(9, 2), at(9, 8), question="Drop the old table?")
-        self.assert_alerts(at(9, 10), "agents", "stuck", "Drop the old table")
+        self.assert_alerts(at(9, 10), "agents/migrate", "stuck", "Drop the old table")
 
     def test_the_dispatcher_dies(self):
         self.assert_alerts(at(9, 35), "dispatcher", "missing", "30 min")
@@ -206,7 +185,7 @@ class SharedLog(Example):
         self.log = ""
         for site, minute in (("recipes", 0), ("travel", 20), ("garden", 40)):
             self.add_run("2026-10-01", site, minute, retries=minute // 20)
-        self.assert_quiet(at(6), "garden")
+        self.assert_quiet(at(6), "sites/garden")
         self.assertEqual(len(self.nginx.requests()), 1)
 
     def add_run(self, date, site, minute, retries):

@@ -145,10 +145,12 @@ class Database(OneJob):
         os.truncate(self.database, self.database.stat().st_size // 2)
         self.assert_sets_aside()
 
-    def test_damage_to_any_table(self):
+    def test_damage_to_any_table_that_a_tick_reads(self):
         sound = self.database.read_bytes()
         ((size,),) = self.sql("PRAGMA page_size")
-        for name, page in self.sql("SELECT name, rootpage FROM sqlite_schema WHERE type='table'"):
+        tables = "SELECT name, rootpage FROM sqlite_schema WHERE type = 'table'"
+        # That one is read only to learn a grace, and this job's is set.
+        for name, page in self.sql(f"{tables} AND name != 'earlier_delay'"):
             with self.subTest(name):
                 self.database.write_bytes(sound)
                 self.overwrite((page - 1) * size, b"\xaa" * size)

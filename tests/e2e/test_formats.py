@@ -29,8 +29,15 @@ class Formats(Watcher):
         self.assertEqual(acknowledged, {"failed": True, "missing": True, "stuck": False})
         self.assertIn("disk full", self.noshow("explain", "shop", "2026-10-01T03:00:00Z"))
 
+        runs = json.loads(self.noshow("runs", "shop", "--json"))
+        self.assertEqual([run["state"] for run in runs], ["ok"] * 14 + ["failed"])
+        self.assertEqual(self.sql("PRAGMA user_version"), [(1,)], "looking changes nothing")
+
         # What waited in the outbox arrives, and the same evidence is no news.
         self.assert_told(self.tick(at(5, 31), "--all"), "opened stuck worker", words="Which folder")
+        self.assertEqual(self.database.stat().st_mode & 0o007, 0)
+        runs = json.loads(self.noshow("runs", "shop", "--json"))
+        self.assertEqual((runs[12]["duration"], runs[12]["retries"]), (240, 1))
         with (self.dir / "shop.log").open("a") as log:
             log.write("2026-10-01T07:05:00Z done\n")
         self.assert_told(self.tick(at(7, 10)), "resolved failed shop", "resolved missing shop")

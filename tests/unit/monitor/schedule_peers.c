@@ -229,10 +229,7 @@ static bool trips_systemd(const char *calendar, GTimeZone *zone, Time after)
 static void test_oncalendar(void)
 {
     g_autofree char *program = g_find_program_in_path("systemd-analyze");
-    if (!program) {
-        g_test_skip("systemd-analyze is not installed");
-        return;
-    }
+    g_assert_nonnull(program);
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     int with_slots = 0;
     for (size_t round = 0; round < 40 * G_N_ELEMENTS(changes); round++) {
