@@ -2,103 +2,28 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "monitor/cli/cli.h"
-#include "monitor/init/findings.h"
-#include "monitor/report/listing.h"
-#include "monitor/report/overview.h"
-#include "monitor/tick/tick.h"
+#include "base/zone.h"
+#include "monitor/cli/init_preview.h"
+#include "monitor/config/file.h"
+#include "monitor/init/append.h"
+#include "monitor/init/overrides.h"
+#include "monitor/init/proposal.h"
 
-#define PREVIEW_SPAN (30 * DAY)
-#define STRIP_WIDTH 60
-#define MOST_STRIPS 4  /* lines for one job */
-#define MOST_LISTED 15 /* of one job's missed slots */
+#define HEADING                                                                                    \
+    "# Guessed by noshow init on %s. noshow.conf(5) explains each setting.\n\n"                    \
+    "# Until there is a notifier, alerts only go to standard output.\n"                            \
+    "# notifiers = ( { name = \"ops\"; type = \"slack\"; url_file = \"secrets/slack-url\"; } );\n\n"
 
 static char **assignments, *output;
+static gboolean adds;
 
 static const GOptionEntry options[] = {
     {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &assignments, "Fix a setting, rather than guess it",
      "KEY=VALUE"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the config to this new file", "FILE"},
+    {"add", 0, 0, G_OPTION_ARG_NONE, &adds, "Add the jobs to the config that you have"},
     {0},
 };
-
-static void print_counts(const JobView *view, FILE *out)
-{
-    guint counts[SLOT_STATE_COUNT] = {0};
-    for (guint i = 0; i < view->slots->len; i++)
-        counts[((Slot *)view->slots->pdata[i])->verdict.state]++;
-
-    g_autoptr(GString) line = g_string_new("\n");
-    terminal_append(line, out, COLOUR_BOLD, view->job->name);
-    g_string_append(line, view->slots->len ? ":" : ": no runs");
-    for (SlotState state = 0; state < SLOT_STATE_COUNT; state++) {
-        if (!counts[state])
-            continue;
-        g_string_append(line, "  ");
-        terminal_append(line, out, state_colour(state), state_symbol(state));
-        g_string_append_printf(line, " %u %s", counts[state], state_names[state]);
-    }
-    fprintf(out, "%s\n", line->str);
-}
-
-static void print_strips(const JobView *view, FILE *out)
-{
-    const GPtrArray *slots = view->slots;
-    for (guint i = slots->len - MIN(slots->len, MOST_STRIPS * STRIP_WIDTH); i < slots->len;
-         i += STRIP_WIDTH) {
-        GPtrArray line = {slots->pdata + i, MIN(slots->len - i, STRIP_WIDTH)};
-        g_autofree char *strip = terminal_strip(out, &line);
-        Time first = ((Slot *)line.pdata[0])->time;
-        fprintf(out, "  %s  %s\n", time_format(first, view->job->timezone, "%e %b").text, strip);
-    }
-}
-
-/* Takes the missed slots out of the view. */
-static void print_missed(JobView *view, Time now, FILE *out)
-{
-    unsigned missed = 0;
-    for (SlotState state = 0; state < SLOT_STATE_COUNT; state++)
-        missed |= (unsigned)state_is_missed(state) << state;
-    g_autoptr(GArray) listing = listing_new();
-    listing_take(listing, view->job, view->slots, missed);
-    if (!listing->len)
-        return;
-
-    guint older = listing->len - MIN(listing->len, MOST_LISTED);
-    g_array_remove_range(listing, 0, older);
-    fputc('\n', out);
-    listing_print(listing, FORMAT_TEXT, now, out);
-    if (older)
-        fprintf(out, "and %u earlier slot%s\n", older, plural(older));
-}
-
-static bool preview(Invocation *invocation, FILE *out, GError **error)
-{
-    invocation->store = store_open(NULL, STORE_WRITE, invocation->pretending, error);
-    g_autoptr(TransferLoop) loop = transfer_loop_new();
-    Time now = invocation->now;
-    /* A tick looks for notes of its own beside the config. Nothing can lie beside this one. */
-    Config config = *invocation->config;
-    config.path = "/dev/null/preview";
-    Tick tick = {&config, invocation->store, loop, now, invocation->pretending};
-    if (!tick.store || !tick_judge(&tick, error))
-        return false;
-
-    g_auto(Overview) overview = {0};
-    overview_load(&overview, tick.store, tick.config, NULL, now - PREVIEW_SPAN, NEVER, now);
-    fputs("The last 30 days, as noshow would have judged them:\n", out);
-    for (guint i = 0; i < overview.jobs->len; i++) {
-        JobView *view = overview.jobs->pdata[i];
-        print_counts(view, out);
-        print_strips(view, out);
-        for (guint id = 0; id < view->probe_count; id++)
-            if (view->probes[id].error)
-                fprintf(out, "  %s cannot be read: %s\n", view->probes[id].probe->name,
-                        view->probes[id].error);
-        print_missed(view, now, out);
-    }
-    return store_check(tick.store, error);
-}
 
 static bool write_new_file(const char *path, const char *text, GError **error)
 {
@@ -113,48 +38,130 @@ static bool write_new_file(const char *path, const char *text, GError **error)
     return false;
 }
 
-/* Returns the config's text, and gives the invocation the same config with its secrets. */
-static char *guess_config(Invocation *invocation, GError **error)
+/* Whether one of the config's jobs reads the same way, or the same place under the same name. */
+static const Job *job_like(const Config *config, const Job *job)
 {
-    g_auto(Overrides) overrides = {0};
-    g_auto(Findings) findings = {0};
+    for (const Job *other = config->jobs; other < config->jobs + config->job_count; other++) {
+        const Probe *own = job->probes[job->probe_count - 1];
+        for (guint i = 0; i < other->probe_count; i++)
+            if (other->probes[i]->fingerprint == own->fingerprint ||
+                (g_str_equal(other->name, job->name) &&
+                 g_str_equal(other->probes[i]->label, own->label)))
+                return other;
+    }
+    return NULL;
+}
 
-    if (!overrides_parse(&overrides, assignments, error) ||
-        !findings_gather(&findings, invocation->arguments, &overrides, invocation->now, error))
-        return NULL;
-    g_autoptr(GPtrArray) drafts = propose(&findings, &overrides, invocation->now, error);
-    invocation->config = drafts ? drafts_load(drafts, overrides.top, error) : NULL;
-    return invocation->config ? drafts_text(drafts, overrides.top, invocation->now) : NULL;
+/* Returns the jobs of the jobs that `old`, which may be NULL, does not have, each with a name of
+ * its own. The others are taken out of the proposals. */
+static GPtrArray *new_jobs(GPtrArray *proposals, const Config *old, const Guesses *top,
+                           GError **error)
+{
+    GPtrArray *jobs = array_new();
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; old && i < old->job_count; i++)
+        g_hash_table_add(names, (void *)g_intern_string(old->jobs[i].name));
+    while (jobs->len < proposals->len) {
+        Guesses *guesses = ((Proposal *)proposals->pdata[jobs->len])->guesses;
+        g_autoptr(Config) alone = guessed_config(&guesses, 1, top, error);
+        if (!alone)
+            return NULL;
+        const Job *twin = old ? job_like(old, alone->jobs) : NULL;
+        if (twin) {
+            printf("%s is watched already.\n", twin->name);
+            g_ptr_array_remove_index(proposals, jobs->len);
+            continue;
+        }
+        const char *stem = guesses_get(guesses, IN_JOB, "name"), *name = stem;
+        for (int number = 2; !g_hash_table_add(names, (void *)name); number++)
+            name = phrase("%s-%d", stem, number);
+        guesses_set(guesses, IN_JOB, "name", name, NULL);
+        g_ptr_array_add(jobs, guesses);
+    }
+    return jobs;
+}
+
+static bool add_to_file(const char *path, GPtrArray *jobs, GError **error)
+{
+    g_autofree char *old = NULL;
+    if (!g_file_get_contents(path, &old, NULL, error))
+        return false;
+    /* The config's defaults were not written with these jobs in mind. */
+    for (guint i = 0; strstr(old, "defaults") && i < jobs->len; i++) {
+        if (!guesses_get(jobs->pdata[i], IN_JOB, "timezone"))
+            guesses_set(jobs->pdata[i], IN_JOB, "timezone", "UTC", NULL);
+        if (!guesses_get(jobs->pdata[i], IN_JOB, "schedule"))
+            guesses_set(jobs->pdata[i], IN_JOB, "schedule", "none", NULL);
+    }
+    /* Another source's secret must never be sent to this one. */
+    const char *secrets = phrase("secrets/%s-", guesses_get(jobs->pdata[0], IN_JOB, "name"));
+    g_autofree char *items = guessed_text((Guesses **)jobs->pdata, jobs->len, NULL, secrets);
+    g_autofree char *text = append_jobs(old, items);
+    if (!text)
+        return fail_usage(error, "%s has no list of jobs to add to", path);
+    g_autoptr(Config) checked =
+        config_parse(text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0), path, error);
+    return checked && replace_file(path, text, error);
+}
+
+static bool write_new(const Invocation *invocation, GPtrArray *jobs, const Guesses *top,
+                      GError **error)
+{
+    g_autofree char *items = guessed_text((Guesses **)jobs->pdata, jobs->len, top, "secrets/");
+    const char *text = phrase(HEADING "%s", time_date(invocation->now, zone_utc()).text, items);
+    if (output)
+        return write_new_file(output, text, error);
+    fputs(text, stdout);
+    fflush(stdout);
+    fputc('\n', stderr);
+    return true;
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
-    if (output && g_file_test(output, G_FILE_TEST_EXISTS))
-        return fail_usage(error, "%s exists, and init overwrites nothing", output);
+    g_autofree char *path = config_locate(output ? output : invocation->config_path);
+    g_autoptr(Config) old = adds ? config_load(path, error) : NULL;
+    Guesses *overrides = adds && !old ? NULL : overrides_parse(assignments, error);
+    if (!overrides)
+        return false;
+    if (adds && guesses_has(overrides, IN_TOP))
+        return fail_usage(
+            error,
+            "--add changes nothing but the list of jobs, so --set takes only a job's settings");
+    if (!adds && output && g_file_test(output, G_FILE_TEST_EXISTS))
+        return fail_usage(error, "%s exists, and init overwrites nothing; --add adds to it",
+                          output);
+
     Progress *progress = progress_start("reading");
-    g_autofree char *text = guess_config(invocation, error);
+    Sources *sources = sources_open(invocation->arguments, overrides, invocation->now, error);
+    Proposals proposals = sources ? propose(sources) : (Proposals){0};
     progress_stop(progress);
-    if (!text) {
+    GPtrArray *jobs = sources ? new_jobs(proposals.jobs, old, overrides, error) : NULL;
+    if (!jobs) {
         (*error)->code = ERROR_USAGE; /* a source that cannot be read was wrongly given */
         return false;
     }
+    if (adds && !jobs->len)
+        return true;
 
-    if (!output) {
-        fputs(text, stdout);
-        fflush(stdout);
-        fputc('\n', stderr);
-        return preview(invocation, stderr, error);
-    }
-    if (!write_new_file(output, text, error) || !preview(invocation, stdout, error))
+    invocation->config = guessed_config((Guesses **)jobs->pdata, jobs->len, overrides, error);
+    if (!invocation->config ||
+        !(adds ? add_to_file(path, jobs, error) : write_new(invocation, jobs, overrides, error)) ||
+        !init_preview(invocation, &proposals, adds || output ? stdout : stderr, error))
         return false;
-    printf("\nWrote %s. Read its comments, add a notifier, and try: noshow -c %s check --notify\n",
-           output, output);
+    if (adds)
+        printf("\nAdded %u job%s to %s. Read the comments there.\n", jobs->len, plural(jobs->len),
+               path);
+    else if (output)
+        printf(
+            "\nWrote %s. Read its comments, add a notifier, and try: noshow -c %s check --notify\n",
+            output, output);
     return true;
 }
 
 const Command init_command = {
     .name = "init",
-    .usage = "SOURCE... [--set KEY=VALUE]... [--output FILE]",
+    .usage = "SOURCE... [--set KEY=VALUE]... [--output FILE] [--add]",
     .summary = "Write a config from an agent's history, and show what it would have said",
     .options = options,
     .least_arguments = 1,

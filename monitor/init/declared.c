@@ -2,233 +2,255 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "base/zone.h"
-#include "monitor/init/guess.h"
-#include "monitor/init/trial.h"
+#include "monitor/schedule/schedule.h"
 
 #define MOST_DECLARED 200
 #define LONGEST_LINE 1000
-#define LONGEST_USUAL_DELAY (5 * HOUR)   /* GitHub Actions on a bad day */
-#define LONGEST_HOST_DELAY (45 * MINUTE) /* beyond which another zone would fit as well */
+#define DEEPEST_RECORD 2
 
-/* Of those that fit alike, the first wins. */
-static const char *const usual_zones[USUAL_ZONE_COUNT - 1] = {
-    "UTC",
-    "America/New_York",
-    "America/Chicago",
-    "America/Denver",
-    "America/Los_Angeles",
-    "America/Sao_Paulo",
-    "Europe/London",
-    "Europe/Berlin",
-    "Europe/Athens",
-    "Europe/Moscow",
-    "Asia/Dubai",
-    "Asia/Kolkata",
-    "Asia/Bangkok",
-    "Asia/Shanghai",
-    "Asia/Tokyo",
-    "Australia/Sydney",
-    "Pacific/Auckland",
-};
-
-static void declared_free(void *data)
-{
-    Declared *declared = data;
-    g_free(declared->path);
-    g_free(declared->name);
-    g_strfreev(declared->lines);
-    g_free(declared);
-}
-
-GPtrArray *declared_list_new(void)
-{
-    return g_ptr_array_new_with_free_func(declared_free);
-}
-
-GTimeZone *usual_zone(size_t index, GTimeZone *given)
-{
-    GTimeZone *zone = index ? zone_find(usual_zones[index - 1], NULL) : given;
-    return zone ? zone : zone_utc();
-}
+#define WORKFLOW "^\\.(github|gitea|forgejo)/workflows/[^/]*\\.ya?ml$"
+#define YAML_KEY(key) "^[^#]*?(?<![\\w-])" key ":\\s*[\"']?"
+#define CRON_LINE                                                                                  \
+    "^(.*?)(?:^\\s*|[#`\"'>:|(]\\s*|\\s\\s|(?i:cron) )(@[a-z]+(?=\\s)|"                            \
+    "(?:[\\d*][\\d*,/-]*+\\s++){3}[\\w*,/-]+?\\s++(?:\\*|[\\w,/-]++))(.*)"
+#define COMMIT_SUBJECT                                                                             \
+    "(?:\\bcommit\\b[^\\n\"']{0,40} -[a-z]*m|commit[-_]message:) *[\"']?([^\\n\"'$<{`]*)"
+#define SKIPS_COMMIT                                                                               \
+    "(?i)git diff[^\\n]*--(quiet|exit-code)|status --porcelain|git commit[^\\n]*\\|\\||"           \
+    "git-auto-commit-action|add-and-commit|skip (the )?commit|only commit if|commit only if"
 
 GPtrArray *declared_choose_files(const GPtrArray *paths, guint most)
 {
     static const char *const likeliest_first[] = {
-        "(^|[/._-])cron(tab|\\.d/[^/]*|job)?s?([._-](txt|example|sample))?$|\\.timer$",
-        "^\\.github/workflows/[^/]*\\.ya?ml$",
-        "^([^/]+/)?(readme|claude|agents|setup|install|deploy|cron)[^/]*\\.md$",
-        "^([^/]+/)?[^/]+\\.sh$",
+        WORKFLOW,
+        "(^|[/._-])cron(tab|\\.d/[^/]*|job)?s?([._-](txt|example|sample))?$|\\.timer$|"
+        "(^|/)(cron/jobs|\\.claude/settings|vercel|[\\w-]*(routine|schedule|cron)[\\w-]*)\\.json$",
+        "(?i)^([^/]+/)?((readme|claude|agents|setup|install|deploy|cron|schedule)[^/]*|"
+        "(routines?|[\\w-]*tasks)/([^/]+|[^/]+/skill))\\.md$",
+        "^([^/]+/){0,2}[^/]+\\.sh$|^[^/.][^/]*\\.(ya?ml|toml)$",
     };
-    GPtrArray *chosen = g_ptr_array_new();
+    GPtrArray *chosen = array_new();
     for (size_t rank = 0; rank < G_N_ELEMENTS(likeliest_first); rank++) {
-        g_autoptr(GRegex) wanted =
-            g_regex_new(likeliest_first[rank], G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
         /* No one kind crowds out the others. */
-        guint limit = chosen->len + (most - chosen->len) * 3 / 4;
+        guint limit = chosen->len + (most - chosen->len) * 2 / 3;
         for (guint i = 0; i < paths->len && chosen->len < limit; i++) {
             char *path = paths->pdata[i];
-            if (g_regex_match(wanted, path, 0, NULL) && g_utf8_validate(path, -1, NULL) &&
-                !strchr(path, '*'))
+            if (g_utf8_validate(path, -1, NULL) && matches(likeliest_first[rank], path) &&
+                !strpbrk(path, "*\n"))
                 g_ptr_array_add(chosen, path);
         }
     }
     return chosen;
 }
 
-static void add_entry(GPtrArray *list, Declared entry, char **lines)
+static const char *stem_of(const char *path)
 {
-    entry.path = g_strdup(entry.path);
-    entry.name = g_strdup(entry.name);
-    entry.lines = g_strdupv(lines);
-    g_ptr_array_add(list, g_memdup2(&entry, sizeof entry));
+    return capture("(?is)([^/.]*)(/skill)?(\\.[^/]*)?$", path);
 }
 
-/* Lines of one file with one name and zone may be one job or several, so both are offered. */
-static void declare(GPtrArray *list, Declared entry, char *line)
+static GTimeZone *zone_named(const char *name, GTimeZone *otherwise)
 {
-    char *lines[] = {line, NULL};
-    g_autoptr(Schedule) schedule = line ? schedule_of_lines(lines, zone_utc()) : NULL;
-    if (!schedule || list->len >= MOST_DECLARED)
-        return;
-
-    for (guint i = 0; i < list->len; i++) {
-        Declared *all = list->pdata[i];
-        if (strcmp(all->path, entry.path) != 0 || g_strcmp0(all->name, entry.name) != 0 ||
-            all->zone != entry.zone)
-            continue;
-        if (g_strv_contains((const char *const *)all->lines, line))
-            return;
-        if (!all->lines[1])
-            add_entry(list, entry, all->lines);
-        strv_append(&all->lines, line);
-        break;
-    }
-    add_entry(list, entry, lines);
-}
-
-/* The pattern's first group, or NULL. */
-static char *capture(const char *pattern, const char *line)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(regex, line, 0, &match) ? g_strstrip(g_match_info_fetch(match, 1)) : NULL;
-}
-
-static GTimeZone *capture_zone(const char *pattern, const char *line, GTimeZone *otherwise)
-{
-    g_autofree char *name = capture(pattern, line);
     GTimeZone *zone = name ? zone_find(name, NULL) : NULL;
     return zone ? zone : otherwise;
 }
 
-#define YAML_KEY(key) "^[^#]*?(?<![\\w-])" key ":\\s*[\"']?"
-
-/* Each `- cron:` item of a workflow. Its `timezone:` may come before or after. */
-static void read_workflow(GPtrArray *list, const char *path, char **lines)
+static bool is_expression(const char *line)
 {
-    g_autofree char *name = NULL, *cron = NULL;
-    for (char **line = lines; *line && !name; line++)
-        if (g_str_has_prefix(*line, "name:"))
-            name = capture(YAML_KEY("name") "([^\"'#]+)", *line);
+    g_autoptr(Schedule) schedule = schedule_new(zone_utc());
+    return line && schedule_add(schedule, line, NULL);
+}
 
-    Declared entry = {(char *)path, name, .zone = zone_utc()};
-    for (char **line = lines; *line; line++) {
-        if ((*line)[strspn(*line, " ")] == '-' || g_ascii_isalpha(**line)) {
-            declare(list, entry, cron);
-            g_clear_pointer(&cron, g_free);
+static void declare(GArray *list, Declared entry)
+{
+    if (!is_expression(entry.lines) || list->len >= MOST_DECLARED)
+        return;
+    for (guint i = 0; i < list->len; i++) {
+        Declared *whole = &g_array_index(list, Declared, i), first = *whole;
+        if (!declared_alike(whole, &entry) || whole->zone != entry.zone)
+            continue;
+        whole->lines = list_add(first.lines, entry.lines);
+        if (whole->lines == first.lines)
+            return;
+        if (!strchr(first.lines, '\n'))
+            g_array_append_val(list, first);
+        break;
+    }
+    g_array_append_val(list, entry);
+}
+
+/* Each `- cron:` item. Its `timezone:` may come before or after. */
+static void read_workflow(GArray *list, Declared entry, char **lines)
+{
+    const char *name = capture("(?m)^name:\\s*[\"']?([^\"'#\\n]+)", entry.text);
+    entry.name = name ? name : entry.name;
+    entry.is_workflow = true;
+    for (; *lines; lines++) {
+        if ((*lines)[strspn(*lines, " ")] == '-' || g_ascii_isalpha(**lines)) {
+            declare(list, entry);
+            entry.lines = NULL;
             entry.zone = zone_utc();
         }
-        if (!cron && strstr(*line, "cron:"))
-            cron = capture(YAML_KEY("cron") "([^\"'#}]+)", *line);
-        if (strstr(*line, "timezone:"))
-            entry.zone = capture_zone(YAML_KEY("timezone") "([\\w/+-]+)", *line, entry.zone);
+        if (!entry.lines && strstr(*lines, "cron:"))
+            entry.lines = capture(YAML_KEY("cron") "([^\"'#}]+)", *lines);
+        if (strstr(*lines, "timezone:"))
+            entry.zone =
+                zone_named(capture(YAML_KEY("timezone") "([\\w/+-]+)", *lines), entry.zone);
     }
-    declare(list, entry, cron);
+    declare(list, entry);
 }
 
-static void read_timer(GPtrArray *list, const char *path, char **lines)
+static void read_timer(GArray *list, Declared entry, char **lines)
 {
-    g_autofree char *name = capture("([^/]*)\\.timer$", path);
+    entry.is_command = true;
     for (; *lines; lines++) {
-        if (!strstr(*lines, "OnCalendar"))
-            continue;
-        g_autofree char *calendar = capture("^\\s*OnCalendar\\s*=(.+)", *lines);
-        GTimeZone *zone = capture_zone("\\s(UTC|[A-Z]\\w+/[\\w/+-]+)\\s*$", *lines, NULL);
-        declare(list, (Declared){(char *)path, name, .zone = zone}, calendar);
+        entry.lines = capture("^\\s*OnCalendar\\s*=(.+)", *lines);
+        entry.zone = zone_named(capture("\\s(UTC|[A-Z]\\w+/[\\w/+-]+)\\s*$", *lines), NULL);
+        declare(list, entry);
     }
 }
 
-#define CRON_NUMBERS "[\\d*][\\d*,/-]*+\\s++"
-#define CRON_LINE                                                                                  \
-    "(?:^\\s*|[#`\"'>:]\\s*)(@[a-z]+(?=\\s)|(?:" CRON_NUMBERS "){3}[\\w*,/-]++\\s++[\\w*,/-]++)"
-
-/* Crontab lines, also where a script or a README quotes them. */
-static void read_crontab(GPtrArray *list, const char *path, char **lines)
+/* A cron line is named by its script, else by the words before it, else by its file. */
+static void read_cron_lines(GArray *list, Declared file, char **lines)
 {
-    g_autoptr(GRegex) regex = g_regex_new(CRON_LINE "(.*)", 0, 0, NULL);
-    GTimeZone *zone = NULL;
     for (; *lines; lines++) {
         /* Plain TZ sets the zone of the command, not of the schedule. */
         if (strstr(*lines, "CRON_TZ"))
-            zone = capture_zone("CRON_TZ\\s*=\\s*[\"']?([\\w/+-]+)", *lines, zone);
+            file.zone = zone_named(capture("CRON_TZ\\s*=\\s*[\"']?([\\w/+-]+)", *lines), file.zone);
         g_autoptr(GMatchInfo) match = NULL;
-        if (!strpbrk(*lines, "*@") || !g_regex_match(regex, *lines, 0, &match))
+        if (!strpbrk(*lines, "*@") || !g_regex_match(regex_of(CRON_LINE), *lines, 0, &match) ||
+            matches("enabled\\W+false", *lines))
             continue;
-        g_autofree char *cron = g_match_info_fetch(match, 1);
-        g_autofree char *command = g_match_info_fetch(match, 2);
-        g_autofree char *script = capture("(?<![\\w-])([\\w-]++)\\.(?:sh|py|js|ts)\\b", command);
-        declare(list, (Declared){(char *)path, script, .zone = zone},
-                g_strdelimit(cron, "\t", ' '));
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        const char *name = capture("(?<![\\w-])([\\w-]++)\\.(?:sh|py|js|ts)\\b", parts[3]);
+        file.is_command = name || !g_str_has_suffix(file.path, ".md");
+        if (!name && !matches("(?i)^\\W*(cron|schedule)", parts[1]))
+            name = capture("^\\P{L}*(\\p{L}[\\w/-]*( [\\w-]+)?)", parts[1]);
+
+        Declared entry = file;
+        entry.lines = g_intern_string(g_strdelimit(parts[2], "\t", ' '));
+        entry.name = name ? name : file.name;
+        entry.text = name ? g_intern_string(*lines) : file.text;
+        declare(list, entry);
     }
 }
 
-void declared_read(GPtrArray *list, const char *path, const char *text)
+static json_t *member_of(const json_t *object, const char *keys)
 {
-    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0), "\n", 0);
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value)
+        if (matches(keys, key) && !json_is_null(value))
+            return value;
+    return NULL;
+}
+
+static const char *text_of(const json_t *object, const char *keys)
+{
+    return g_intern_string(json_string_value(member_of(object, keys)));
+}
+
+/* A record of OpenClaw's or Hermes's cron, or the like: it has a schedule or a last run. */
+static bool read_record(GArray *list, Declared entry, const json_t *record)
+{
+    const json_t *when = member_of(record, "^(schedule|cron)$"),
+                 *state = member_of(record, "^state$");
+    if (!when &&
+        !member_of(json_is_object(state) ? state : record, "(?i)^last_?(run|status|success)"))
+        return false;
+    const char *line = json_is_string(when) ? json_string_value(when) : text_of(when, "^expr$");
+    entry.lines = is_expression(line) ? g_intern_string(line) : NULL;
+    entry.zone = zone_named(text_of(json_is_object(when) ? when : record, "^(tz|timezone)$"), NULL);
+    entry.interval =
+        CLAMP(json_integer_value(json_object_get(when, "everyMs")) / 1000, 0, 400 * DAY) +
+        CLAMP(json_integer_value(json_object_get(when, "minutes")), 0, 400 * DAY / MINUTE) * MINUTE;
+
+    g_autofree char *dump = json_dumps(record, JSON_COMPACT), *text = g_strcompress(dump);
+    entry.text = g_intern_string(text);
+    bool is_once = text_of(when, "^kind$") && matches("^(at|once)$", text_of(when, "^kind$"));
+    if (!json_is_false(json_object_get(record, "enabled")) && !is_once && list->len < MOST_DECLARED)
+        g_array_append_val(list, entry);
+    return true;
+}
+
+static void read_job_list(GArray *list, Declared entry, json_t *node, int depth)
+{
+    const char *within = entry.select, *key;
+    if ((depth && read_record(list, entry, node)) || depth == DEEPEST_RECORD)
+        return;
+    size_t index;
+    json_t *value;
+    json_object_foreach (node, key, value) {
+        entry.name = g_intern_string(key);
+        entry.select = phrase("%s%s%s", within, *within ? "." : "", key);
+        read_job_list(list, entry, value, depth + 1);
+    }
+    json_array_foreach (node, index, value) {
+        const char *name = text_of(value, "^name$"), *id = text_of(value, "^(id|path)$");
+        entry.name = name ? name : id;
+        entry.select = name && !(id && strpbrk(name, "].\n"))
+                           ? phrase("%s[name=%s]", within, name)
+                           : phrase("%s[id=%s]", within, id ? id : "");
+        if (entry.name)
+            read_job_list(list, entry, value, depth + 1);
+    }
+}
+
+static void read_file(GArray *list, const char *path, const char *text)
+{
+    text = g_intern_string(text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0));
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
     for (char **line = lines; *line; line++)
         if (strlen(*line) > LONGEST_LINE)
             **line = '\0';
 
-    if (g_str_has_prefix(path, ".github/workflows/"))
-        read_workflow(list, path, lines);
-    else if (g_str_has_suffix(path, ".timer"))
-        read_timer(list, path, lines);
-    else
-        read_crontab(list, path, lines);
-}
-
-/* Higher the more runs have a slot to themselves and the sooner they follow it; 0 for no fit. */
-static double fitness(const Declared *declared, GTimeZone *zone, Times runs, Seconds longest_delay)
-{
-    g_autoptr(Schedule) schedule = schedule_of_lines(declared->lines, zone);
-    g_auto(Trial) trial = {0};
-    trial_run(&trial, schedule, runs);
-    Seconds delay = quantile(trial.delays, 0.75);
-    if (!trial_is_kept(&trial) || 2 * trial.filled < (int)runs.count || delay > longest_delay)
-        return 0;
-    double share = (double)trial.filled / (double)(trial.due + (int)runs.count - trial.filled);
-    return share - 0.1 * (double)delay / (double)LONGEST_USUAL_DELAY;
-}
-
-const Declared *declared_choose(const GPtrArray *list, Times runs, GTimeZone **zone)
-{
-    GTimeZone *given = *zone;
-    const Declared *best = NULL;
-    double best_fitness = 0;
-    for (guint i = 0; i < list->len; i++) {
-        const Declared *declared = list->pdata[i];
-        GTimeZone *known = declared->zone ? declared->zone : given;
-        for (size_t z = 0; z < (known ? 1 : USUAL_ZONE_COUNT); z++) {
-            GTimeZone *tried = usual_zone(z, known);
-            Seconds longest_delay = known ? LONGEST_USUAL_DELAY : LONGEST_HOST_DELAY;
-            double value = fitness(declared, tried, runs, longest_delay);
-            if (value > best_fitness) {
-                best = declared;
-                best_fitness = value;
-                *zone = tried;
-            }
-        }
+    Declared entry = {g_intern_string(path), stem_of(path), .text = text};
+    g_autoptr(json_t) json = json_loads(text, 0, NULL);
+    if (json) {
+        entry.select = "";
+        read_job_list(list, entry, json, 0);
+    } else if (matches(WORKFLOW, path)) {
+        entry.zone = zone_utc();
+        read_workflow(list, entry, lines);
+    } else {
+        (g_str_has_suffix(path, ".timer") ? read_timer : read_cron_lines)(list, entry, lines);
     }
-    return best;
+}
+
+static void read_commands(Declared *entry)
+{
+    entry->may_skip_commit = matches(SKIPS_COMMIT, entry->text);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match(regex_of(COMMIT_SUBJECT), entry->text, 0, &match);
+    for (int i = 0; i < MOST_DECLARED && g_match_info_matches(match);
+         i++, g_match_info_next(match, NULL)) {
+        g_autofree char *subject = g_match_info_fetch(match, 1);
+        const char *words = words_of(subject, OPENING_WORDS);
+        if (words[1])
+            entry->subjects = list_add(entry->subjects, words);
+    }
+}
+
+GArray *declared_read(const char *const *paths, const char *const *texts, size_t count)
+{
+    GArray *list = keep(g_array_new(FALSE, FALSE, sizeof(Declared)));
+    for (size_t i = 0; i < count; i++)
+        read_file(list, paths[i], texts[i]);
+
+    for (guint d = 0; d < list->len; d++) {
+        Declared *entry = &g_array_index(list, Declared, d);
+        g_autoptr(GString) text = g_string_new(entry->text);
+        for (size_t i = 0; i < count; i++) {
+            bool is_run = !matches("(?i)(readme|claude|agents)\\.md$|\\.(ya?ml|json)$", paths[i]);
+            bool is_named = strstr(entry->text, capture("([^/]*)$", paths[i])) ||
+                            (!entry->is_workflow &&
+                             name_from_words(stem_of(paths[i])) == name_from_words(entry->name));
+            if (is_run && is_named && texts[i] != entry->text)
+                g_string_append_printf(text, "\n%s", texts[i]);
+        }
+        entry->text = g_intern_string(text->str);
+        read_commands(entry);
+    }
+    return list;
 }

@@ -1,29 +1,38 @@
-/* Schedules that a repository's own files state: GitHub workflows, crontab lines, systemd timers.
- */
+/* The jobs that a repository's own files declare: in workflows, schedulers' job lists, systemd
+ * timers, and cron lines wherever they stand. */
 #pragma once
 
-#include "monitor/init/series.h"
+#include "base/times.h"
+#include "monitor/init/words.h"
 
-#define USUAL_ZONE_COUNT 18
+#define OPENING_WORDS 4 /* of a subject, by which jobs are told apart */
 
 typedef struct {
-    char *path;
-    char *name;      /* of the workflow, timer or script; or NULL */
-    GStrv lines;     /* valid expressions */
-    GTimeZone *zone; /* NULL if it is that of a host which the file does not name */
+    const char *path, *name;
+    const char *lines; /* a list of valid expressions; NULL for a listed job that has none */
+    GTimeZone *zone;   /* NULL if it is that of a host which the file does not name */
+    bool is_workflow;
+    bool is_command; /* a timer or a crontab line, rather than a mention of a schedule */
+
+    const char *select; /* of a job list's record: the way to its state */
+    Seconds interval;   /* between such a job's runs, if it has no expression */
+
+    /* Its own lines, with the scripts and prompts that they name; and what those say. */
+    const char *text;
+    const char *subjects; /* a list of the words with which its commits begin; or NULL */
+    bool may_skip_commit;
 } Declared;
 
-GPtrArray *declared_list_new(void);
-
-/* Where a host whose zone is not stated may be. The first is `given`, or UTC if that is NULL. */
-GTimeZone *usual_zone(size_t index, GTimeZone *given);
+/* Whether both are the same job, or lines of it. */
+static inline bool declared_alike(const Declared *one, const Declared *other)
+{
+    return one->path == other->path && one->name == other->name;
+}
 
 /* Up to `most` of the paths, borrowed: those likeliest to tell how the agent is run. */
 GPtrArray *declared_choose_files(const GPtrArray *paths, guint most);
 
-/* Adds what a file states. `text` is valid UTF-8. */
-void declared_read(GPtrArray *list, const char *path, const char *text);
-
-/* The schedule that the runs keep best, or NULL if none fits. `zone` holds the user's zone or
- * NULL, and gets the one in which the schedule fits. */
-const Declared *declared_choose(const GPtrArray *list, Times runs, GTimeZone **zone);
+/* Returns an array of Declared. The texts, one for each path, are valid UTF-8. A job with several
+ * expressions is there as a whole, and then once for each: they may be separate jobs, or backups.
+ */
+GArray *declared_read(const char *const *paths, const char *const *texts, size_t count);

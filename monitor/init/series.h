@@ -1,30 +1,24 @@
-/* Lists of times, and the runs that they show. */
+/* Sorts a repository's commits into the jobs that made them. */
 #pragma once
 
-#include "base/times.h"
+#include "monitor/init/timetable.h"
 
-/* A borrowed list, oldest first. */
-typedef struct {
-    const Time *at;
-    size_t count;
-} Times;
+/* One job's commits or sightings, and the timetables that they may follow. */
+struct Series {
+    Traces *traces, *runs; /* the latter only the recent ones */
+    Timetable declared, inferred;
+    const char *title;
+};
 
-/* An array of Time or Seconds. */
-GArray *times_new(void);
-void times_add(GArray *times, Time time);
-void times_sort(GArray *times);
-Times times_of(const GArray *times);
+Series *series_new(const Clues *clues, Traces *traces, const char *title);
 
-/* Those at or after `from`. */
-Times times_from(Times times, Time from);
+/* The place among its traces at which the recent runs begin. */
+guint series_first_recent(const Series *series);
 
-/* The first at or after `from`, or NEVER. */
-Time times_first_from(Times times, Time from);
+/* Whether most of the latest commits bear a name like a bot's. */
+bool is_machines(const Traces *commits);
 
-Time times_last(Times times);
-
-/* The least value that `share` of them do not exceed; 0 if there are none. Sorts them. */
-Seconds quantile(GArray *values, double share);
-
-/* The first time of each burst: a run often leaves several commits or entries. */
-GArray *runs_find(Times sightings);
+/* Both return a Series for each job, and make it the owner of its commits. The second takes them
+ * all for one job. */
+GPtrArray *series_find(Clues *clues, Traces *commits);
+GPtrArray *series_of_all(const Clues *clues, Traces *commits);

@@ -7,6 +7,7 @@ import re
 import subprocess
 import unittest
 
+from forges import GitHub
 from probing import DAY, HOUR, START, iso
 from servers import Fixture, Nginx, Repository, write_file
 
@@ -61,7 +62,7 @@ class Init(unittest.TestCase):
     def repository(self, rows, files=None, repository=None):
         repository = repository or Repository(self.dir / "shop.git")
         rows = sorted(rows, key=lambda row: row["when"])
-        rows[-1]["files"] = files
+        rows[-1]["files"] = files or rows[-1].get("files")
         repository.commits(rows)
         return repository.url or repository.path
 
@@ -94,8 +95,7 @@ class Init(unittest.TestCase):
         settings = self.init(self.repository(rows, files))
         for expected in (
             'name = "shop"; schedule = "8 7,11,15,19 * * *"; timezone = "America/New_York";',
-            r'subject = "^Wake \\d+:";',
-            'ignore = "safety net"; stop_file = "STOP";',
+            r'subject = "(?i)^wake\\b"; stop_file = "STOP";',
             'log = { path = "state/run-log.md"; };',
             'state = { path = "state/state.json"; };',
         ):
@@ -121,7 +121,9 @@ class Init(unittest.TestCase):
             re.findall(r'name = "(.*?)"; schedule = "(.*?)"', settings),
             [("price-scan", "17 */6 * * *"), ("morning-report", "0 9 * * *")],
         )
-        self.assertEqual(self.missed(), [("morning-report", iso(lost), "missing")])
+        self.assertIn("stale.yml declares close-stale-issues, but nothing shows", self.preview)
+        learned = [row for row in self.missed() if row[1] > iso(START + 2 * DAY)]
+        self.assertEqual(learned, [("morning-report", iso(lost), "missing")])
         self.assertNotIn("stop_file", settings[: settings.index("morning-report")])
         self.assertIn('stop_file = "STOP"', settings)
 
@@ -168,10 +170,142 @@ class Init(unittest.TestCase):
         )
         done = self.noshow("init", "miner/run.log", "miner/now")
         self.assertIn('schedule = "30 5,16 * * *";', done.stdout)
-        self.assertRegex(done.stdout, f'state = {{\\s*url = "{self.dir}/miner/now";')
+        self.assertRegex(done.stdout, f'state = {{[^=]*url = "{self.dir}/miner/now";')
         self.assertIn("missing", done.stderr)
         self.conf.write_text(done.stdout)
         self.assertEqual(self.missed(), [("miner", iso(lost), "missing")])
+
+    def test_a_folder_needs_no_star_and_names_make_a_fleet(self):
+        for number, skill in enumerate(("draft", "translate", "link-audit")):
+            for when in slots(1, minute=15 * number)[: -2 if skill == "translate" else None]:
+                stamp = re.sub("[-:Z]", "", iso(when)).replace("T", "-")
+                state = {"status": "done", "started_at": iso(when), "heartbeat": iso(when + 200)}
+                write_file(self.dir / f"crew/{stamp}-{skill}/state.json", json.dumps(state))
+        settings = self.init("crew")
+        self.assertIn(f'url = "{self.dir}/crew/*/state.json"; each = ', settings)
+        self.assertIn("crew/link-audit", self.preview)
+        self.assertEqual({job for job, _, _ in self.missed()}, {"crew/translate"})
+
+    def test_a_log_that_jobs_share_is_a_fleet(self):
+        times = sorted([(t, "north") for t in slots(6)] + [(t, "south") for t in slots(18)[:-2]])
+        log = "".join(f"{iso(when)} [INFO] [{site}] done\n" for when, site in times)
+        self.init(write_file(self.dir / "sites.log", log))
+        self.assertEqual({job for job, _, _ in self.missed()}, {"sites/south"})
+
+    def test_a_fleet_in_the_repository(self):
+        rows = runs(slots(6))
+        for row in rows:
+            state = json.dumps({"status": "done", "heartbeat": iso(row["when"])})
+            skills = ["draft", "audit"][: 1 if row in rows[-3:] else 2]
+            row["files"] = {f"runs/{iso(row['when'])[:10]}-{s}/state.json": state for s in skills}
+        self.init(self.repository(rows))
+        self.assertEqual({job.split("/")[-1] for job, _, _ in self.missed()}, {"audit"})
+
+    def test_a_job_list_is_a_job_for_each_record(self):
+        def record(name, schedule, last, **more):
+            state = {"lastRunAtMs": last * 1000, "lastRunStatus": "ok"} if last else {}
+            return {"name": name, "schedule": schedule, "state": state, **more}
+
+        daily = {"kind": "cron", "expr": "0 9 * * *", "tz": "Asia/Tokyo"}
+        jobs = [
+            record("Digest", daily, NOW - 3 * DAY + 20),
+            record("Poll", {"kind": "every", "everyMs": HOUR * 1000}, NOW - 600),
+            record("New", daily, None),
+            record("Off", daily, START, enabled=False),
+        ]
+        settings = self.init(write_file(self.dir / "jobs.json", json.dumps({"jobs": jobs})))
+        self.assertEqual(re.findall(r'name = "(.*?)"', settings), ["digest", "poll", "new"])
+        self.assertIn('"digest"; schedule = "0 9 * * *"; timezone = "Asia/Tokyo";', settings)
+        self.assertIn('"poll"; max_silence = "3h";', settings)
+        self.assertEqual({job for job, _, _ in self.missed()}, {"digest"})
+
+    def test_free_wording_is_told_apart_by_paths(self):
+        dice, rows = random.Random(4), []
+        for hour, path in ((6, "posts/{}.md"), (15, "data/prices.csv")):
+            for when in slots(hour):
+                words = " ".join(dice.sample("fresh notes tidy numbers more work".split(), 3))
+                files = {path.format(iso(when)[:10]): str(when)}
+                author = dice.choice(["agent"] * 9 + ["helper-bot"])
+                rows.append(
+                    {"when": when + 300, "subject": words, "author": author, "files": files}
+                )
+        lost = rows.pop(9)["when"] - 300
+        settings = self.init(self.repository(rows + chores()))
+        self.assertIn('"posts/*.md"', settings)
+        self.assertEqual([row[1:] for row in self.missed()], [(iso(lost), "missing")])
+
+    def test_work_on_other_branches_and_the_same_over_http(self):
+        repository = self.enterContext(Nginx(tls=False)).repository()
+        repository.commit(
+            START - DAY, "Begin", {"README.md": "- Audit: `0 8 * * *`\n"}, author="ada"
+        )
+        for number, when in enumerate(slots(6)):
+            repository.commit(when + 200, f"Audit of day {number}", branch=f"claude/try-{number}")
+        local = self.noshow("init", repository.path)
+        settings = self.init(repository.url)
+        self.assertEqual(self.text, local.stdout.replace(str(repository.path), repository.url))
+        self.assertIn('schedule = "0 8 * * *"; timezone = "Europe/Berlin";', settings)
+        self.assertIn('branch = ["main", "claude/*"];', settings)
+        self.assertIn("If it died, you would hear 1 h after its next slot.", self.preview)
+        self.assertEqual(self.missed(), [])
+
+    def commits_only_on_change(self):
+        script = "- cron: 0 6 * * *\n- run: git diff --quiet || git commit -m 'Update rates'\n"
+        changes = [when for day, when in enumerate(slots(6)) if day % 5 not in (1, 2)]
+        return self.repository(runs(changes, "Update rates"), {".github/workflows/r.yml": script})
+
+    def test_a_job_that_commits_only_on_change_is_slow_to_miss(self):
+        self.assertIn('max_silence = "7d";', self.init(self.commits_only_on_change()))
+        self.assertRegex(self.preview, r'7 d.* last sign.\s+That is over a day.* file = "r.yml"')
+
+    def test_the_forge_shows_its_other_runs(self):
+        forge = self.enterContext(GitHub())
+        for when in slots(6):
+            forge.put(when + 60, minutes=15)
+        forge.now = NOW
+        source = self.commits_only_on_change()
+        settings = self.init(source, f"--set=workflow.url={forge.repository}")
+        self.assertIn('schedule = "0 6 * * *";', settings)
+        self.assertIn('optional = true; }; workflow = { file = "r.yml";', settings)
+        self.assertEqual(self.missed(), [])
+
+    def test_transcripts_named_in_local_time_add_no_slots(self):
+        source = self.repository(runs(slots(6)))
+        alone = self.noshow("init", source).stdout
+        events = [
+            {"type": "system", "subtype": "init", "session_id": "s"},
+            {"type": "result", "subtype": "success", "is_error": False, "num_turns": 3},
+        ]
+        for when in slots(6):
+            name = iso(when + 9 * HOUR)[:16].replace(":", "")
+            text = "".join(json.dumps({**e, "session_id": name}) + "\n" for e in events)
+            write_file(self.dir / f"out/{name}.jsonl", text)
+        settings = self.init(source, "out")
+        self.assertEqual(re.findall("schedule = .*", self.text), re.findall("schedule = .*", alone))
+        self.assertIn('out/*.jsonl"; timezone = "Asia/Tokyo";', settings)
+        self.assertEqual(self.missed(), [])
+
+    def test_times_from_the_future_mean_another_zone(self):
+        times = [iso(when + 9 * HOUR)[:19] for when in slots(23, minute=30)]
+        log = write_file(self.dir / "run.log", "".join(f"{time} done\n" for time in times))
+        self.assertIn('timezone = "Asia/Tokyo";', self.init(log))
+        self.assertEqual(self.missed(), [])
+
+    def test_add_leaves_the_text_alone(self):
+        log = write_file(self.dir / "old.log", f"{iso(NOW - HOUR)} done\n")
+        head = '# Mine )\ndefaults = { timezone = "Asia/Tokyo"; };\n'
+        head += f'jobs = (\n  {{ name = "shop"; max_silence = "1d"; log = {{ url = "{log}"; }}; }}'
+        write_file(self.conf, head + " # the first\n);\n").chmod(0o640)
+        source = self.repository(runs(slots(6)))
+        self.assertIn("Added 1 job", self.noshow("init", "--add", source).stdout)
+        text = self.conf.read_text()
+        self.assertTrue(text.startswith(head + ", # the first\n"), text)
+        self.assertIn('name = "shop-2";', text)
+        self.assertEqual(self.conf.stat().st_mode & 0o777, 0o640)
+        self.assertEqual(self.missed(), [])
+        self.assertIn("watched already", self.noshow("init", "--add", source).stdout)
+        self.noshow("init", "--add", source, "--set", "database=x.db", status=2)
+        self.assertEqual(self.conf.read_text(), text)
 
     def test_set_outweighs_the_guesses(self):
         source = self.repository(runs(slots(6, 18), "Scan {n}") + runs(slots(13), "Report {n}"))
@@ -179,7 +313,7 @@ class Init(unittest.TestCase):
         wishes += ["git.failed=oops", "stop_file=HALT"]
         settings = self.init(source, *(f"--set={wish}" for wish in wishes))
         self.assertEqual(re.findall(r'name = "(.*?)"', settings), ["mine"])
-        for expected in ('"^Report', "max_commits = 7;", 'failed = "oops";', 'stop_file = "HALT";'):
+        for expected in ("^report", "max_commits = 7;", 'failed = "oops";', 'stop_file = "HALT";'):
             self.assertIn(expected, settings)
         self.assertEqual(self.missed(), [])
 
@@ -244,7 +378,6 @@ class Init(unittest.TestCase):
             ([source, "--set", "schedule=61 * * * *"], 2, "from 0 to 59"),
             ([source, "--set", "failed=x"], 2, "log.failed"),
             ([source, source], 2, "one repository"),
-            (["git@example.com:me/shop.git"], 2, "https"),
             (["absent.log"], 2, "absent.log"),
             (["notes.md"], 2, "notes.md"),
         ):

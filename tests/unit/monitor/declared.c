@@ -2,17 +2,19 @@
 #include "monitor/init/declared.h"
 
 #include "base/zone.h"
+#include "monitor/init/append.h"
 #include "monitor/init/paths.h"
-#include "monitor/init/trial.h"
+#include "monitor/init/timetable.h"
 
 #define START ((Time)1790812800) /* 2026-10-01 */
 #define WORKFLOW ".github/workflows/w.yml"
 
-static char *summary_of(const Declared *declared, GTimeZone *zone)
+static const char *summary_of(const Declared *declared, GTimeZone *zone)
 {
-    g_autofree char *lines = g_strjoinv(" + ", declared->lines);
-    return g_strdup_printf("%s: %s in %s;", declared->name ? declared->name : "-", lines,
-                           zone ? g_time_zone_get_identifier(zone) : "-");
+    g_auto(GStrv) each = g_strsplit(declared->lines ? declared->lines : "-", "\n", 0);
+    g_autofree char *lines = g_strjoinv(" + ", each);
+    return phrase("%s: %s in %s;", declared->name, lines,
+                  zone ? g_time_zone_get_identifier(zone) : "-");
 }
 
 static void test_reading(void)
@@ -25,7 +27,7 @@ static void test_reading(void)
         {WORKFLOW,
          "on:\n  schedule:\n  - cron: 0 9 * * 1-5\n    timezone: \"Asia/Tokyo\"\n"
          "  - timezone: Europe/Berlin\n    cron: '5 4 * * *'\n  - {cron: '*/5 * * * *'}\n",
-         "-: 0 9 * * 1-5 in Asia/Tokyo;-: 5 4 * * * in Europe/Berlin;-: */5 * * * * in UTC;"},
+         "w: 0 9 * * 1-5 in Asia/Tokyo;w: 5 4 * * * in Europe/Berlin;w: */5 * * * * in UTC;"},
         {WORKFLOW, "name: w\non:\n  schedule:\n    - cron: '0 1 * * *'\n    - cron: '0 2 * * *'\n",
          "w: 0 1 * * * + 0 2 * * * in UTC;w: 0 1 * * * in UTC;w: 0 2 * * * in UTC;"},
         {WORKFLOW, "on:\n  schedule:\n    - cron: '${{ vars.WHEN }}'\n", ""},
@@ -38,90 +40,108 @@ static void test_reading(void)
         {"units/agent.timer",
          "[Timer]\n#OnCalendar=hourly\nOnCalendar=Mon..Fri 07:30 Europe/Oslo\n",
          "agent: Mon..Fri 07:30 Europe/Oslo in Europe/Oslo;"},
+        {"README.md",
+         "| Routine | Cron |\n| `site-audit` | `0 6 * * 1-5` | Audits |\n- Weekly review: `0 17 * * 5`\n",
+         "site-audit: 0 6 * * 1-5 in -;Weekly review: 0 17 * * 5 in -;"},
+        {"routines/noon.md", "**Cron:** `0 12 * * *`\n", "noon: 0 12 * * * in -;"},
+        {"skills.yml",
+         "a: { enabled: false, schedule: \"0 1 * * *\" }\nb: { schedule: \"0 2 * * *\" }\n",
+         "b: 0 2 * * * in -;"},
+        {"cron/jobs.json",
+         "{\"jobs\": [{\"name\": \"a\", \"schedule\": {\"expr\": \"0 2 * * *\", \"tz\": \"Asia/Tokyo\"}},"
+         "{\"name\": \"b\", \"enabled\": false, \"schedule\": \"0 3 * * *\"},"
+         "{\"name\": \"c\", \"schedule\": {\"kind\": \"at\"}}, {\"id\": \"d\", \"schedule\": {\"everyMs\": 60000}}]}",
+         "a: 0 2 * * * in Asia/Tokyo;d: - in -;"},
+        {"state.json", "{\"status\": \"ok\", \"last_run\": \"2026-10-01\"}", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GPtrArray) list = declared_list_new();
-        declared_read(list, cases[i][0], cases[i][1]);
+        const GArray *list = declared_read(&cases[i][0], &cases[i][1], 1);
         g_autoptr(GString) found = g_string_new(NULL);
         for (guint d = 0; d < list->len; d++) {
-            g_autofree char *summary =
-                summary_of(list->pdata[d], ((Declared *)list->pdata[d])->zone);
-            g_string_append(found, summary);
+            const Declared *declared = &g_array_index(list, Declared, d);
+            g_string_append(found, summary_of(declared, declared->zone));
         }
         g_assert_cmpstr(found->str, ==, cases[i][2]);
     }
 }
 
+static void test_commands(void)
+{
+    const char *paths[] = {WORKFLOW, "bin/publish.sh", "bin/other.sh", "README.md",
+                           "routines/noon.md"};
+    const char *texts[] = {"- cron: 0 1 * * *\n- run: bin/publish.sh\n",
+                           "git diff --quiet || git commit -am \"Publish: day $N\"\n",
+                           "git commit -m 'Other'\n", "| Noon | `0 12 * * *` |\n",
+                           "Then: git commit -m \"Noon-check <date>\"\n"};
+    const GArray *list = declared_read(paths, texts, G_N_ELEMENTS(paths));
+    g_assert_cmpuint(list->len, ==, 2);
+    const Declared *both = (Declared *)list->data;
+    g_assert_cmpstr(both[0].subjects, ==, " publish day ");
+    g_assert_true(both[0].may_skip_commit);
+    g_assert_cmpstr(both[1].subjects, ==, " noon check ");
+    g_assert_false(both[1].may_skip_commit);
+}
+
 static void test_choosing(void)
 {
     static const struct {
-        const char *schedule;
-        const char *zone;
+        const char *schedule, *zone, *words;
         int minutes_late;
         const char *chosen;
     } cases[] = {
-        {"0 14 * * *", "UTC", 130, "w: 0 14 * * * in UTC;"},
-        {"0 3,14 * * *", "UTC", 20, "w: 0 14 * * * + 0 3 * * * in UTC;"},
-        {"8 7,11,15,19 * * *", "America/New_York", 9,
+        {"0 14 * * *", "UTC", " scan ", 130, "scan: 0 14 * * * in UTC;"},
+        {"0 14 * * *", "UTC", " report ", 130, NULL},
+        {"0 3,14 * * *", "UTC", " scan ", 20, "scan: 0 14 * * * + 0 3 * * * in UTC;"},
+        {"8 7,11,15,19 * * *", "America/New_York", " ", 9,
          "wake: 8 7,11,15,19 * * * in America/New_York;"},
-        {"0 22 * * *", "UTC", 5, NULL},
-        {"0 * * * *", "UTC", 5, NULL},
+        {"7 20 * * *", "UTC", " post ", 70, "post: 7 20 * * * in UTC;"},
+        {"0 22 * * *", "UTC", " ", 5, NULL},
+        {"0 * * * *", "UTC", " ", 5, NULL},
     };
-    g_autoptr(GPtrArray) list = declared_list_new();
-    declared_read(list, WORKFLOW, "name: w\n- cron: 0 14 * * *\n- cron: 0 3 * * *\n");
-    declared_read(list, ".github/workflows/poll.yml", "- cron: '*/5 * * * *'");
-    declared_read(list, "crontab", "8 7,11,15,19 * * * wake.sh\n");
+    const char *paths[] = {WORKFLOW, ".github/workflows/poll.yml", ".github/workflows/post.yml",
+                           "crontab"};
+    const char *texts[] = {"name: scan\n- cron: 0 14 * * *\n- cron: 0 3 * * *\n",
+                           "- cron: '*/5 * * * *'",
+                           "- cron: 7 20 * * *\n- cron: 27 20 * * *\n- cron: 47 20 * * *\n",
+                           "8 7,11,15,19 * * * wake.sh\n"};
+    Clues clues = {declared_read(paths, texts, G_N_ELEMENTS(paths))};
+    clues_set_zones(&clues, NULL, NULL, 0);
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Schedule) schedule = schedule_of_lines(
-            (char *[]){(char *)cases[i].schedule, NULL}, zone_find(cases[i].zone, NULL));
-        g_autoptr(GArray) runs = times_new();
-        for (Time slot = START; (slot = schedule_next(schedule, slot)) < START + 20 * DAY;)
-            times_add(runs, slot + cases[i].minutes_late * MINUTE);
-        GTimeZone *zone = NULL;
-        const Declared *declared = declared_choose(list, times_of(runs), &zone);
-        g_autofree char *chosen = declared ? summary_of(declared, zone) : NULL;
-        g_assert_cmpstr(chosen, ==, cases[i].chosen);
+        const Schedule *schedule =
+            timetable_schedule(&(Timetable){cases[i].schedule, zone_find(cases[i].zone, NULL)});
+        Traces *runs = array_new();
+        for (Time slot = START; (slot = schedule_next(schedule, slot)) < START + 20 * DAY;) {
+            Trace trace = {slot + cases[i].minutes_late * MINUTE, cases[i].words};
+            g_ptr_array_add(runs, g_memdup2(&trace, sizeof trace));
+        }
+        Timetable chosen = timetable_declared(&clues, runs, runs);
+        g_assert_cmpstr(chosen.declared ? summary_of(chosen.declared, chosen.zone) : NULL, ==,
+                        cases[i].chosen);
     }
 }
 
-static GPtrArray *some_paths(void)
+static void test_file_names(void)
 {
-    static const char *const names[] = {
-        "CHANGELOG.md",
-        "README.md",
-        "blog.md",
-        "journal.md",
-        "package.json",
-        "state/run-log.md",
-        "state/state.json",
-        "state/PAUSE",
-        "memory/2026-02-03.md",
-        "memory/2026-02-04.md",
-        "tests/run-log.md",
-        "runs/20260203-a/status.json",
-        "runs/20260204-b/status.json",
-        "out/claude_output_17.log",
+    static const struct {
+        const char *path, *family;
+        ProbeKindId kind;
+    } cases[] = {
+        {"CHANGELOG.md", "CHANGELOG.md", PROBE_KIND_COUNT},
+        {"blog.md", "blog.md", PROBE_KIND_COUNT},
+        {"package.json", "package.json", PROBE_KIND_COUNT},
+        {"tests/run-log.md", "tests/run-log.md", PROBE_KIND_COUNT},
+        {"state/run-log.md", "state/run-log.md", PROBE_LOG},
+        {"logs/2026-02-03.md", "logs/*.md", PROBE_LOG},
+        {"runs/20260203-a/status.json", "runs/*/status.json", PROBE_STATE},
+        {"out/claude_output_17.log", "out/claude_output_*.log", PROBE_TRANSCRIPT},
+        {"a*b.txt", NULL, PROBE_KIND_COUNT},
+        {"a\nb.txt", NULL, PROBE_KIND_COUNT},
+        {"\xff.log", NULL, PROBE_KIND_COUNT},
     };
-    GPtrArray *paths = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        g_ptr_array_add(paths, (char *)names[i]);
-    return paths;
-}
-
-static void test_suggestions(void)
-{
-    static const char *const expected[PROBE_KIND_COUNT] = {
-        [PROBE_LOG] = "state/run-log.md journal.md memory/*.md out/claude_output_*.log",
-        [PROBE_STATE] = "state/state.json runs/*/status.json",
-        [PROBE_TRANSCRIPT] = "out/claude_output_*.log",
-    };
-    g_autoptr(GPtrArray) paths = some_paths();
-    for (ProbeKindId id = PROBE_LOG; id <= PROBE_TRANSCRIPT; id++) {
-        g_autoptr(GPtrArray) suggested = paths_suggest(paths, id);
-        g_ptr_array_add(suggested, NULL);
-        g_autofree char *joined = g_strjoinv(" ", (char **)suggested->pdata);
-        g_assert_cmpstr(joined, ==, expected[id]);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_assert_cmpstr(path_family(cases[i].path), ==, cases[i].family);
+        g_assert_cmpint(path_kind(cases[i].path), ==, cases[i].kind);
     }
 }
 
@@ -134,20 +154,40 @@ static void test_stop_files(void)
         {"Create a `STOP` file to halt the agent.", "STOP"},
         {"STOP! Do not touch STOPWATCH.", NULL},
     };
-    g_autoptr(GPtrArray) paths = some_paths();
+    GPtrArray *paths = array_new();
+    g_ptr_array_add(paths, (char *)"state/PAUSE");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *file = paths_mentioned_stop_file(paths, cases[i][0]);
+        const char *file = paths_mentioned_stop_file(paths, cases[i][0]);
         g_assert_cmpstr(file, ==, cases[i][1]);
     }
     g_assert_cmpstr(paths_find_stop_file(paths), ==, "state/PAUSE");
+}
+
+static void test_appending(void)
+{
+    static const char *const cases[][2] = {
+        {"jobs = ( {a=1;} );", "jobs = ( {a=1;}, \n{new}\n);"},
+        {"jobs = (\r\n{a=\")\";}, # ) jobs\r\n);\r\n",
+         "jobs = (\r\n{a=\")\";}, # ) jobs\r\n{new}\r\n);\r\n"},
+        {"notifiers = ({jobs=1;}); /* jobs = () */ jobs : ({} // }\n); more = ();",
+         "notifiers = ({jobs=1;}); /* jobs = () */ jobs : ({}, // }\n{new}\n); more = ();"},
+        {"jobs = ();", "jobs = (\n{new}\n);"},
+        {"old_jobs = ();", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = append_jobs(cases[i][0], "{new}\n");
+        g_assert_cmpstr(text, ==, cases[i][1]);
+    }
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/declared/reading", test_reading);
+    g_test_add_func("/declared/commands", test_commands);
     g_test_add_func("/declared/choosing", test_choosing);
-    g_test_add_func("/declared/suggestions", test_suggestions);
+    g_test_add_func("/declared/file-names", test_file_names);
     g_test_add_func("/declared/stop-files", test_stop_files);
+    g_test_add_func("/declared/appending", test_appending);
     return g_test_run();
 }

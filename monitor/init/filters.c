@@ -1,0 +1,372 @@
+/* Chooses the settings of a job's git probe. Its commits have marks: the opening of the subject,
+ * the paths, the author. A candidate is a few marks that its runs have and others' commits lack. */
+#include "monitor/init/replay.h"
+
+#include <string.h>
+
+#include "monitor/init/paths.h"
+
+#define FAILURE "(?i)^.{0,30}\\b(failed|incomplete|aborted|crashed)\\b"
+#define MOST_MARKS 4 /* in one setting */
+#define LONGEST_WAIT_FOR_MERGE (3 * HOUR)
+
+/* Adds a trace's marks, the best first. */
+typedef void (*ListMarks)(const Trace *trace, GPtrArray *marks);
+
+static void list_openings(const Trace *trace, GPtrArray *marks)
+{
+    const char *first = words_of(trace->words, 1);
+    bool is_common = is_common_word(first) || strlen(first) < strlen(" word ");
+    for (int depth = 1; depth <= OPENING_WORDS && trace->words[1]; depth++)
+        g_ptr_array_add(
+            marks, (void *)words_of(trace->words, is_common ? depth % OPENING_WORDS + 1 : depth));
+}
+
+static void list_keywords(const Trace *trace, GPtrArray *marks)
+{
+    g_auto(GStrv) words = g_strsplit(trace->words, " ", 0);
+    for (char **word = words; *word; word++)
+        if (**word && !is_common_word(*word))
+            g_ptr_array_add(marks, (void *)phrase(" %s ", *word));
+}
+
+/* Anyone may change a README. */
+static void list_paths(const Trace *trace, GPtrArray *marks)
+{
+    for (char **path = trace->commit->paths; path && *path; path++) {
+        const char *family = path_family(*path), *name = family ? strrchr(family, '/') : NULL;
+        if (family && (name ? name[1] : !g_str_has_prefix(family, "README")))
+            g_ptr_array_add(marks, (void *)family);
+        if (name && strchr(name, '.'))
+            g_ptr_array_add(marks, (void *)phrase("%.*s/*%s", (int)(name - family), family,
+                                                  strrchr(name, '.')));
+        if (name && *family != '*')
+            g_ptr_array_add(marks, (void *)phrase("%.*s", (int)strcspn(family, "/"), family));
+    }
+}
+
+static void list_author(const Trace *trace, GPtrArray *marks)
+{
+    g_ptr_array_add(marks, (void *)trace->who);
+}
+
+static void list_committer(const Trace *trace, GPtrArray *marks)
+{
+    g_ptr_array_add(marks, (void *)name_of_person(trace->commit->committer));
+}
+
+static void list_branch(const Trace *trace, GPtrArray *marks)
+{
+    const char *name = trace->commit->branch,
+               *stem = capture("^([\\w.-]+/|[\\w.-]+?(?=\\d\\d))", name);
+    if (stem || matches("^[\\w.-]+$", name))
+        g_ptr_array_add(marks, (void *)(stem ? phrase("%s*", stem) : g_intern_string(name)));
+}
+
+/* Where a mark occurs. A burst is known by its first trace. */
+typedef struct {
+    const char *text;
+    GHashTable *bursts; /* of the wanted traces */
+    int uses;           /* by them, in all */
+    int others;         /* bursts of the other traces */
+    const Trace *last_other;
+} Mark;
+
+static void mark_free(void *data)
+{
+    g_hash_table_unref(((Mark *)data)->bursts);
+    g_free(data);
+}
+
+static GPtrArray *find_marks(const Traces *wanted, const Traces *others, ListMarks list)
+{
+    GPtrArray *marks = g_ptr_array_new_with_free_func(mark_free);
+    g_autoptr(GHashTable) by_text = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    Trace *burst = NULL;
+    for (guint i = 0; i < wanted->len + others->len; i++) {
+        bool is_wanted = i < wanted->len;
+        Trace *trace = is_wanted ? trace_at(wanted, i) : trace_at(others, i - wanted->len);
+        burst = i && i != wanted->len && trace->time - burst->time <= LONGEST_LULL ? burst : trace;
+        g_ptr_array_set_size(texts, 0);
+        list(trace, texts);
+        for (guint t = 0; t < texts->len; t++) {
+            Mark *mark = g_hash_table_lookup(by_text, texts->pdata[t]);
+            if (!mark && is_wanted) {
+                mark =
+                    g_memdup2(&(Mark){texts->pdata[t], g_hash_table_new(NULL, NULL)}, sizeof *mark);
+                g_hash_table_insert(by_text, texts->pdata[t], mark);
+                g_ptr_array_add(marks, mark);
+            }
+            if (is_wanted) {
+                g_hash_table_add(mark->bursts, burst);
+                mark->uses++;
+            } else if (mark && mark->last_other != burst) {
+                mark->last_other = burst;
+                mark->others++;
+            }
+        }
+    }
+    return marks;
+}
+
+/* A list of the marks that cover most of the wanted bursts and least of the others; or NULL. A
+ * further mark that only one run has is an accident of its wording. Of equals, one that stands for
+ * many files outlasts one that names a single file. */
+static const char *choose_marks(const Traces *wanted, const Traces *others, ListMarks list)
+{
+    g_autoptr(GPtrArray) marks = find_marks(wanted, others, list);
+    const char *chosen = NULL;
+    for (int count = 0; count < MOST_MARKS; count++) {
+        Mark *best = NULL;
+        int most = chosen ? 1 : G_MININT;
+        for (guint i = 0; i < marks->len; i++) {
+            Mark *mark = marks->pdata[i];
+            int gain = (int)g_hash_table_size(mark->bursts) - mark->others -
+                       2 * is_common_word(mark->text);
+            if (gain > most || (best && gain == most && mark->uses > 2 * best->uses)) {
+                best = mark;
+                most = gain;
+            }
+        }
+        if (!best)
+            break;
+        chosen = list_add(chosen, best->text);
+        g_autoptr(GList) covered = g_hash_table_get_keys(best->bursts);
+        for (guint i = 0; i < marks->len; i++)
+            for (const GList *at = covered; at; at = at->next)
+                g_hash_table_remove(((Mark *)marks->pdata[i])->bursts, at->data);
+    }
+    return chosen;
+}
+
+/* As loose as the subjects need: between words there may be any signs, or dates too. */
+static const char *opening_pattern(const char *opening, const Traces *traces)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(opening));
+    g_auto(GStrv) words = g_strsplit(trimmed, " ", 0);
+    static const char *const forms[][3] = {{"", "\\W+", "\\b"},
+                                           {"\\W*", "\\W+", "\\b"},
+                                           {"", "\\PL+", "(?!\\pL)"},
+                                           {"\\PL*", "\\PL+", "(?!\\pL)"}};
+    const char *pattern = NULL;
+    bool fits = false;
+    for (size_t f = 0; f < G_N_ELEMENTS(forms) && !fits; f++) {
+        g_autofree char *joined = g_strjoinv(forms[f][1], words);
+        pattern = phrase("%s%s%s", forms[f][0], joined, forms[f][2]);
+        const char *whole = phrase("(?i)^%s", pattern);
+        fits = true;
+        for (guint i = 0; i < traces->len; i++)
+            if (g_str_has_prefix(trace_at(traces, i)->words, opening))
+                fits &= matches(whole, trace_at(traces, i)->commit->subject);
+    }
+    return pattern;
+}
+
+static const char *name_pattern(const char *name)
+{
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *harmless =
+        g_regex_replace_literal(regex_of("\\pC"), escaped, -1, 0, ".", 0, NULL);
+    return g_intern_string(harmless);
+}
+
+typedef struct {
+    Traces *own, *others, *authors_others;
+} Commits;
+
+typedef struct {
+    const char *key;
+    ListMarks list;
+    const char *form; /* of its pattern, around the marks; NULL if it is a list */
+    bool with_author;
+    double cost; /* in slots: what it must gain to be preferred to the first */
+    const char *reason;
+    bool (*applies)(const Commits *commits); /* or NULL */
+} Filter;
+
+static const char *pattern_of(const char *marks, const Filter *filter, const Traces *traces)
+{
+    g_auto(GStrv) each = g_strsplit(marks, "\n", 0);
+    const char *any = NULL;
+    for (char **mark = each; *mark; mark++) {
+        const char *one = filter->list == list_openings ? opening_pattern(*mark, traces)
+                                                        : name_pattern(g_strstrip(*mark));
+        any = any ? phrase("%s|%s", any, one) : one;
+    }
+    g_auto(GStrv) sides = g_strsplit(filter->form, "@", 2);
+    return phrase(each[1] ? "%s(%s)%s" : "%s%s%s", sides[0], any, sides[1]);
+}
+
+/* By a template, the first few words are nearly always the same. */
+static bool is_worded_freely(const Traces *own)
+{
+    g_autoptr(GHashTable) forms = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < own->len; i++)
+        g_hash_table_add(forms, (void *)trace_at(own, i)->words);
+    return g_hash_table_size(forms) > 3;
+}
+
+static bool begins_commonly(const Traces *own)
+{
+    return is_common_word(words_of(trace_at(own, own->len - 1)->words, 1));
+}
+
+static bool may_move_its_name(const Commits *commits)
+{
+    return is_worded_freely(commits->own) && !begins_commonly(commits->own);
+}
+
+/* A script that says "feat:" after a good run may say "chore:" after another. */
+static bool may_change_its_verb(const Commits *commits)
+{
+    return !is_worded_freely(commits->own) && begins_commonly(commits->own) &&
+           is_machines(commits->own) && commits->authors_others->len;
+}
+
+/* A model may reword its subjects or change its name, so the paths are its best mark. */
+static const Filter filters[] = {
+    {"author", list_author, "^@ <", false, 0.2, "The author of its commits."},
+    {"paths", list_paths, NULL, false, 0, "Its runs change this, and other commits seldom do."},
+    {"subject", list_openings, "(?i)^([^:(—]{0,30}\\W)?@", false, 0.05,
+     "Its subjects are worded freely, but have this near their start.", may_move_its_name},
+    {"subject", list_keywords, "(?i)^.{0,30}\\b@\\b", true, 0.05,
+     "The word by which it differs from that author's other jobs.", may_change_its_verb},
+    {"subject", list_openings, "(?i)^@", false, 0.1, "Its subjects begin so."},
+    {"committer", list_committer, "^@ <", false, 0.9,
+     "Who commits its work, whoever is named as the author."},
+    {"subject", list_openings, "(?i)^@", true, 1.3,
+     "That author's other commits are not this job's."},
+    {"paths", list_paths, NULL, true, 1.4, "That author's other commits are not this job's."},
+    {"ignore", list_openings, "(?i)^@", true, 1.5,
+     "That author's commits that are not this job's."},
+};
+
+#define AUTHOR_FILTER (&filters[0])
+#define COST_OF_FURTHER_MARK 0.5 /* it shows that the runs vary, and more forms are to come */
+
+/* Returns the number of marks. */
+static int set_filter(Guesses *guesses, const Filter *filter, const Commits *commits)
+{
+    const Traces *others = filter->with_author ? commits->authors_others : commits->others;
+    bool is_inverse = g_str_equal(filter->key, "ignore");
+    const Traces *wanted = is_inverse ? others : commits->own;
+    const char *marks = choose_marks(wanted, is_inverse ? commits->own : others, filter->list);
+    if (!marks || (filter->with_author && !set_filter(guesses, AUTHOR_FILTER, commits)))
+        return 0;
+    guesses_set(guesses, PROBE_GIT, filter->key,
+                filter->form ? pattern_of(marks, filter, wanted) : marks, filter->reason);
+    g_auto(GStrv) each = g_strsplit(marks, "\n", 0);
+    return is_inverse ? 1 : (int)g_strv_length(each);
+}
+
+/* Work that is seldom left on another branch is better reported when it is. */
+static void choose_branches(const Sources *sources, Proposal *job, const Traces *own)
+{
+    Traces *unmerged = array_new(), *merged = array_new(), *none = array_new();
+    for (guint i = 0; i < own->len; i++) {
+        const Commit *commit = trace_at(own, i)->commit;
+        if (!commit->on_first_branch || commit->merged_at - commit->time <= LONGEST_WAIT_FOR_MERGE)
+            g_ptr_array_add(commit->on_first_branch ? merged : unmerged, trace_at(own, i));
+    }
+    const Traces *runs = job->commits->runs;
+    guint stranded = 0;
+    for (guint i = 0; i < runs->len; i++)
+        stranded += traces_distance(merged, trace_at(runs, i)->time) > LONGEST_WAIT_FOR_MERGE;
+    const char *patterns = choose_marks(unmerged, none, list_branch);
+    if (patterns && 5 * stranded >= runs->len &&
+        !guesses_get(sources->overrides, PROBE_GIT, "branch"))
+        guesses_set(job->guesses, PROBE_GIT, "branch", list_add(sources->default_branch, patterns),
+                    phrase("%u of the last %u runs reached %s late or never.", stranded, runs->len,
+                           sources->default_branch));
+}
+
+static void sort_commits(const Sources *sources, const Proposal *job, Commits *commits)
+{
+    const Series *series = job->commits;
+    const Traces *all = sources->commits;
+    guint first = traces_find(all, trace_at(series->runs, 0)->time);
+    g_autoptr(GHashTable) authors = g_hash_table_new(NULL, NULL);
+    for (guint i = first; i < all->len; i++) {
+        if (trace_at(all, i)->owner == series) {
+            g_ptr_array_add(commits->own, trace_at(all, i));
+            g_hash_table_add(authors, (void *)trace_at(all, i)->who);
+        }
+    }
+    for (guint i = first; i < all->len; i++) {
+        Trace *trace = trace_at(all, i);
+        if (trace->owner != series)
+            g_ptr_array_add(commits->others, trace);
+        if (trace->owner != series && g_hash_table_contains(authors, trace->who))
+            g_ptr_array_add(commits->authors_others, trace);
+    }
+}
+
+static void set_side_settings(const Sources *sources, Proposal *job, const Traces *commits)
+{
+    const Declared *declared = job->declared;
+    const char *own =
+        declared ? paths_mentioned_stop_file(sources->sample.paths, declared->text) : NULL;
+    /* A switch that only another job's workflow tests for would excuse this job's real outages. */
+    if (own || sources->stop_file.value)
+        guesses_set(job->guesses, PROBE_GIT, "stop_file", own ? own : sources->stop_file.value,
+                    own ? phrase("A kill switch, by %s.", declared->path)
+                        : sources->stop_file.reason);
+    /* Only a template's words can be relied on: a model may as well write "fix failed test". */
+    const char *subject = guesses_get(job->guesses, PROBE_GIT, "subject");
+    guint failures = 0;
+    for (guint i = 0; i < commits->len; i++)
+        failures += matches(FAILURE, trace_at(commits, i)->commit->subject);
+    if (!is_worded_freely(commits) && 2 * failures < commits->len &&
+        (failures || (subject && strstr(subject, "{0,30}"))))
+        guesses_set(job->guesses, PROBE_GIT, "failed", FAILURE,
+                    "A commit that records a failure is no good run.");
+}
+
+void choose_filters(const Sources *sources, Proposal *job)
+{
+    Traces *own = array_new(), *others = array_new(), *authors_others = array_new();
+    Commits commits = {own, others, authors_others};
+    sort_commits(sources, job, &commits);
+    choose_branches(sources, job, own);
+
+    /* A workflow's own script words its subject the same way every time. */
+    const Timetable *declared = &job->commits->declared;
+    bool is_scripted = declared->declared && declared->declared->is_workflow &&
+                       !strstr(declared->declared->text, "prompt:") &&
+                       (declared->tie >= TIE_SUBJECT || !is_worded_freely(own));
+    int attainable = replay(sources, job, NULL, OWN_COMMITS).runs, hidden = 0;
+    Guesses *best = guesses_new();
+    double least = G_MAXDOUBLE;
+    for (const Filter *filter = filters; filter < filters + G_N_ELEMENTS(filters); filter++) {
+        double cost = filter->cost + (is_scripted && filter->list != list_openings ? 0.15 : 0);
+        Guesses *tried = guesses_new();
+        int marks = cost < least && (!filter->applies || filter->applies(&commits))
+                        ? set_filter(tried, filter, &commits)
+                        : 0;
+        if (!marks)
+            continue;
+        cost += (marks - 1) * COST_OF_FURTHER_MARK;
+        guesses_take(tried, sources->overrides, PROBE_GIT);
+        cost += MAX(attainable - replay(sources, job, tried, ALL_COMMITS).runs, 0);
+        if (cost >= least)
+            continue;
+        /* A commit that comes after the deadline ends the alarm, but does not prevent it. */
+        Replay dead = replay(sources, job, tried, OTHERS_COMMITS);
+        cost += dead.runs - 0.75 * dead.states[SLOT_LATE];
+        if (cost < least) {
+            least = cost;
+            hidden = dead.runs - dead.states[SLOT_LATE];
+            g_array_set_size(best, 0);
+            guesses_take(best, tried, IN_ANY);
+        }
+    }
+    guesses_take(job->guesses, best, IN_ANY);
+    set_side_settings(sources, job, own);
+    if (10 * hidden > attainable)
+        job->notes = list_add(
+            job->notes,
+            phrase(
+                "Other commits pass its filters, and would have hidden its death %d times in %d runs. Give its subjects an opening of their own.",
+                hidden, attainable));
+}

@@ -1,0 +1,136 @@
+#include "monitor/init/replay.h"
+
+#include "monitor/store/history.h"
+#include "monitor/store/jobs.h"
+#include "monitor/tick/tick.h"
+#include "probes/sources/git/selection.h"
+
+typedef struct {
+    Tick tick; /* first, so that the read function finds the rest */
+    const Sources *sources;
+    const Proposal *job;
+    ReplayedCommits commits;
+    Time since;
+} Stage;
+
+static bool is_shown(const Stage *stage, const GitOptions *options, const Trace *trace)
+{
+    bool is_own = trace->owner && trace->owner == stage->job->commits;
+    if (stage->commits == OWN_COMMITS)
+        return is_own;
+    bool is_watched = options->branch ? selects_branch(options, trace->commit->branch,
+                                                       stage->sources->default_branch)
+                                      : trace->commit->on_first_branch;
+    return is_watched &&
+           !(is_own && stage->commits == OTHERS_COMMITS && trace->time > stage->since);
+}
+
+static void read_commits(const Stage *stage, const ReadOrder *order)
+{
+    const GitOptions *options = order->probe->options;
+    const Traces *commits = stage->sources->commits;
+    for (guint i = traces_find(commits, order->horizon);
+         i < traces_find(commits, stage->tick.now + 1); i++) {
+        const Trace *trace = trace_at(commits, i);
+        Sighting sighting;
+        if (is_shown(stage, options, trace) && selects_paths(options, trace->commit) &&
+            commit_sighting(order->probe, trace->commit, &sighting, NULL))
+            g_array_append_val(order->reading->sightings, sighting);
+    }
+    sightings_sort(order->reading->sightings);
+    order->reading->covers_from = order->horizon;
+}
+
+static void read_again(const Reading *first, const ReadOrder *order)
+{
+    Reading *reading = order->reading;
+    for (guint i = 0; i < first->sightings->len; i++) {
+        Sighting sighting = g_array_index(first->sightings, Sighting, i);
+        if (sighting.time < order->horizon)
+            continue;
+        sighting.file = g_strdup(sighting.file);
+        sighting.member = g_strdup(sighting.member);
+        sighting.text = g_strdup(sighting.text);
+        sighting.link = NULL;
+        g_array_append_val(reading->sightings, sighting);
+    }
+    reading->covers_from = first->covers_from ? MAX(first->covers_from, order->horizon) : TIME_NONE;
+    reading->ok_is_set = first->ok_is_set;
+}
+
+static void read_evidence(const Tick *tick, const ReadOrder *orders, size_t count)
+{
+    const Stage *stage = (const Stage *)tick;
+    for (const ReadOrder *order = orders; order < orders + count; order++) {
+        for (int kind = 0; kind < PROBE_KIND_COUNT; kind++)
+            if (probe_kinds[kind] == order->probe->kind && stage->job->finds[kind])
+                read_again(&stage->job->finds[kind]->reading, order);
+        if (order->probe->kind->place == PLACE_REPOSITORY)
+            read_commits(stage, order);
+        order->reading->covers_until = tick->now;
+        order->reading->changed = true;
+    }
+}
+
+static void count_rows(Replay *result, const GPtrArray *slots, const Traces *runs)
+{
+    SlotState before = SLOT_OK;
+    for (guint i = 0; i < slots->len; i++) {
+        const Slot *slot = slots->pdata[i];
+        SlotState state = slot->verdict.state;
+        bool is_run = slot->verdict.first_seen,
+             begins_lapse = state == SLOT_MISSING && before != state;
+        result->states[state]++;
+        result->rows++;
+        result->runs += is_run;
+        result->alarms += state_kind(state) != KIND_COUNT;
+        result->lapses += begins_lapse;
+        result->recent_runs += is_run * (state == SLOT_LATE ? 0.5 : 1) * recency(runs, slot->time);
+        result->recent_lapses += begins_lapse * recency(runs, slot->time);
+        if (state == SLOT_LATE)
+            result->longest_delay =
+                MAX(result->longest_delay, slot->verdict.first_seen - slot->time);
+        before = state;
+    }
+}
+
+Replay replay(const Sources *sources, const Proposal *job, const Guesses *changes,
+              ReplayedCommits commits)
+{
+    /* It ends with the last run: an outage since then is the same for every candidate. */
+    const Series *series = job->timing;
+    if (!series->runs->len)
+        return (Replay){0};
+    Time since = trace_at(series->runs, 0)->time, now = traces_last(series->traces) + MINUTE;
+    for (int kind = 0; kind < PROBE_KIND_COUNT; kind++)
+        if (job->finds[kind])
+            now = MAX(now, traces_last(job->finds[kind]->traces) + MINUTE);
+    now = MIN(now + 3 * HOUR, sources->now);
+
+    Guesses *guesses = keep(g_array_copy(job->guesses));
+    if (changes)
+        guesses_take(guesses, changes, IN_ANY);
+    guesses_take(guesses, sources->overrides, IN_JOB);
+    guesses_set(guesses, IN_JOB, "name", "candidate", NULL);
+    guesses_set(guesses, IN_JOB, "backfill", phrase("%dh", (int)((now - since) / HOUR) + 6), NULL);
+    g_autoptr(Config) config = guessed_config(&guesses, 1, guesses_new(), NULL);
+    g_autoptr(Store) store = config ? store_open(NULL, STORE_WRITE, true, NULL) : NULL;
+    Stage stage = {{config, store, sources->loop, now, .pretending = true, .read = read_evidence},
+                   sources,
+                   job,
+                   commits,
+                   since};
+    Replay result = {0};
+    if (!store || !tick_judge(&stage.tick, NULL))
+        return result;
+
+    g_autoptr(GHashTable) jobs = store_all_jobs(store);
+    g_autoptr(GList) records = g_hash_table_get_values(jobs);
+    for (const GList *at = records; at; at = at->next) {
+        g_autoptr(GPtrArray) slots =
+            store_slots(store, ((JobRecord *)at->data)->id,
+                        (Span){commits == OTHERS_COMMITS ? since : TIME_NONE, NEVER}, NEVER);
+        count_rows(&result, slots, series->runs);
+    }
+    return result;
+}

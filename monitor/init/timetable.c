@@ -1,0 +1,170 @@
+#include "monitor/init/timetable.h"
+
+#include <string.h>
+
+#include "base/zone.h"
+#include "monitor/config/config.h"
+
+#define MOST_KNOWN_ZONES 5
+#define LONGEST_COUNTED_OUTAGE 2 /* slots: an outage is a gap to report, not a rhythm to learn */
+
+#define WORKFLOW_PATIENCE (6 * HOUR) /* GitHub Actions on a bad day */
+#define HOST_PATIENCE (3 * HOUR)
+#define PROMPT (45 * MINUTE) /* beyond which another zone, or another job's slot, fits as well */
+
+void clues_know_zone(Clues *clues, GTimeZone *zone)
+{
+    guint place = clues->zones->len;
+    if (!zone || clues->known_zones == MOST_KNOWN_ZONES ||
+        (g_ptr_array_find(clues->zones, zone, &place) && place < clues->known_zones))
+        return;
+    g_ptr_array_remove(clues->zones, zone);
+    g_ptr_array_insert(clues->zones, (int)clues->known_zones++, zone);
+}
+
+void clues_set_zones(Clues *clues, GTimeZone *given, const char *const *texts, size_t count)
+{
+    static const char *const usual[] = {
+        "America/New_York",  "America/Chicago", "America/Denver",   "America/Los_Angeles",
+        "America/Sao_Paulo", "Europe/Berlin",   "Europe/London",    "Europe/Athens",
+        "Europe/Moscow",     "Asia/Dubai",      "Asia/Kolkata",     "Asia/Bangkok",
+        "Asia/Shanghai",     "Asia/Tokyo",      "Australia/Sydney", "Pacific/Auckland"};
+    clues->zones = array_new();
+    clues_know_zone(clues, given ? given : zone_utc());
+    for (size_t i = 0; i < G_N_ELEMENTS(usual) && !given; i++)
+        if (zone_find(usual[i], NULL))
+            g_ptr_array_add(clues->zones, zone_find(usual[i], NULL));
+    for (size_t i = 0; i < count && !given; i++) {
+        const char *name =
+            capture("((Africa|America|Asia|Australia|Europe|Pacific)/[A-Za-z_/]+)", texts[i]);
+        clues_know_zone(clues, name ? zone_find(name, NULL) : NULL);
+    }
+}
+
+const Schedule *timetable_schedule(const Timetable *timetable)
+{
+    GQuark lines = g_quark_from_string(timetable->lines);
+    Schedule *schedule = g_dataset_id_get_data(timetable->zone, lines);
+    if (!schedule) {
+        g_auto(GStrv) each = g_strsplit(timetable->lines, "\n", 0);
+        schedule = schedule_new(timetable->zone);
+        for (char **line = each; *line; line++)
+            schedule_add(schedule, *line, NULL);
+        g_dataset_id_set_data(timetable->zone, lines, schedule);
+    }
+    return schedule;
+}
+
+Time timetable_slot(const Timetable *timetable, Time time)
+{
+    Time slot = schedule_previous(timetable_schedule(timetable), time + DEFAULT_EARLY);
+    return time - slot <= timetable->patience ? slot : TIME_NONE;
+}
+
+double timetable_measure(Timetable *timetable, const Traces *traces, const Traces *runs)
+{
+    const Schedule *schedule = timetable_schedule(timetable);
+    g_autoptr(GArray) delays = g_array_new(FALSE, FALSE, sizeof(Seconds));
+    timetable->filled = timetable->empty = timetable->stray = 0;
+    Time next = TIME_NONE;
+    guint run = 0;
+    for (guint i = traces_find(traces, trace_at(runs, 0)->time); i < traces->len; i++) {
+        Time time = trace_at(traces, i)->time;
+        bool begins_run = run < runs->len && trace_at(runs, run) == trace_at(traces, i);
+        run += begins_run;
+        Time slot = time + DEFAULT_EARLY < next ? TIME_NONE : timetable_slot(timetable, time);
+        if (!slot) {
+            timetable->stray += begins_run * recency(runs, time);
+            continue;
+        }
+        for (int lost = 0; next && next < slot && lost < LONGEST_COUNTED_OUTAGE; lost++) {
+            timetable->empty += recency(runs, time);
+            next = schedule_next(schedule, next);
+        }
+        timetable->filled += recency(runs, time);
+        next = schedule_next(schedule, slot);
+        g_array_append_vals(delays, &(Seconds){time - slot}, 1);
+    }
+    timetable->delay = quantile(delays, 0.5);
+    double all = timetable->filled + timetable->empty + timetable->stray / 2;
+    return timetable->likeness = timetable->filled ? timetable->filled / all : 0;
+}
+
+/* The share of the name's telling words that the traces' own words have. */
+static double share_named(const char *name, const Traces *traces, guint first)
+{
+    g_auto(GStrv) words = g_strsplit(words_of(name, OPENING_WORDS), " ", 0);
+    double found = 0, sought = 0;
+    for (char **word = words; *word; word++) {
+        for (guint i = first; i < traces->len && **word && !is_common_word(*word); i++, sought++)
+            found += strstr(trace_at(traces, i)->words, *word) != NULL;
+    }
+    return found ? found / sought : 0;
+}
+
+static double tie_of(const Declared *declared, const Traces *traces)
+{
+    guint first = traces->len - MIN(traces->len, 20), stated = 0;
+    g_auto(GStrv) subjects = g_strsplit(declared->subjects ? declared->subjects : "", "\n", 0);
+    for (guint i = first; i < traces->len; i++)
+        for (char **subject = subjects; *subject; subject++)
+            stated += g_str_has_prefix(trace_at(traces, i)->words, *subject);
+    const char *who = trace_at(traces, traces->len - 1)->who;
+    const char *author = who && declared->is_workflow ? capture("(\\p{L}{3,})", who) : NULL;
+    return TIE_SUBJECT * (2 * stated > traces->len - first) +
+           TIE_NAME * share_named(declared->name, traces, first) +
+           TIE_AUTHOR * (author && strcasestr(declared->text, author));
+}
+
+/* A quick look at the last few runs, which spares measuring most zones and declarations. */
+static bool may_fit(const Timetable *timetable, const Traces *runs)
+{
+    guint count = MIN(runs->len, 6), near = 0;
+    for (guint i = runs->len - count; i < runs->len; i++)
+        near += timetable_slot(timetable, trace_at(runs, i)->time) != TIME_NONE;
+    return 3 * near >= count;
+}
+
+/* 0 if the declaration is not about these traces. */
+static double fitness(Timetable *timetable, const Traces *traces, const Traces *runs)
+{
+    const Declared *declared = timetable->declared;
+    bool commits_otherwise = declared->is_workflow && declared->subjects && !timetable->tie &&
+                             trace_at(traces, 0)->commit;
+    if (commits_otherwise || !may_fit(timetable, runs))
+        return 0;
+    double likeness = timetable_measure(timetable, traces, runs);
+    bool is_prompt = timetable->delay <= PROMPT || (declared->zone && timetable->tie >= TIE_AUTHOR);
+    bool is_theirs =
+        likeness >= REGULAR || (timetable->tie >= TIE_NAME && timetable->filled > timetable->stray);
+    return is_prompt && is_theirs ? 1 + likeness + timetable->tie / 10 : 0;
+}
+
+Timetable timetable_declared(const Clues *clues, const Traces *traces, const Traces *runs)
+{
+    Timetable best = {0};
+    double best_fitness = 0;
+    for (guint d = 0; d < clues->declared->len && traces->len; d++) {
+        const Declared *declared = &g_array_index(clues->declared, Declared, d);
+        Timetable tried = {declared->lines, declared->zone, declared, tie_of(declared, traces),
+                           declared->is_workflow ? WORKFLOW_PATIENCE : HOST_PATIENCE};
+        /* Any line fits in some zone or other, so one from a manual must also name the job. */
+        bool may_be_anywhere = tried.tie >= TIE_NAME / 2 || declared->is_command;
+        guint zones = declared->zone ? 1 : may_be_anywhere ? clues->zones->len : clues->known_zones;
+        for (guint z = 0; z < zones && declared->lines; z++) {
+            tried.zone = declared->zone ? declared->zone : clues->zones->pdata[z];
+            double value = fitness(&tried, traces, runs);
+            /* Of a job's backup lines the first is its slot. Elsewhere the nearest slot wins. */
+            bool is_backup = best.declared && best.declared != declared &&
+                             declared_alike(best.declared, declared);
+            value -= is_backup
+                         ? 0.05
+                         : 0.01 * (double)tried.delay / HOUR + 0.005 * (z >= clues->known_zones);
+            if (value > MAX(best_fitness, 1)) {
+                best = tried;
+                best_fitness = value;
+            }
+        }
+    }
+    return best;
+}
