@@ -50,6 +50,8 @@ bool check_probe_defaults(Loader *loader, const config_setting_t *defaults);
 /* NAME_file and NAME_env. They return NULL and set `trouble` if the secret cannot be had. */
 const char *secret_from_file(Loader *loader, const config_setting_t *node, const char *name);
 const char *secret_from_environment(Loader *loader, const config_setting_t *node, const char *name);
+/* A key among the secrets is read now, while it can be, and named anew for this process alone. */
+const char *secret_key_file(const char *path);
 void remember_url(const char *url, bool whole);
 void remember_header(const char *line);
 

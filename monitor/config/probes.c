@@ -57,6 +57,10 @@ static const char *label_of(Loader *loader, const char *url)
     UrlParts parts = url_parts(url);
     bool hidden = url == loader->hidden;
     const char *end = hidden ? parts.path : parts.query;
+    if (hidden && parts.login == url && *url != '/') { /* user@host:path */
+        g_autofree char *host = g_strdup_printf("%.*s:…", (int)strcspn(url, ":"), url);
+        return loader_keep(loader, host);
+    }
     if (parts.login == url || (parts.login == parts.host && !*end))
         return url;
 
@@ -190,6 +194,7 @@ static Probe *load_probe(Loader *loader, ProbeKindId id, const config_setting_t 
     if (probe->kind->place == PLACE_FILE)
         probe->fingerprint =
             hash_text(probe->fingerprint, g_time_zone_get_identifier(probe->timezone));
+    probe->access.key_file = secret_key_file(probe->access.key_file);
     list_files(loader, &probe->access);
     return probe;
 }

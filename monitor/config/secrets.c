@@ -2,6 +2,8 @@
 #include "monitor/config/loader.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/redact.h"
 #include "base/url.h"
@@ -64,6 +66,27 @@ const char *secret_from_file(Loader *loader, const config_setting_t *node, const
     return secret;
 }
 
+const char *secret_key_file(const char *path)
+{
+    /* They are kept as long as the process lives, which may load its config many times. */
+    static GHashTable *copies;
+    if (!path || !g_str_has_prefix(path, SYSTEM_FOLDER "secrets/"))
+        return path;
+    if (!copies)
+        copies = g_hash_table_new(g_str_hash, g_str_equal);
+    if (g_hash_table_contains(copies, path))
+        return g_hash_table_lookup(copies, path);
+
+    g_autofree char *credential = find_credential(path + strlen(SYSTEM_FOLDER));
+    g_autofree char *key = read_text_file(credential ? credential : path, LARGEST_SECRET, NULL);
+    int copy = key ? memfd_create("key", MFD_CLOEXEC) : -1;
+    if (copy < 0 || write(copy, key, strlen(key)) < 0)
+        return path;
+    char *name = g_strdup_printf("/proc/self/fd/%d", copy);
+    g_hash_table_insert(copies, g_strdup(path), name);
+    return name;
+}
+
 const char *secret_from_environment(Loader *loader, const config_setting_t *node, const char *name)
 {
     g_autofree char *value = g_strdup(g_getenv(name));
@@ -88,7 +111,8 @@ void remember_url(const char *url, bool whole)
     /* On the web, a name with no password is a token. */
     if (colon && colon[1])
         redact_remember(colon + 1);
-    else if (!g_str_has_prefix(url, "sftp://"))
+    else if (parts.login != url && !g_str_has_prefix(url, "sftp://") &&
+             !g_str_has_prefix(url, "ssh://"))
         redact_remember(login);
 
     if (whole)

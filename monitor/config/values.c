@@ -53,11 +53,10 @@ static bool parse_location(Loader *loader, const char *text, const char **out)
     size_t first = strcspn(text, "/");
     const char *at = memchr(text, '@', first), *colon = memchr(text, ':', first);
     bool has_scheme = strstr(text, "://"), is_ssh = at && colon && at < colon;
-    if (has_scheme)
+    if (has_scheme || is_ssh)
         remember_url(text, text == loader->hidden);
     /* A URL that lacks its scheme would be shown as a path, with its secrets. */
-    else if (!is_ssh && *text != '/' &&
-             ((at && colon) || strchr(text, '?') || text == loader->hidden))
+    else if (*text != '/' && ((at && colon) || strchr(text, '?') || text == loader->hidden))
         return source_kind_check(loader->place, "://", loader->error);
     *out = has_scheme || is_ssh ? text : absolute_path(loader, text);
     return source_kind_check(loader->place, *out, loader->error);

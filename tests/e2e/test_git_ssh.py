@@ -81,6 +81,18 @@ class Sessions(OverSsh):
         self.wrap_ssh(f"words[:0] = ['-p', '{self.sshd.port}']")
         self.assert_reads([at(1, 5)], "git", f"{self.sshd.user}@127.0.0.1:{self.repo.path}")
 
+    def test_a_short_address_that_is_a_secret_is_not_shown(self):
+        self.wrap_ssh(f"words[:0] = ['-p', '{self.sshd.port}']")
+        self.env["PLACE"] = f"{self.sshd.user}@127.0.0.1:/no/such-4711-place"
+        self.watch(agent={"git": {"url_env": "PLACE"}})
+        said = self.tick(at(1, 30)) + self.noshow("status").stdout
+        self.assertIn("127.0.0.1:…: the server says", said)
+        self.assertNotIn("4711", said)
+
+    def test_the_login_is_no_secret(self):
+        self.repo.commit(at(2), f"Work as {self.sshd.user}")
+        self.assertEqual(self.read("git", self.url)[-1]["text"], f"Work as {self.sshd.user}")
+
     def test_an_account_that_has_only_gits_shell(self):
         url = self.server_that_runs('git-shell -c "$SSH_ORIGINAL_COMMAND"')
         self.assert_reads([at(1, 5)], "git", url)
