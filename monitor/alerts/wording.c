@@ -74,7 +74,9 @@ static char *summary_of(const WordingContext *context, const Notice *notice)
     return wording_headline(job, incident);
 }
 
-static void append_sighting(GString *line, const Job *job, const Observation *seen, Time now)
+/* Leaves out what has been `said` already. */
+static void append_sighting(GString *line, const Job *job, const Observation *seen,
+                            const char *said, Time now)
 {
     const Sighting *sighting = &seen->what;
     if (sighting->day_end)
@@ -82,9 +84,9 @@ static void append_sighting(GString *line, const Job *job, const Observation *se
     else
         g_string_append_printf(line, "%s (%s)", time_local(sighting->time, job->timezone).text,
                                time_ago(MIN(sighting->time, now), now).text);
-    if (sighting->file)
+    if (sighting->file && !strstr(said, sighting->file))
         g_string_append_printf(line, " in %s", sighting->file);
-    if (sighting->text && *sighting->text) {
+    if (sighting->text && !strstr(said, sighting->text)) {
         g_autoptr(GString) quote = g_string_new(sighting->text);
         text_shorten(quote, QUOTE_LENGTH);
         g_string_append_printf(line, ": “%s”", quote->str);
@@ -93,7 +95,7 @@ static void append_sighting(GString *line, const Job *job, const Observation *se
 
 /* "git: last commit Thu 1 Oct 07:30 EDT (5 h ago): “…”", or why the probe cannot be read. */
 static char *probe_in_words(const Job *job, const ProbeRecord *record, const Observation *last,
-                            Time now)
+                            const char *said, Time now)
 {
     GString *line = g_string_new(record->probe->name);
     if (record->error) {
@@ -102,7 +104,7 @@ static char *probe_in_words(const Job *job, const ProbeRecord *record, const Obs
                                record->error);
     } else if (last) {
         g_string_append_printf(line, ": last %s ", record->probe->kind->noun);
-        append_sighting(line, job, last, now);
+        append_sighting(line, job, last, said, now);
     } else {
         g_string_append_printf(line,
                                record->read_at ? ": no %s seen yet" : ": not read for any %s yet",
@@ -127,8 +129,8 @@ static void append_probes(GString *details, const WordingContext *context)
     for (guint id = 0; id < window->probe_count; id++) {
         if (!window->probes[id].probe)
             continue;
-        g_autofree char *line =
-            probe_in_words(window->job, &window->probes[id], context->last_seen[id], context->now);
+        g_autofree char *line = probe_in_words(window->job, &window->probes[id],
+                                               context->last_seen[id], details->str, context->now);
         g_string_append_printf(details, "%s\n", line);
     }
 }
@@ -245,7 +247,7 @@ static void describe_cure(GString *details, const WordingContext *context, const
     }
     g_string_append_printf(details, "%s: %s ", window_probe_name(context->window, proof->probe),
                            proof->kind->noun);
-    append_sighting(details, job, proof, context->now);
+    append_sighting(details, job, proof, "", context->now);
     g_string_append_c(details, '\n');
 }
 
