@@ -2,8 +2,8 @@
 #include "monitor/config/loader.h"
 
 #include "base/spelling.h"
+#include "monitor/config/kinds.h"
 #include "monitor/config/tables.h"
-#include "monitor/judge/states.h"
 
 const Setting notifier_settings[] = {
     SETTING(Notifier, name, SETTING_TEXT),

@@ -7,13 +7,6 @@ const char *const state_names[SLOT_STATE_COUNT + 1] = {
     [SLOT_FAILED] = "failed",   [SLOT_STUCK] = "stuck",     [SLOT_LOOPING] = "looping",
 };
 
-const char *const kind_names[KIND_COUNT + 1] = {
-    [KIND_MISSING] = "missing", [KIND_PARTIAL] = "partial", [KIND_FAILED] = "failed",
-    [KIND_STUCK] = "stuck",     [KIND_LOOPING] = "looping", [KIND_STOPPED] = "stopped",
-    [KIND_RETRIES] = "retries", [KIND_BLIND] = "blind",     [KIND_WATCHER] = "watcher",
-    [KIND_UNUSUAL] = "unusual",
-};
-
 Kind state_kind(SlotState state)
 {
     switch (state) {

@@ -1,7 +1,9 @@
-/* The states of a slot and the kinds of incident. The values of both are stored. */
+/* The states of a slot. Their values are stored. */
 #pragma once
 
 #include <stdbool.h>
+
+#include "monitor/config/kinds.h"
 
 typedef enum {
     SLOT_PENDING,
@@ -19,26 +21,8 @@ typedef enum {
     SLOT_STATE_COUNT,
 } SlotState;
 
-typedef enum {
-    KIND_MISSING,
-    KIND_PARTIAL,
-    KIND_FAILED,
-    KIND_STUCK,
-    KIND_LOOPING,
-    KIND_STOPPED,
-    KIND_RETRIES,
-    KIND_BLIND, /* this and the next are no problems of slots */
-    KIND_WATCHER,
-    KIND_UNUSUAL,
-    KIND_COUNT,
-} Kind;
-
-typedef unsigned KindSet;
-#define KIND_BIT(kind) ((KindSet)1 << (kind))
-
-/* Both end in NULL. */
+/* Ends in NULL. */
 extern const char *const state_names[SLOT_STATE_COUNT + 1];
-extern const char *const kind_names[KIND_COUNT + 1];
 
 /* The kind of incident that a state opens, or KIND_COUNT. */
 Kind state_kind(SlotState state);
