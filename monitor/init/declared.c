@@ -59,7 +59,7 @@ static GTimeZone *zone_named(const char *name, GTimeZone *otherwise)
 static bool is_expression(const char *line)
 {
     g_autoptr(Schedule) schedule = schedule_new(zone_utc());
-    return line && schedule_add(schedule, line, NULL);
+    return line && !strchr(line, '\n') && schedule_add(schedule, line, NULL);
 }
 
 static void declare(GArray *list, Declared entry)

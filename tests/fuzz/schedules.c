@@ -37,12 +37,12 @@ static void read_expressions(const char *text, GTimeZone *zone)
 
 static void read_declarations(const char *path, const char *text, GTimeZone *zone)
 {
-    g_autoptr(GPtrArray) list = declared_list_new();
-    declared_read(list, path, text);
+    const GArray *list = declared_read(&path, &text, 1);
     for (guint i = 0; i < list->len; i++) {
-        const Declared *declared = list->pdata[i];
+        const Declared *declared = &g_array_index(list, Declared, i);
         g_autoptr(Schedule) schedule = schedule_new(zone);
-        for (char **line = declared->lines; *line; line++)
+        g_auto(GStrv) lines = g_strsplit(declared->lines ? declared->lines : "", "\n", 0);
+        for (char **line = lines; *line; line++)
             g_assert_true(schedule_add(schedule, *line, NULL));
     }
 }
