@@ -76,12 +76,17 @@ static Cost append_usage(GString *details, const GArray *runs)
         refused += usage->denials > 0;
     }
     Seconds usual = median_of(durations, timed);
-    if (timed)
+    if (timed && usual == durations[timed - 1])
+        g_string_append_printf(details, "%s took %s.\n", timed > 1 ? "Runs" : "The run",
+                               duration_text(usual).text);
+    else if (timed)
         g_string_append_printf(details, "Runs took %s as a rule, and %s at most.\n",
                                duration_text(usual).text, duration_text(durations[timed - 1]).text);
-    if (cost)
-        g_string_append_printf(details, "They cost %s in all, and %s at most.\n",
+    if (cost > dearest)
+        g_string_append_printf(details, "The cost was %s in all, and %s for the dearest.\n",
                                cost_text(cost).text, cost_text(dearest).text);
+    else if (cost)
+        g_string_append_printf(details, "The cost was %s.\n", cost_text(cost).text);
     if (denials)
         g_string_append_printf(details, "%d permission%s refused in %u run%s.\n", (int)denials,
                                plural(denials), refused, plural(refused));

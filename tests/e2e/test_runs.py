@@ -39,8 +39,8 @@ class Runs(Watcher):
     def test_explain_and_the_digest_give_duration_and_cost(self):
         self.assertIn("12 min, $0.62, 4810 tokens", self.noshow("explain", "shop", iso(at(1))))
         (digest,) = self.tick(at(3))
-        self.assertIn("Runs took 12 min", digest["text"])
-        self.assertIn("$0.62 in all", digest["text"])
+        self.assertIn("The run took 12 min", digest["text"])
+        self.assertIn("The cost was $0.62", digest["text"])
 
     def test_a_cost_must_be_dollars(self):
         for wrong in ("cheap", "0", "-1", "1,50", "nan"):
