@@ -39,6 +39,7 @@ struct FileIndex {
     IndexSummary summary;
     const Row *rows;
     size_t count;
+    guint *starts;    /* for each bucket_of() and one more: its first row */
     bool *kept;       /* for each row */
     GHashTable *held; /* of Held, by name: the open records, and those that were written */
     size_t unseen;    /* rows and open records that have not been asked for */
@@ -125,6 +126,24 @@ static FileRecord decode_open(const OpenRow *row, const char *extras)
     return record;
 }
 
+/* Names are hashes, so each bucket has about two rows. Bisecting all of 100,000 rows would cost as
+ * much as listing their folder. */
+static size_t bucket_of(const FileIndex *index, uint64_t name)
+{
+    return (name >> 32) * (index->count / 2 + 1) >> 32;
+}
+
+static void find_starts(FileIndex *index)
+{
+    size_t buckets = bucket_of(index, UINT64_MAX) + 1;
+    index->starts = g_new(guint, buckets + 1);
+    for (guint bucket = 0, row = 0; bucket <= buckets; bucket++) {
+        while (row < index->count && bucket_of(index, index->rows[row].name) < bucket)
+            row++;
+        index->starts[bucket] = row;
+    }
+}
+
 FileIndex *file_index_decode(GBytes *memory)
 {
     FileIndex *index = g_new0(FileIndex, 1);
@@ -137,6 +156,7 @@ FileIndex *file_index_decode(GBytes *memory)
     index->summary = summary_in(index->value);
     index->rows = array_at(index->value, 1, &index->count, sizeof(Row));
     index->kept = g_new0(bool, index->count);
+    find_starts(index);
 
     size_t count, size;
     const OpenRow *open = array_at(index->value, 2, &count, sizeof *open);
@@ -157,6 +177,7 @@ void file_index_free(FileIndex *index)
     g_clear_pointer(&index->value, g_variant_unref);
     g_bytes_unref(index->memory);
     g_free(index->kept);
+    g_free(index->starts);
     g_free(index);
 }
 
@@ -183,8 +204,10 @@ static int by_name(const void *left, const void *right)
 
 static const Row *find_row(const FileIndex *index, uint64_t name)
 {
-    return index->count ? bsearch(&(Row){name}, index->rows, index->count, sizeof(Row), by_name)
-                        : NULL;
+    if (!index->count)
+        return NULL;
+    const guint *start = &index->starts[bucket_of(index, name)];
+    return bsearch(&(Row){name}, index->rows + start[0], start[1] - start[0], sizeof(Row), by_name);
 }
 
 bool file_index_recall(FileIndex *index, uint64_t name, FileRecord *record)

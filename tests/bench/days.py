@@ -16,10 +16,10 @@ TICKS = DAY // MINUTE
 PEER_ROUNDS = 40
 
 
-def plan_day(jobs: int) -> tuple[dict[int, dict[int, str]], dict[str, int]]:
+def plan_day(jobs: int, has_faults: bool) -> tuple[dict[int, dict[int, str]], dict[str, int]]:
     """What each agent writes at each minute, and when each fault is there for a peer to see.
 
-    A run takes ten minutes. One agent in ten skips its second run, and another fails it.
+    A run takes ten minutes. With faults, one agent in ten skips its second run and another fails it.
     """
     writes: dict[int, dict[int, str]] = defaultdict(dict)
     faults = {}
@@ -27,7 +27,7 @@ def plan_day(jobs: int) -> tuple[dict[int, dict[int, str]], dict[str, int]]:
         first = START + job % 5 * HOUR + job % 60 * MINUTE
         writes[START][job] = state_file(first - 6 * HOUR, first - 6 * HOUR + 10 * MINUTE)
         for run, slot in enumerate(range(first, START + DAY, 6 * HOUR)):
-            skips, fails = run == 1 and job % 10 == 0, run == 1 and job % 10 == 1
+            skips, fails = (has_faults and run == 1 and job % 10 == fault for fault in (0, 1))
             end = slot + 10 * MINUTE
             if skips or fails:
                 faults[f"job{job}"] = slot + GRACE if skips else end
@@ -38,10 +38,10 @@ def plan_day(jobs: int) -> tuple[dict[int, dict[int, str]], dict[str, int]]:
 
 
 def play_day(
-    bench: Bench, nginx: Any, origins: Sequence[str], ca_file: Path | None = None
+    bench: Bench, nginx: Any, origins: Sequence[str], ca_file: Path | None, has_faults: bool
 ) -> tuple[float, dict[str, int]]:
     """Returns the CPU time of all ticks, and how many minutes each fault's alert was late."""
-    writes, faults = plan_day(len(origins))
+    writes, faults = plan_day(len(origins), has_faults)
     hook = bench.enter_context(servers.Scripted(lambda request: request.reply(200)))
     settings = (
         f'schedule = "{job % 60} {job % 5}-23/6 * * *"; grace = "{GRACE}s";'
@@ -67,7 +67,7 @@ def play_day(
 def requests(bench: Bench) -> None:
     """the requests of a day of 100 jobs at four runs each, 20 of which go wrong once"""
     jobs, nginx = 100, bench.nginx()
-    _, delays = play_day(bench, nginx, [nginx.url] * jobs)
+    _, delays = play_day(bench, nginx, [nginx.url] * jobs, None, has_faults=True)
     asked = [f"job{request['path'].strip('/.json')}" for request in nginx.requests()]
     for title, number, made in (
         ("requests", jobs, len(asked)),
@@ -80,7 +80,8 @@ def requests(bench: Bench) -> None:
 def ten_jobs(bench: Bench) -> None:
     """a day of ten such jobs on ten hosts over TLS; the peers' CPU is scaled from 40 polls"""
     nginx, origins, ca_file = bench.hosts(10, tls=True)
-    cpu, _ = play_day(bench, nginx, origins, ca_file)
+    days = {"all is well": False, "two go wrong for six hours": True}
+    cpu = {day: play_day(bench, nginx, origins, ca_file, days[day])[0] for day in days}
     urls = [f"{origin}/{job}.json" for job, origin in enumerate(origins)]
     checks = {
         "Monit": Monit(bench, urls, ca_file).check,
@@ -90,4 +91,5 @@ def ten_jobs(bench: Bench) -> None:
         name: sum(check().cpu for _ in range(PEER_ROUNDS)) * TICKS / PEER_ROUNDS
         for name, check in checks.items()
     }
-    show("CPU", seconds, cpu, polling)
+    for day in days:
+        show(f"CPU, {day}", seconds, cpu[day], polling)
