@@ -180,7 +180,7 @@ typedef struct {
     ListMarks list;
     const char *form; /* of its pattern, around the marks; NULL if it is a list */
     bool with_author;
-    double cost; /* in slots: what it must gain to be preferred to the first */
+    double cost; /* what it must gain to be preferred to the simplest */
     const char *reason;
     bool (*applies)(const Commits *commits); /* or NULL */
 } Filter;
@@ -243,6 +243,8 @@ static const Filter filters[] = {
 };
 
 #define AUTHOR_FILTER (&filters[0])
+#define COST_OF_FAULT 2.0 /* a run that it misses, or a slot that the dead job would have filled   \
+                           */
 #define COST_OF_FURTHER_MARK 0.5 /* it shows that the runs vary, and more forms are to come */
 
 /* Returns the number of marks. */
@@ -335,7 +337,8 @@ void choose_filters(const Sources *sources, Proposal *job)
     bool is_scripted = declared->declared && declared->declared->is_workflow &&
                        !strstr(declared->declared->text, "prompt:") &&
                        (declared->tie >= TIE_SUBJECT || !is_worded_freely(own));
-    int attainable = replay(sources, job, NULL, OWN_COMMITS).runs, hidden = 0;
+    Replay perfect = replay(sources, job, NULL, OWN_COMMITS);
+    int hidden = 0;
     Guesses *best = guesses_new();
     double least = G_MAXDOUBLE;
     for (const Filter *filter = filters; filter < filters + G_N_ELEMENTS(filters); filter++) {
@@ -348,25 +351,30 @@ void choose_filters(const Sources *sources, Proposal *job)
             continue;
         cost += (marks - 1) * COST_OF_FURTHER_MARK;
         guesses_take(tried, sources->overrides, PROBE_GIT);
-        cost += MAX(attainable - replay(sources, job, tried, ALL_COMMITS).runs, 0);
+        Replay alive = replay(sources, job, tried, ALL_COMMITS);
+        /* A wording that was once used may come again, so old misses count too. */
+        cost += MAX(COST_OF_FAULT * (perfect.recent_runs - alive.recent_runs), 0) +
+                MAX(alive.alarms - perfect.alarms, 0) / 2.0 +
+                MAX(alive.recent_late - perfect.recent_late, 0);
         if (cost >= least)
             continue;
         /* A commit that comes after the deadline ends the alarm, but does not prevent it. */
-        Replay dead = replay(sources, job, tried, OTHERS_COMMITS);
-        cost += dead.runs - 0.75 * dead.states[SLOT_LATE];
+        Guesses *after = keep(g_array_copy(tried));
+        guesses_set(after, IN_JOB, "grace", phrase("%ds", (int)MAX(perfect.grace, MINUTE)), NULL);
+        Replay dead = replay(sources, job, after, OTHERS_COMMITS);
+        cost += COST_OF_FAULT * (dead.recent_runs - 0.8 * dead.recent_late);
         if (cost < least) {
             least = cost;
             hidden = dead.runs - dead.states[SLOT_LATE];
-            g_array_set_size(best, 0);
-            guesses_take(best, tried, IN_ANY);
+            best = tried;
         }
     }
     guesses_take(job->guesses, best, IN_ANY);
     set_side_settings(sources, job, own);
-    if (10 * hidden > attainable)
+    if (10 * hidden > perfect.runs)
         job->notes = list_add(
             job->notes,
             phrase(
                 "Other commits pass its filters, and would have hidden its death %d times in %d runs. Give its subjects an opening of their own.",
-                hidden, attainable));
+                hidden, perfect.runs));
 }

@@ -230,5 +230,10 @@ Timetable timetable_inferred(const Clues *clues, const Traces *traces, const Tra
     Timetable changed = infer_in(zone, traces, &week), old = best;
     if (old.lines)
         timetable_measure(&old, traces, &week);
-    return changed.likeness >= 0.9 && merit_of(&changed) > 1.2 * merit_of(&old) ? changed : best;
+    /* Two lost runs would pass for a weekend. */
+    bool has_new_days_off =
+        changed.lines && has_days_off(&changed) && !(best.lines && has_days_off(&best));
+    return changed.likeness >= 0.9 && !has_new_days_off && merit_of(&changed) > 1.2 * merit_of(&old)
+               ? changed
+               : best;
 }

@@ -75,6 +75,8 @@ static void read_evidence(const Tick *tick, const ReadOrder *orders, size_t coun
 static void count_rows(Replay *result, const GPtrArray *slots, const Traces *runs)
 {
     SlotState before = SLOT_OK;
+    const Slot *last = slots->len ? slots->pdata[slots->len - 1] : NULL;
+    result->grace = last && last->ordinal == ROW_SLOT ? last->deadline - last->time : HOUR;
     for (guint i = 0; i < slots->len; i++) {
         const Slot *slot = slots->pdata[i];
         SlotState state = slot->verdict.state;
@@ -85,11 +87,14 @@ static void count_rows(Replay *result, const GPtrArray *slots, const Traces *run
         result->runs += is_run;
         result->alarms += state_kind(state) != KIND_COUNT;
         result->lapses += begins_lapse;
-        result->recent_runs += is_run * (state == SLOT_LATE ? 0.5 : 1) * recency(runs, slot->time);
+        result->recent_runs += is_run * recency(runs, slot->time);
+        result->recent_late += (state == SLOT_LATE) * recency(runs, slot->time);
         result->recent_lapses += begins_lapse * recency(runs, slot->time);
-        if (state == SLOT_LATE)
-            result->longest_delay =
-                MAX(result->longest_delay, slot->verdict.first_seen - slot->time);
+        Seconds delay = slot->verdict.first_seen - slot->time;
+        if (is_run && delay > result->grace && delay <= LONGEST_USUAL_DELAY) {
+            result->tardy++;
+            result->tardiness = MAX(result->tardiness, delay);
+        }
         before = state;
     }
 }

@@ -4,6 +4,8 @@
 #include "monitor/init/proposal.h"
 #include "monitor/judge/states.h"
 
+#define LONGEST_USUAL_DELAY (6 * HOUR + 20 * MINUTE) /* a later run was started by hand */
+
 typedef enum {
     OWN_COMMITS,    /* the job's alone, on any branch: what a perfect filter would pass */
     ALL_COMMITS,    /* history as it was */
@@ -15,8 +17,10 @@ typedef struct {
     int states[SLOT_STATE_COUNT];
     int rows, runs, alarms;
     int lapses; /* stretches of missing rows: an outage is one, however long */
-    double recent_runs, recent_lapses; /* weighted by recency() */
-    Seconds longest_delay;
+    double recent_runs, recent_late, recent_lapses; /* weighted by recency() */
+    Seconds grace;                                  /* of the last slot */
+    int tardy;         /* runs that took longer than that, but not than LONGEST_USUAL_DELAY */
+    Seconds tardiness; /* the longest of their delays */
 } Replay;
 
 /* Judges the proposal with `changes` to its settings, which may be NULL. A config that does not

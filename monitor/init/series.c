@@ -319,16 +319,25 @@ static void adopt_all_strays(const GPtrArray *jobs, const Traces *commits)
         adopt_strays(jobs->pdata[i % jobs->len], commits, i < jobs->len);
 }
 
-/* Where the subjects tell nothing, what the commits change may. */
+static bool has_job(const GPtrArray *jobs, const char *author)
+{
+    for (guint i = 0; i < jobs->len; i++)
+        if (main_author(jobs->pdata[i]) == author)
+            return true;
+    return false;
+}
+
+/* Where an author's subjects tell nothing, what the commits change may. */
 static void find_paths(const Search *search, const Traces *commits, GPtrArray *jobs)
 {
     const GPtrArray *groups = group_by(commits, path_if_unowned, 0);
+    const GPtrArray *earlier = keep(g_ptr_array_copy(jobs, NULL, NULL));
     for (guint g = 0; g < groups->len; g++) {
         Traces *group = groups->pdata[g];
         if (group->len < FEWEST_RUNS || traces_last(group) < search->oldest)
             continue;
         Series *series = series_new(search->clues, group, path_if_unowned(trace_at(group, 0), 0));
-        if (is_reliable(series))
+        if (is_reliable(series) && !has_job(earlier, main_author(series)))
             accept_series(jobs, series);
     }
 }
@@ -343,12 +352,12 @@ static void find_authors(const Search *search, const Traces *commits, GPtrArray 
     for (guint g = 0; g < groups->len; g++) {
         Traces *group = groups->pdata[g];
         Series *series = series_new(search->clues, group, trace_at(group, 0)->who);
-        bool is_new = true, is_alive = traces_last(group) >= search->oldest;
-        for (guint i = 0; i < jobs->len; i++)
-            is_new &= main_author(jobs->pdata[i]) != series->title;
+        bool is_new = !has_job(jobs, series->title),
+             is_alive = traces_last(group) >= search->oldest;
         guint weight = is_new * (is_alive ? series->runs->len : 1) * (is_machines(group) ? 10 : 1);
         if (is_alive &&
-            (is_regular(series) || (is_new && is_machines(group) && series->runs->len >= BUSY)))
+            (is_new ? is_regular(series) || (is_machines(group) && series->runs->len >= BUSY)
+                    : is_reliable(series)))
             accept_series(jobs, series);
         else
             busiest = weight > most ? series : busiest;

@@ -43,6 +43,11 @@ const Schedule *timetable_schedule(const Timetable *timetable);
 /* The slot to which a trace at that time would belong, or TIME_NONE if it comes too long after. */
 Time timetable_slot(const Timetable *timetable, Time time);
 
+static inline bool has_days_off(const Timetable *timetable)
+{
+    return matches("(?m)[^*]$", timetable->lines);
+}
+
 /* Sets the timetable's figures, and returns its likeness. */
 double timetable_measure(Timetable *timetable, const Traces *traces, const Traces *runs);
 

@@ -5,7 +5,6 @@
 
 #define FEWEST_SILENCES 3 /* from which anything is concluded */
 #define SEASON (90 * DAY) /* for which silences are thought typical */
-#define LONGEST_GRACE (6 * HOUR)
 
 /* Rounds up to something that a person would write. */
 static const char *setting_text(Seconds duration)
@@ -30,7 +29,7 @@ static double merit_of(const Replay *result)
 {
     return 3 * result->recent_lapses > result->recent_runs
                ? 0
-               : result->recent_runs - 2 * result->recent_lapses;
+               : result->recent_runs - result->recent_late / 2 - 2 * result->recent_lapses;
 }
 
 static void set_schedule(Guesses *guesses, const Timetable *timetable, const Replay *result)
@@ -118,11 +117,10 @@ static void raise_limits(const Sources *sources, Proposal *job, Replay result)
 {
     static const char *const limits[][2] = {
         {"max_repeats", "none"}, {"max_commits", "200"}, {"max_runs", "20"}, {"max_runtime", "8h"}};
-    int late = result.states[SLOT_LATE];
-    if (late >= 2 && 20 * late > result.runs && result.longest_delay < LONGEST_GRACE)
-        guesses_set(job->guesses, IN_JOB, "grace", setting_text(result.longest_delay * 5 / 4),
+    if (result.tardy >= 2 && 15 * result.tardy > result.runs)
+        guesses_set(job->guesses, IN_JOB, "grace", setting_text(result.tardiness * 5 / 4),
                     phrase("With a learned grace, %d runs would have been late, after up to %s.",
-                           late, duration_text(result.longest_delay).text));
+                           result.tardy, duration_text(result.tardiness).text));
     if (10 * (result.states[SLOT_LOOPING] + result.states[SLOT_STUCK]) <= result.runs + 10)
         return;
 
@@ -155,7 +153,7 @@ void choose_timing(const Sources *sources, Proposal *job)
     Replay inferred = try_timetable(sources, job, &series->inferred);
     bool is_on_change = skips_commits(job, &declared);
     /* Weekdays without a change are the habit of the job's input, and no promise. */
-    bool is_daily = series->inferred.lines && !matches("(?m)[^*]$", series->inferred.lines);
+    bool is_daily = series->inferred.lines && !has_days_off(&series->inferred);
     if (is_on_change && (!is_daily || inferred.lapses > 1))
         inferred = (Replay){0};
 
