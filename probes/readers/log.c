@@ -195,8 +195,9 @@ static void read_entries(Log *log, const Document *document, Reading *reading)
         return;
 
     keep_keys_of_completed_lines(log, &memo, base);
-    reading->covers_from =
-        log->is_tail || memo.is_empty ? TIME_NONE : oldest_time(log, document->now);
+    reading->covers_from = log->is_tail || (memo.is_empty && !log->entries->len)
+                               ? TIME_NONE
+                               : oldest_time(log, document->now);
     memo.is_empty = !log->entries->len;
     memo.is_newest_first = runs_newest_first(log, memo.is_newest_first);
     const Entry *resume =

@@ -7,7 +7,8 @@
 
 typedef struct {
     Time now, first;
-    GArray *closing; /* of FileRecord */
+    Time first_entry; /* like `first`, of the files that are not empty */
+    GArray *closing;  /* of FileRecord */
 } Totals;
 
 bool task_files_needs_names(const TaskFiles *files)
@@ -64,15 +65,18 @@ static void add_up(const FileRecord *record, void *context)
     Totals *totals = context;
     if (record->content)
         totals->first = MIN(totals->first, record->first);
+    if (record->content && record->last >= record->first)
+        totals->first_entry = MIN(totals->first_entry, record->first);
     if (record->open && record->closes_at <= totals->now)
         g_array_append_vals(totals->closing, record, 1);
 }
 
 /* Runs are not overwritten, so what was once covered stays so. A log reaches back as far as the
- * parts that are still there. */
+ * parts that are still there. An empty part may have been filled and rotated since it was read. */
 static Time beginning(const TaskFiles *files, const Totals *totals)
 {
-    Time from = MIN(totals->first, files->task->now);
+    bool has_entries = files->shape == LOG_PARTS && totals->first_entry != NEVER;
+    Time from = MIN(has_entries ? totals->first_entry : totals->first, files->task->now);
     bool lasting = files->shape == RUNS || totals->first == NEVER;
     return lasting && files->last.since ? MIN(from, files->last.since) : from;
 }
@@ -103,7 +107,7 @@ void task_files_finish(TaskFiles *files, const GPtrArray *names, GBytes *note, T
     if (files->unplaced)
         place_unreadable(files, names);
     g_autoptr(GArray) closing = g_array_new(FALSE, FALSE, sizeof(FileRecord));
-    Totals totals = {task->now, NEVER, closing};
+    Totals totals = {task->now, NEVER, NEVER, closing};
     file_index_foreach(files->index, add_up, &totals);
     const char *unreadable = report_file_trouble(files->index, task->reading);
     if (files->deferral ? !files->progressed : unreadable && totals.first == NEVER) {
