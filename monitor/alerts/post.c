@@ -1,6 +1,7 @@
 #include "monitor/alerts/post.h"
 
 #include "monitor/alerts/anchor.h"
+#include "monitor/alerts/holding.h"
 #include "monitor/store/incidents.h"
 #include "monitor/store/outbox.h"
 
@@ -41,23 +42,6 @@ void post_note_told(Incident *incident, const char *notifier)
     g_autofree char *others = incident->audience;
     incident->audience = g_strjoin("\n", notifier, others, NULL);
     incident->changed = true;
-}
-
-/* After one member of a fleet, the same event of the others waits for the next round. Rounds are
- * `pace` apart, and the time of the last or the next is kept as a fact. */
-static Time due_time(const AlertContext *alerting, const Incident *incident, const Posting *posting)
-{
-    const Job *job = posting->job;
-    if (!job || !job->fleet || !job->pace)
-        return TIME_NONE;
-    g_autofree char *name = g_strdup_printf("round %d %d %d %s", incident->kind, posting->event,
-                                            posting->escalates, job->fleet->name);
-    Time now = alerting->now, round = store_fact(alerting->store, name);
-    Time due = round > now + job->pace || now >= round + job->pace ? now
-               : round >= now                                      ? round
-                                                                   : round + job->pace;
-    store_set_fact(alerting->store, name, due);
-    return due;
 }
 
 static void post_to(const AlertContext *alerting, Incident *incident, const Posting *posting,
@@ -121,7 +105,7 @@ void post_event(const AlertContext *alerting, Incident *incident, const Posting 
         incident->uid = g_uuid_string_random();
 
     const Config *config = alerting->config;
-    Time due = due_time(alerting, incident, posting);
+    Time due = holding_due_time(alerting, incident->kind, posting);
     bool anyone = false;
     for (size_t i = 0; i < config->notifier_count; i++)
         anyone |= g_strcmp0(config->notifiers[i].name, posting->except) != 0 &&

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "monitor/alerts/compose.h"
+#include "monitor/alerts/holding.h"
 #include "monitor/alerts/reroute.h"
 #include "monitor/store/incidents.h"
 
@@ -55,18 +56,9 @@ static bool prepare(Batch *batch, const AlertContext *alerting, const GPtrArray 
 {
     const Notifier *notifier = batch->notifier;
     batch->entries = g_ptr_array_new();
-    /* Nothing of an incident overtakes what `pace` holds back of it. */
-    g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < outbox->len; i++) {
-        OutboxEntry *entry = outbox->pdata[i];
-        if (!g_str_equal(entry->notifier, notifier->name))
-            continue;
-        if (entry->incident &&
-            (entry_is_held(entry, alerting->now) || g_hash_table_contains(held, entry->incident)))
-            g_hash_table_add(held, entry->incident);
-        else
-            g_ptr_array_add(batch->entries, entry);
-    }
+    for (guint i = 0; i < outbox->len; i++)
+        if (g_str_equal(((OutboxEntry *)outbox->pdata[i])->notifier, notifier->name))
+            g_ptr_array_add(batch->entries, outbox->pdata[i]);
     batch->waiting = batch->entries->len;
 
     if (notifier->kind->forgets) {
@@ -170,6 +162,7 @@ bool sender_run(Watcher *watcher, TransferLoop *loop, SendFunction send, GPtrArr
     const AlertContext *alerting = watcher->alerting;
     size_t count = alerting->config->notifier_count, ready = 0;
     g_autoptr(GPtrArray) outbox = reroute_outbox(watcher);
+    holding_leave_out(alerting, outbox);
     g_autoptr(GPtrArray) incidents = NULL;
     g_autofree Batch *batches = g_new0(Batch, count);
     g_autofree Delivery *deliveries = g_new0(Delivery, count);

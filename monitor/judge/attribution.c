@@ -68,6 +68,41 @@ static Run *open_run(Builder *builder, const Step *step)
     return run;
 }
 
+/* After a gap in what was read of a log, the run may have ended unseen, and the entry be another's.
+ * The moment between a read and a file's being overwritten is no gap. */
+static bool follows_in_log(const Builder *builder, const Run *run, const Step *step)
+{
+    guint probe = step->observation->probe;
+    if (!is_entry(step) || !run->by[probe].newest)
+        return true;
+    Time read_until =
+        timeline_covered_until(builder->timeline, probe, run->by[probe].newest->what.time);
+    return read_until + CLOCK_TOLERANCE >=
+               MIN(step->at, builder->window->probes[probe].covers_until) ||
+           (builder->job->schedule && is_in_slot_of(builder, run, step->at));
+}
+
+/* Unless the probe that saw it running was still looking, it may have ended long before. */
+static bool is_known_to_go_on(const Builder *builder, const Run *run, const Step *step)
+{
+    if (step->at > run_going_until(run))
+        return false;
+    if (step->at <= run->alive_until)
+        return true;
+    if (run->word->probe == step->observation->probe ||
+        (is_entry(step) && view_of(run, step)->newest))
+        return follows_in_log(builder, run, step);
+    return step->at <=
+           timeline_covered_until(builder->timeline, run->word->probe, run->word->what.time);
+}
+
+static bool is_joinable(const Builder *builder, const Run *run, const Step *step)
+{
+    return !builder->job->schedule &&
+           step->at <= run_joinable_until(run, step->observation->probe) &&
+           follows_in_log(builder, run, step);
+}
+
 /* The latest run of the step's own slot; with no schedule, one that its probe may still join. */
 static Run *latest_run(const Builder *builder, const Step *step)
 {
@@ -79,17 +114,7 @@ static Run *latest_run(const Builder *builder, const Step *step)
     if (!run || builder->job->schedule)
         return run && is_in_slot_of(builder, run, step->at) ? run : NULL;
 
-    bool is_joinable = !view_of(run, step)->newest && step->at <= run_joinable_until(run);
-    return is_joinable || step->at <= run_going_until(run) ? run : NULL;
-}
-
-/* Unless the probe that saw it running was still looking, it may have ended long before. */
-static bool is_known_to_go_on(const Builder *builder, const Run *run, const Step *step)
-{
-    if (step->at <= run->alive_until || run->word->probe == step->observation->probe)
-        return true;
-    return step->at <=
-           timeline_covered_until(builder->timeline, run->word->probe, run->word->what.time);
+    return is_joinable(builder, run, step) || is_known_to_go_on(builder, run, step) ? run : NULL;
 }
 
 static Run *run_in_progress(Builder *builder, const Step *step)
@@ -216,6 +241,8 @@ static Run *run_closed_by(Builder *builder, const Step *step)
 {
     guint probe = step->observation->probe;
     Run *open = latest_open_start(builder, probe), *last = runs_of(builder, step)->last;
+    if (open && !follows_in_log(builder, open, step))
+        return NULL;
     if (open && step->at <= run_limit(open))
         return open;
     if (last && last->ended && last->by[probe].start && step->at <= run_limit(last) &&
@@ -257,6 +284,10 @@ static Run *run_by_time(Builder *builder, const Step *step)
     Run *run = latest && (!going || going->home != latest->home) ? latest : going;
     if (!run && last && step->at <= run_failing_until(last, step->observation->probe))
         run = last;
+    /* Of runs that overlap, the last to end need not be the last to have begun. */
+    if (!run && builder->last_ended && !step->outcome &&
+        is_joinable(builder, builder->last_ended, step))
+        run = builder->last_ended;
     return run ? run : open_run(builder, step);
 }
 

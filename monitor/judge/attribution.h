@@ -21,6 +21,7 @@ typedef struct {
     GPtrArray *going; /* runs that may be in progress, oldest first */
     GPtrArray *begun; /* runs whose start was stated for the instant `begun_at` */
     Time begun_at;
+    Run *last_ended;
     ProbeRuns *probes;
 } Builder;
 

@@ -39,9 +39,7 @@ static Finding examine_view(const JudgeContext *context, const Run *run, const P
 {
     const Job *job = context->job;
     Time until = seen_running_until(context, view), limit = run_limit(run);
-    Time beat = view->newest->what.time, silent_at = run->newest + job->heartbeat_timeout;
-    bool has_heartbeat =
-        observation_form(view->word) == EVIDENCE_VERSIONS && beat > run_began(run) + MINUTE;
+    Time beat = view->newest->what.time, silent_at = run_silent_at(run, view);
     /* A job with no schedule and no limit is a daemon, which may be restarted. */
     bool is_daemon = !job->schedule && limit >= NEVER;
     Time no_events_at = (view->word->beating_since ? view->word->beating_since : view->word_since) +
@@ -50,7 +48,7 @@ static Finding examine_view(const JudgeContext *context, const Run *run, const P
     if (view->word->what.flags & SIGHTING_NO_EVENTS && until > no_events_at)
         return (Finding){SLOT_FAILED, no_events_at,
                          quoting("the agent never began; its file holds only", view->word)};
-    if (has_heartbeat && until > silent_at && silent_at < limit)
+    if (until > silent_at && silent_at < limit)
         return stuck(view, silent_at,
                      g_strdup_printf("its last heartbeat was at %s, and nothing followed for %s",
                                      job_time(context, beat).text,
@@ -81,18 +79,23 @@ static bool is_in_sight(const JudgeContext *context, const Run *run, const Probe
             context->now <= run_limit(run));
 }
 
+/* It went wrong when the first probe says so, or a second one would undo its recovery. */
 static Finding examine_running(const JudgeContext *context, const Run *run)
 {
+    Finding first = {SLOT_RUNNING, NEVER};
     bool in_sight = false;
     for (guint id = 0; id < context->window->probe_count; id++) {
         const ProbeView *view = &run->by[id];
         if (!view->word || view->word->what.outcome != OUTCOME_RUNNING)
             continue;
         Finding finding = examine_view(context, run, view);
-        if (finding.state != SLOT_RUNNING)
-            return finding;
+        bool is_first = finding.state != SLOT_RUNNING && finding.since < first.since;
+        g_free(is_first ? first.reason : finding.reason);
+        first = is_first ? finding : first;
         in_sight |= is_in_sight(context, run, view);
     }
+    if (first.state != SLOT_RUNNING)
+        return first;
     if (in_sight)
         return (Finding){SLOT_RUNNING, run->first};
     return (Finding){

@@ -167,6 +167,14 @@ static void record_judgment(Slot *slot, const Judgment *judgment)
     }
 }
 
+/* `before` is what the row was handed, and `after` what it now hands on. */
+static KindSet renewed_problems(const Slot *slot, const Carry *before, const Carry *after)
+{
+    bool failed = after->failed_at > MAX(before->failed_at, slot->carry.failed_at);
+    bool stuck = after->stuck_at > MAX(before->stuck_at, slot->carry.stuck_at);
+    return (failed ? KIND_BIT(KIND_FAILED) : 0) | (stuck ? KIND_BIT(KIND_STUCK) : 0);
+}
+
 static Time next_look(const Slot *slot, Time now)
 {
     const Verdict *verdict = &slot->verdict;
@@ -234,14 +242,17 @@ Time judge(Window *window, Runs *runs, const Timeline *timeline, Time now)
         Slot *slot = window->slots->pdata[i];
         if (slot->time < window->judged_from)
             continue;
+        const Slot *next = i + 1 < window->slots->len ? window->slots->pdata[i + 1] : NULL;
+        /* The next slot may be of an earlier schedule, and so nearer than the job's would be. */
         if (!slot->deadline)
-            slot->deadline = grace_learned_deadline(job, slot->time, window->delays);
+            slot->deadline = MIN(grace_learned_deadline(job, slot->time, window->delays),
+                                 next && next->ordinal == ROW_SLOT ? next->time : NEVER);
 
         const RowSource *source = g_hash_table_lookup(sources, slot);
+        const Carry handed = carry;
         Judgment judgment = rule_on(&context, source, &carry);
-        Time next_opens =
-            i + 1 < window->slots->len ? ((Slot *)window->slots->pdata[i + 1])->opens : NEVER;
-        Time dated_reach = reach_of_dated_entries(window, &next_entry, next_opens);
+        slot->renewed = renewed_problems(slot, &handed, &carry);
+        Time dated_reach = reach_of_dated_entries(window, &next_entry, next ? next->opens : NEVER);
         carry.reach = MAX(carry.reach, dated_reach);
         record_judgment(slot, &judgment);
         window_carry_on(&carry, window, slot, source->row, judgment.waits_until);

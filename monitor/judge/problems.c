@@ -57,6 +57,8 @@ static bool cures(const Slot *slot, Kind kind)
         return verdict->well_since >= MAX(slot->carry.failed_at, 1);
     case KIND_STUCK:
         return verdict->well_since >= MAX(slot->carry.stuck_at, 1);
+    case KIND_LOOPING:
+    case KIND_RETRIES:
     case KIND_UNUSUAL:
         return verdict->well_since;
     default:
@@ -102,6 +104,18 @@ static void take_in(Tracker *tracker, Slot *slot)
         g_free(incident->untold_reason);
         incident->untold_reason = reason_for_problem(job, slot, kind);
     }
+}
+
+/* A row whose incident is over, or nearly so, is news again if another of its runs goes wrong. */
+static void renew(Tracker *tracker, Slot *slot)
+{
+    const Incident *incident = tracker->open.incident;
+    if (!incident || slot->time < incident->slot) {
+        set_told(slot, tracker->kind, false);
+        return;
+    }
+    tracker_persist(tracker);
+    tracker->open.is_news |= slot->verdict.since > tracker->quiet_until;
 }
 
 /* Returns whether that was the last slot of the open incident. */
@@ -157,6 +171,8 @@ void problems_follow(Tracker *tracker)
         Slot *slot = window->slots->pdata[i];
         if (slot->time < window->judged_from)
             continue;
+        if (is_told(slot, kind) && slot->renewed & KIND_BIT(kind))
+            renew(tracker, slot);
         bool emptied = is_told(slot, kind) && !still_counts(slot, kind) && release(tracker, slot);
         if (slot_has_problem(slot, kind) && !is_told(slot, kind) &&
             is_ripe(tracker, slot, i < last_cure))

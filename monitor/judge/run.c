@@ -5,8 +5,8 @@
 /* With no limit on its runtime, a run claims sightings for this long after it last said that it
  * was going. Otherwise one that died would claim them for ever. */
 #define LONGEST_CLAIM DAY
-/* A run may go on after an error. The lines that it then writes come within this time. */
-#define LONGEST_AFTER_FAILURE HOUR
+/* A run may go on after what looked like its end. Its further lines come within this time. */
+#define LONGEST_AFTERWARDS HOUR
 
 Run *run_new(const Window *window, const Step *opener)
 {
@@ -167,6 +167,13 @@ Time run_limit(const Run *run)
                          : MAX(run_began(run), run->resumed) + run->window->job->max_runtime;
 }
 
+Time run_silent_at(const Run *run, const ProbeView *view)
+{
+    bool has_heartbeat = view->word && observation_form(view->word) == EVIDENCE_VERSIONS &&
+                         view->newest->what.time > run_began(run) + MINUTE;
+    return has_heartbeat ? run->newest + run->window->job->heartbeat_timeout : NEVER;
+}
+
 static bool is_overwritten(const Run *run)
 {
     for (guint id = 0; id < run->window->probe_count; id++)
@@ -192,15 +199,23 @@ Time run_failing_until(const Run *run, guint probe)
         observation_form(view->word) != EVIDENCE_ENTRIES)
         return TIME_NONE;
     if (view->start)
-        return MAX(MIN(run_limit(run), view->word_since + LONGEST_AFTER_FAILURE),
+        return MAX(MIN(run_limit(run), view->word_since + LONGEST_AFTERWARDS),
                    view->word_since + STEP_GAP - 1);
     /* With no start to go by, a later slot's entry is that slot's. */
     return run->window->job->schedule ? TIME_NONE : view->word_since + STEP_GAP - 1;
 }
 
-Time run_joinable_until(const Run *run)
+Time run_joinable_until(const Run *run, guint probe)
 {
-    return run->newest + grace_without_slot(run->window->job);
+    const ProbeView *view = &run->by[probe];
+    if (!view->newest)
+        return run->newest + grace_without_slot(run->window->job);
+    EvidenceForm form = observation_form(view->newest);
+    if (!run->ended || !(form == EVIDENCE_COMMITS || (form == EVIDENCE_ENTRIES && view->start)))
+        return TIME_NONE;
+    /* A last commit or line may follow the end. An end that was only a plain line may be no end. */
+    bool is_plain_end = form == EVIDENCE_ENTRIES && view->word && !view->word->what.outcome;
+    return is_plain_end ? run->newest + LONGEST_AFTERWARDS : run->ended + STEP_GAP;
 }
 
 /* After a plain entry has ended it, the further ones of that log show that it went on. */

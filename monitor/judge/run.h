@@ -56,12 +56,14 @@ int run_retries(const Run *run);
 Time run_began(const Run *run);
 /* Its own deadline, or the end of `max_runtime`; may be after NEVER. */
 Time run_limit(const Run *run);
+/* When this probe's heartbeat will have been gone for too long; NEVER if it has shown none. */
+Time run_silent_at(const Run *run, const ProbeView *view);
 /* The last instant at which it counts as in progress, or TIME_NONE. */
 Time run_going_until(const Run *run);
 /* The last instant at which its log may still add to a failure, or TIME_NONE. */
 Time run_failing_until(const Run *run, guint probe);
-/* With no schedule: the last instant at which a probe that has not shown it may still do so. */
-Time run_joinable_until(const Run *run);
+/* With no schedule: the last instant at which the probe may still add to it, or TIME_NONE. */
+Time run_joinable_until(const Run *run, guint probe);
 
 /* All but its row, its state and its likeness. The link is borrowed. */
 RunRecord run_record(const Run *run);

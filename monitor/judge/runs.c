@@ -29,15 +29,33 @@ static void overwrite(Builder *builder, const Step *step, Run *run)
     g_hash_table_insert(runs->by_file, version->what.file, run);
 }
 
+/* Whether it had neither asked a question nor passed a limit by then. */
+static bool may_be_going(const Run *run, Time time)
+{
+    for (guint id = 0; id < run->window->probe_count; id++)
+        if (time > run_silent_at(run, &run->by[id]))
+            return false;
+    return run_outcome(run) != OUTCOME_BLOCKED && time <= run_limit(run);
+}
+
+static bool has_name(const Run *run)
+{
+    for (guint id = 0; id < run->window->probe_count; id++)
+        if (run->by[id].newest && observation_names_run(run->by[id].newest))
+            return true;
+    return false;
+}
+
 /* A log with no ids cannot tell a restart from a second run, so the slot's other starts end too.
- * One that had hung by then stays hung. */
+ * One that had hung by then stays hung, as does one that another probe knows by name. */
 static void close_starts(Builder *builder, Run *closed, const Step *step)
 {
     closed->has_open_start = false;
     Run *other;
     while (!step->observation->what.run_id &&
            (other = latest_open_start(builder, step->observation->probe)) &&
-           other->home == closed->home && run_began(closed) <= run_limit(other)) {
+           other->home == closed->home && !has_name(other) &&
+           may_be_going(other, run_began(closed))) {
         other->has_open_start = false;
         run_take_word(other, step);
     }
@@ -61,6 +79,7 @@ static void attach(Builder *builder, Step *step, Run *run)
     ProbeRuns *runs = &builder->probes[observation->probe];
     run_take(run, step);
     runs->last = run;
+    builder->last_ended = step->ends_run ? run : builder->last_ended;
     runs->skipped = NULL;
     for (; runs->preamble && runs->preamble->len; g_ptr_array_remove_index_fast(runs->preamble, 0))
         ((Step *)runs->preamble->pdata[0])->run = run;
@@ -167,7 +186,8 @@ static bool is_preamble(const Builder *builder, const Step *step)
     guint probe = step->observation->probe;
     const Run *open = step->precedes_start ? latest_open_start(builder, probe) : NULL;
     bool may_end_it = open && step->at < builder->window->probes[probe].says_ok_since &&
-                      step->at <= run_going_until(open) && is_in_slot_of(builder, open, step->at);
+                      may_be_going(open, step->at) && step->at <= run_going_until(open) &&
+                      is_in_slot_of(builder, open, step->at);
     return step->precedes_start && !may_end_it;
 }
 

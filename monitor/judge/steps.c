@@ -75,6 +75,9 @@ static int compare_steps(const void *left, const void *right)
         return COMPARE(a->at, b->at);
     if (a->is_start != b->is_start)
         return a->is_start ? -1 : 1;
+    /* Which probe was read first must make no difference. */
+    if (a->observation->probe != b->observation->probe)
+        return COMPARE(a->observation->probe, b->observation->probe);
     return COMPARE(a->observation->serial, b->observation->serial);
 }
 

@@ -45,6 +45,21 @@ static bool last_says_unknown_status(const Run *run)
     return false;
 }
 
+/* A commit alone may be no more than the record of a failure, if another probe is there to tell. */
+static bool speaks_for_itself(const Run *run)
+{
+    bool another_should = false;
+    for (guint id = 0; id < run->window->probe_count; id++) {
+        if (run->window->probes[id].kind == PROBE_KIND_COUNT ||
+            probe_kinds[run->window->probes[id].kind]->form == EVIDENCE_COMMITS)
+            continue;
+        if (run->by[id].newest)
+            return true;
+        another_should |= is_required(run->window, id);
+    }
+    return !another_should;
+}
+
 static bool proves_well(const Run *run, const RunRecord *record, const Carry *carry)
 {
     const Job *job = run->window->job;
@@ -52,7 +67,7 @@ static bool proves_well(const Run *run, const RunRecord *record, const Carry *ca
         return !job->schedule && run_limit(run) >= NEVER && !carry->any_success &&
                run->newest >= run_began(run) + DAEMON_UPTIME;
     /* A job that has never stated a success may have only its own word for one. */
-    return record->state == SLOT_OK && record->likeness == LIKENESS_USUAL &&
+    return record->state == SLOT_OK && record->likeness == LIKENESS_USUAL && speaks_for_itself(run) &&
            (record->successes || !carry->any_success || !last_says_unknown_status(run));
 }
 
@@ -225,15 +240,6 @@ static bool has_had_its_say(const RowFacts *facts, guint id)
     bool is_commits = facts->context->window->probes[id].probe->kind->form == EVIDENCE_COMMITS;
     for (const Run *run = facts->row->first_run; run; run = run->next)
         if (run->by[id].newest || (is_commits && run->flags & SIGHTING_NO_WORK))
-            return true;
-    return false;
-}
-
-/* A commit alone may be no more than the record of the failure before it. */
-static bool speaks_for_itself(const Run *run)
-{
-    for (guint id = 0; id < run->window->probe_count; id++)
-        if (run->by[id].newest && observation_form(run->by[id].newest) != EVIDENCE_COMMITS)
             return true;
     return false;
 }

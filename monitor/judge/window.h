@@ -117,6 +117,7 @@ typedef struct {
     char *reason;  /* NULL if the state says it all: see slot_reason() */
     char *unusual; /* what is unusual about one of its runs, or NULL */
     KindSet told;  /* the incidents that have taken this slot in */
+    KindSet renewed; /* the problems that a further run has just added to it; not stored */
     Carry carry;
     uint64_t runs_digest; /* of its stored runs; 0 if it has none */
     GArray *new_runs;     /* of RunRecord: what the store is to put in their place; or NULL */

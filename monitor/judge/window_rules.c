@@ -17,8 +17,8 @@ static Time reach_of_run(const Run *run)
         reach = MAX(reach, run_limit(run));
     for (guint id = 0; id < window->probe_count; id++) {
         reach = MAX(reach, run_failing_until(run, id));
-        if (!window->job->schedule && window->probes[id].probe && !run->by[id].newest)
-            reach = MAX(reach, run_joinable_until(run));
+        if (!window->job->schedule && window->probes[id].probe)
+            reach = MAX(reach, run_joinable_until(run, id));
     }
     return reach;
 }

@@ -1,5 +1,8 @@
 #include "monitor/tick/fleet.h"
 
+#include <string.h>
+
+#include "monitor/alerts/holding.h"
 #include "monitor/judge/intake.h"
 #include "monitor/judge/log_habits.h"
 #include "monitor/judge/plan.h"
@@ -82,10 +85,12 @@ static void hand_out_readings(const Fleet *fleet, JobTick *member, const GPtrArr
                 window->probes[id].probe != member->window.probes[own].probe)
                 continue;
             catch_up(member, &member->window.probes[own], &window->probes[id]);
-            if (job_tick_was_read(fleet->work, id))
-                member->readings[own] =
-                    reading_with_sightings(&fleet->work->readings[id],
-                                           news ? g_array_ref(news->pdata[id]) : sightings_new());
+            if (!job_tick_was_read(fleet->work, id))
+                continue;
+            member->readings[own] = reading_with_sightings(
+                &fleet->work->readings[id], news ? g_array_ref(news->pdata[id]) : sightings_new());
+            reading_narrow_to_member(&member->readings[own],
+                                     member->window.job->name + strlen(window->job->name) + 1);
         }
     }
 }
@@ -197,6 +202,8 @@ guint fleet_finish(JobTick *work, const AlertContext *alerting, bool all, Window
     Fleet fleet = {work, alerting, inspect, news, .overdue_at = NEVER};
     if (!window->record.id)
         store_save_job(alerting->store, window->job->name, &window->record);
+    if (work->stored.judged > alerting->now)
+        holding_forget_rounds(alerting, window->job);
     /* All members are polled at the same tick, or some member would be due at every one. */
     if (!job_tick_is_due(window->job, &work->stored, alerting->now))
         work->next_poll = MIN(work->next_poll, work->stored.wake);

@@ -158,6 +158,14 @@ static int64_t job_id(const Stage *stage)
     return store_find_job(stage->tick.store, stage->config->jobs[0].name).id;
 }
 
+static void add_pause(const Stage *stage, Span pause)
+{
+    store_add_pause(stage->tick.store, JOB, pause);
+    g_autoptr(GPtrArray) members = store_members(stage->tick.store, job_id(stage));
+    for (guint i = 0; i < members->len; i++)
+        store_add_pause(stage->tick.store, members->pdata[i], pause);
+}
+
 static bool direct_at(Stage *stage, Time time, char **words, const char *rest, GError **error)
 {
     Store *store = stage->tick.store;
@@ -171,7 +179,7 @@ static bool direct_at(Stage *stage, Time time, char **words, const char *rest, G
         SwitchChange change = {time, g_str_equal(rest, "on")};
         g_array_append_val(stage->sources[PROBE_GIT].switches, change);
     } else if (g_str_equal(words[0], "pause")) {
-        store_add_pause(store, JOB, (Span){time, play_time(rest)});
+        add_pause(stage, (Span){time, play_time(rest)});
     } else if (g_str_equal(words[0], "resume")) {
         store_end_pause(store, JOB, time);
     } else if (g_str_equal(words[0], "rotate")) {
@@ -222,8 +230,7 @@ static void acknowledge(const Stage *stage)
     for (guint i = 0; i < incidents->len; i++) {
         JobIncident *item = incidents->pdata[i];
         item->incident.acked = true;
-        store_save_incident(stage->tick.store, item->job ? job_id(stage) : WATCHER_ID,
-                            &item->incident);
+        store_save_incident(stage->tick.store, item->job_id, &item->incident);
     }
 }
 
