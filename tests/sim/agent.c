@@ -2,286 +2,226 @@
 
 #include <string.h>
 
-#include "base/hash.h"
+/* No run starts earlier than this before its slot. */
+#define EARLIEST_START MINUTE
 
-#define LIE (500 * DAY)
-#define RESTARTS 7
-#define RETRIES 4
+const char *const behaviour_names[BEHAVIOUR_COUNT] = {
+    "succeeds", "stays away",  "fails",             "hangs",       "asks",     "loops",
+    "retries",  "has no work", "forgets to commit", "pushes late", "misdates", "is stopped",
+};
 
-typedef struct {
-    Agent *agent;
-    GRand *dice;
-    Deed *deed;
-    Seconds length;
-    Time published; /* for a run that pushes late, when its evidence shows */
-    Seconds error;  /* of its clock */
-} Performance;
-
-static void leave(const Performance *run, ProbeKindId id, Time time, uint64_t tree, char *text)
+static bool states_outcomes(const Setup *setup)
 {
-    Trace trace = {MAX(time, run->published), time + run->error, tree, text};
-    if (run->agent->has[id])
-        g_array_append_val(run->agent->traces[id], trace);
-    else
-        g_free(text);
+    return setup->has[PROBE_LOG] || setup->has[PROBE_STATE];
 }
 
-static void write_log(const Performance *run, Time time, const char *words)
+static bool can_show(const Setup *setup, Behaviour behaviour)
 {
-    leave(run, PROBE_LOG, time, 0,
-          g_strdup_printf("- %s %s\n", time_iso(time + run->error).text, words));
-}
-
-static void write_state(const Performance *run, Time time, const char *status, int retries)
-{
-    leave(
-        run, PROBE_STATE, time, 0,
-        g_strdup_printf(
-            "{\"status\": \"%s\", \"started_at\": \"%s\", \"heartbeat\": \"%s\", \"retries\": %d}",
-            status, time_iso(run->deed->start).text, time_iso(time).text, retries));
-}
-
-static void commit(const Performance *run, Time time, uint64_t tree)
-{
-    leave(run, PROBE_GIT, time, tree, g_strdup_printf("Work of %" G_GINT64_FORMAT, time));
-}
-
-static void go_in_circles(const Performance *run)
-{
-    for (int i = 1; i <= RESTARTS; i++) {
-        Time time = run->deed->start + i * run->length / (RESTARTS + 2);
-        write_log(run, time, "started");
-        if (!run->agent->has[PROBE_LOG])
-            commit(run, time, (uint64_t)i % 2);
+    bool has_log = setup->has[PROBE_LOG], has_git = setup->has[PROBE_GIT];
+    switch (behaviour) {
+    case AGENT_FAILS:
+    case AGENT_HANGS:
+    case AGENT_ASKS:
+    case AGENT_RETRIES:
+        return states_outcomes(setup);
+    case AGENT_LOOPS:
+        return setup->is_scheduled && (has_log || has_git);
+    case AGENT_HAS_NO_WORK:
+        return states_outcomes(setup) && !(has_log && setup->log_wording == LOG_NEVER_SAYS_OK);
+    case AGENT_FORGETS_TO_COMMIT:
+        return setup->is_scheduled && has_git && states_outcomes(setup);
+    case AGENT_PUSHES_LATE:
+    case AGENT_MISDATES:
+        return setup->is_scheduled && !setup->has[PROBE_STATE] &&
+               !(has_log && setup->log_files != LOG_KEPT_WHOLE);
+    case AGENT_IS_STOPPED:
+        return !(setup->is_fleet && has_git);
+    default:
+        return true;
     }
 }
 
-static void perform(const Performance *run)
+/* Whether every probe that states outcomes can tell apart runs that overlap. */
+static bool can_overlap(const Setup *setup)
 {
-    const Deed *deed = run->deed;
-    Time end = deed->start + run->length;
-    write_log(run, deed->start, "started");
-    for (Time beat = deed->start; beat < end; beat += 5 * MINUTE)
-        write_state(run, beat, "running", 0);
-    if (deed->act == ACT_HANG)
-        return;
+    return states_outcomes(setup) &&
+           (!setup->has[PROBE_LOG] || setup->log_wording == LOG_HAS_RUN_IDS) &&
+           (!setup->has[PROBE_STATE] || setup->has_run_folders);
+}
 
-    if (deed->act == ACT_LOOP)
-        go_in_circles(run);
-    for (int i = 1; i <= RETRIES && deed->act == ACT_RETRY; i++) {
-        g_autofree char *words = g_strdup_printf("push failed, RETRY=%d", i);
-        write_log(run, deed->start + i * run->length / (RETRIES + 1), words);
+/* Faults come singly and in streaks, some of them long. */
+static Behaviour next_behaviour(GRand *dice, const Setup *setup, Behaviour last, int *streak)
+{
+    if (*streak > 0) {
+        --*streak;
+        return last;
     }
-    write_log(run, end, deed->act == ACT_FAIL ? "Status: FAILED disk full" : "done");
-    write_state(run, end, deed->act == ACT_FAIL ? "failed" : "done",
-                deed->act == ACT_RETRY ? RETRIES : 0);
-    commit(run, end + g_rand_int_range(run->dice, -20, 40), hash_number(0, end));
+    if (!one_in(dice, 5) && last != AGENT_IS_STOPPED)
+        return AGENT_SUCCEEDS;
+
+    /* A kill switch excuses the slots around it too, so those always have a run. */
+    Behaviour next = g_rand_int_range(dice, 0, BEHAVIOUR_COUNT);
+    if (last == AGENT_IS_STOPPED)
+        next = one_in(dice, 2) ? AGENT_FAILS : AGENT_SUCCEEDS;
+    if (!can_show(setup, next) || (next == AGENT_IS_STOPPED && last != AGENT_SUCCEEDS))
+        return AGENT_SUCCEEDS;
+    *streak = one_in(dice, 40) ? g_rand_int_range(dice, 5, 50) : one_in(dice, 3);
+    return next;
 }
 
-static bool can_act(const Agent *agent, Act act)
+static TrueRun add_run(Agent *agent, GRand *dice, TrueRun run)
 {
-    bool tells_outcome = agent->has[PROBE_LOG] || agent->has[PROBE_STATE];
-    if (act == ACT_FAIL || act == ACT_RETRY || act == ACT_HANG)
-        return tells_outcome;
-    if (act == ACT_LOOP)
-        return agent->is_scheduled && (agent->has[PROBE_LOG] || agent->has[PROBE_GIT]);
-    return (act != ACT_PUSH_LATE && act != ACT_LIE) ||
-           (!agent->has[PROBE_STATE] && agent->is_scheduled);
+    Seconds longest = agent->setup->longest_run;
+    run.agent = agent;
+    run.end = run.start + random_seconds(dice, longest / 2, longest);
+    for (ProbeKindId id = 0; id < SIMULATED_PROBES; id++)
+        run.left[id].first_seen = run.left[id].last_seen = NEVER;
+    g_array_append_val(agent->runs, run);
+    return run;
 }
 
-/* What noshow must say of a deed, and by when, worked out from the manual and not from the judge.
- */
-static void foretell(const Performance *run, Seconds period, Act previous)
+static void add_extra_run(Agent *agent, GRand *dice, const TrueRun *first)
 {
-    const Agent *agent = run->agent;
-    Deed *deed = run->deed;
-    Time end = deed->start + run->length;
-    Time deadline = deed->slot + (agent->learns_grace ? 2 * agent->first_period : agent->grace);
-    bool only_state = !agent->has[PROBE_LOG] && (deed->act != ACT_SKIP || !agent->has[PROBE_GIT]);
-    deed->erased_at = only_state && agent->has[PROBE_STATE] && deed->act != ACT_LOOP
-                          ? deed->slot + period - 2 * MINUTE
-                          : NEVER;
-
-    const struct {
-        Kind fault;
-        Time at;
-    } due[ACT_COUNT] = {
-        [ACT_WELL] = {KIND_COUNT},
-        [ACT_PUSH_LATE] = {KIND_COUNT},
-        [ACT_SKIP] = {KIND_MISSING, deadline},
-        [ACT_LIE] = {KIND_MISSING, deadline},
-        [ACT_FAIL] = {KIND_FAILED, end},
-        [ACT_RETRY] = {KIND_RETRIES, end},
-        [ACT_HANG] = {KIND_STUCK, deed->start + agent->max_runtime + 1},
-        /* A slot that looks fine is read only every 15 minutes. */
-        [ACT_LOOP] = {KIND_LOOPING, end + 15 * MINUTE},
-    };
-    deed->fault = due[deed->act].fault;
-    deed->provable_at = due[deed->act].at;
-    if (agent->is_scheduled)
-        return;
-    deed->provable_at =
-        deed->act == ACT_SKIP ? deed->slot + period - 3 * MINUTE : deed->provable_at + 15 * MINUTE;
-    if (deed->act == ACT_SKIP && previous != ACT_WELL)
-        deed->fault = KIND_COUNT;
+    static const Behaviour behaviours[] = {AGENT_SUCCEEDS, AGENT_SUCCEEDS, AGENT_FAILS,
+                                           AGENT_HANGS};
+    const Setup *setup = agent->setup;
+    TrueRun run = {.behaviour = behaviours[g_rand_int_range(dice, 0, G_N_ELEMENTS(behaviours))],
+                   .slot = first->slot,
+                   .is_extra = true};
+    if (!can_show(setup, run.behaviour))
+        run.behaviour = AGENT_SUCCEEDS;
+    Time last_chance = first->slot + setup->period - setup->longest_run - 10 * MINUTE;
+    bool overlaps = true_run_happened(first) && can_overlap(setup) && one_in(dice, 2);
+    run.start = overlaps ? first->start + random_seconds(dice, 20, first->end - first->start)
+                         : first->end + random_seconds(dice, 3 * MINUTE, last_chance - first->end);
+    add_run(agent, dice, run);
 }
 
-static void live(Agent *agent, GRand *dice, Span span, Seconds period)
+static void add_runs(Agent *agent, GRand *dice, Span life)
 {
-    Act previous = ACT_SKIP;
-    for (Time slot = (span.from + period - 1) / period * period; slot < span.until;
-         slot += period) {
-        Deed deed = {slot, slot + g_rand_int_range(dice, -60, (int)agent->first_period / 12)};
-        deed.act = g_rand_int_range(dice, 0, 4) || !agent->deeds->len
-                       ? ACT_WELL
-                       : (Act)g_rand_int_range(dice, 0, ACT_COUNT);
-        deed.act = can_act(agent, deed.act) ? deed.act : ACT_SKIP;
-
-        Performance run = {agent, dice, &deed,
-                           g_rand_int_range(dice, 90, (int)agent->first_period / 6)};
-        run.published = deed.act == ACT_PUSH_LATE
-                            ? slot + g_rand_int_range(dice, (int)period / 2, 3 * (int)period)
-                            : TIME_NONE;
-        run.error = deed.act == ACT_LIE ? LIE : 0;
-        if (deed.act != ACT_SKIP)
-            perform(&run);
-        foretell(&run, period, previous);
-        g_array_append_val(agent->deeds, deed);
-        previous = deed.act;
+    const Setup *setup = agent->setup;
+    Behaviour last = AGENT_SUCCEEDS;
+    int streak = 1;
+    for (Time slot = life.from - life.from % HOUR + HOUR; slot < life.until; slot += HOUR) {
+        if (slot % setup_period(setup, slot))
+            continue;
+        last = next_behaviour(dice, setup, last, &streak);
+        Time start = slot + random_seconds(dice, -EARLIEST_START, setup->period / 12);
+        TrueRun run = add_run(agent, dice, (TrueRun){.behaviour = last, slot, start});
+        if (last <= AGENT_ASKS && one_in(dice, last == AGENT_SUCCEEDS ? 15 : 3))
+            add_extra_run(agent, dice, &run);
     }
 }
 
-static int by_visibility(const void *left, const void *right)
+static void add_pauses(Agent *agent, GRand *dice, Span span)
 {
-    return COMPARE(((const Trace *)left)->visible, ((const Trace *)right)->visible);
-}
-
-static void trace_clear(Trace *trace)
-{
-    g_free(trace->text);
-}
-
-Agent *agent_new(GRand *dice, int number, Span life, Time edit)
-{
-    static const Seconds periods[] = {HOUR, 2 * HOUR, 4 * HOUR, 12 * HOUR};
-    Agent *agent = g_new0(Agent, 1);
-    g_snprintf(agent->name, sizeof agent->name, "agent%d", number);
-    int probes = g_rand_int_range(dice, 1, 8);
-    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++) {
-        agent->has[id] = probes & 1 << id;
-        agent->traces[id] = g_array_new(FALSE, FALSE, sizeof(Trace));
-        g_array_set_clear_func(agent->traces[id], (GDestroyNotify)trace_clear);
+    Seconds period = agent->setup->period;
+    for (Span pause = {.until = span.from};;) {
+        pause.from = pause.until + random_seconds(dice, period, 120 * period);
+        pause.until = pause.from + random_seconds(dice, period / 4, 5 * period);
+        if (pause.from >= span.until)
+            return;
+        g_array_append_val(agent->pauses, pause);
     }
-    agent->is_scheduled = g_rand_int_range(dice, 0, 4);
-    agent->learns_grace = !g_rand_int_range(dice, 0, 4);
-    agent->first_period = periods[g_rand_int_range(dice, 0, G_N_ELEMENTS(periods))];
-    agent->period =
-        edit != NEVER && agent->is_scheduled ? 2 * agent->first_period : agent->first_period;
-    /* A learned grace starts at an hour, which the slowest healthy run must keep to. */
-    agent->learns_grace &= agent->first_period <= 4 * HOUR;
-    agent->grace = agent->first_period / 3;
-    agent->max_runtime = agent->first_period * (g_rand_boolean(dice) ? 1 : 5) / 2;
-    agent->deeds = g_array_new(FALSE, FALSE, sizeof(Deed));
-    agent->log = g_string_new(NULL);
-
-    live(agent, dice, (Span){life.from, MIN(edit, life.until)}, agent->first_period);
-    if (edit < life.until)
-        live(agent, dice, (Span){edit, life.until}, agent->period);
-    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++)
-        g_array_sort(agent->traces[id], by_visibility);
-    return agent;
 }
 
-void agent_free(Agent *agent)
+void agent_init(Agent *agent, GRand *dice, const Setup *setup, int member, Span life,
+                Time watched_from)
 {
-    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++)
-        g_array_unref(agent->traces[id]);
-    g_array_unref(agent->deeds);
-    g_string_free(agent->log, TRUE);
-    g_free(agent);
+    *agent = (Agent){setup, .runs = g_array_new(FALSE, FALSE, sizeof(TrueRun)),
+                     .pauses = g_array_new(FALSE, FALSE, sizeof(Span))};
+    g_snprintf(agent->job, sizeof agent->job, setup->is_fleet ? "%s/member%d" : "%s", setup->name,
+               member);
+    agent->member = setup->is_fleet ? strchr(agent->job, '/') + 1 : NULL;
+    add_runs(agent, dice, life);
+    add_pauses(agent, dice, (Span){MAX(watched_from, life.from + setup->period), life.until});
 }
 
-void agent_describe(const Agent *agent, bool is_edited, GString *config)
+void agent_clear(Agent *agent)
 {
-    int period = (int)(is_edited ? agent->period : agent->first_period);
-    g_string_append_printf(config, "{ name = \"%s\"; backfill = \"300d\"; max_runtime = \"%ds\";",
-                           agent->name, (int)agent->max_runtime);
-    if (!agent->is_scheduled)
-        g_string_append_printf(config, " max_silence = \"%ds\";", period * 3 / 2);
-    else if (period == DAY)
-        g_string_append(config, " schedule = \"@daily\";");
-    else
-        g_string_append_printf(config, " schedule = \"0 */%d * * *\";", (int)(period / HOUR));
-    if (!agent->learns_grace)
-        g_string_append_printf(config, " grace = \"%ds\";", (int)agent->grace);
-    for (ProbeKindId id = 0; id < PROBE_WORKFLOW; id++)
-        if (agent->has[id])
-            g_string_append_printf(config, " %s = { url = \"/%s\"; };", probe_kinds[id]->name,
-                                   agent->name);
-    g_string_append(config, " },\n");
+    g_array_unref(agent->runs);
+    g_array_unref(agent->pauses);
 }
 
-static void show_commits(const GArray *traces, guint first, guint end, const ReadOrder *order)
+guint agent_slot_at(const Agent *agent, Time time)
 {
-    g_autoptr(GPtrArray) by_time = g_ptr_array_new();
-    for (guint i = first; i < end; i++) {
-        const Trace *trace = &g_array_index(traces, Trace, i);
-        guint place = by_time->len;
-        while (place && ((Trace *)by_time->pdata[place - 1])->time > trace->time)
-            place--;
-        g_ptr_array_insert(by_time, (gint)place, (Trace *)trace);
-    }
-    for (guint i = 0; i < by_time->len; i++) {
-        const Trace *trace = by_time->pdata[i];
-        uint64_t key = hash_text(0, trace->text);
-        Sighting sighting = {trace->time,         .retries = RETRIES_UNSTATED,
-                             .key = key,          .gist = key,
-                             .tree = trace->tree, .text = g_strdup(trace->text)};
-        g_array_append_val(order->reading->sightings, sighting);
-    }
-    order->reading->covers_from = order->cursor ? TIME_NONE : order->horizon;
-    order->reading->cursor = g_bytes_new_static("read", 4);
-}
-
-void agent_show(Agent *agent, const ReadOrder *order, ProbeKindId id, Time now, Time watchers_now)
-{
-    const GArray *traces = agent->traces[id];
-    guint first = order->cursor ? agent->shown[id] : 0, end = agent->shown[id];
-    for (; end < traces->len && g_array_index(traces, Trace, end).visible <= now; end++)
-        if (id == PROBE_LOG)
-            g_string_append(agent->log, g_array_index(traces, Trace, end).text);
-    agent->shown[id] = end;
-
-    Reading *reading = order->reading;
-    /* The server's Date bounds what a watcher with a fast clock can claim. */
-    reading->covers_until = MIN(now, watchers_now);
-    reading->changed = end > first || !order->cursor;
-    if (!reading->changed)
-        return;
-    if (id == PROBE_GIT) {
-        show_commits(traces, first, end, order);
-        return;
-    }
-    const char *text = id == PROBE_LOG ? agent->log->str
-                       : end           ? g_array_index(traces, Trace, end - 1).text
-                                       : "{}";
-    Document document = {
-        agent->name,   text,           id == PROBE_LOG ? agent->log->len : strlen(text),
-        watchers_now,  order->horizon, order->cursor,
-        !order->cursor};
-    order->probe->kind->read(order->probe, &document, reading, &reading->error);
-    g_assert_no_error(reading->error);
-}
-
-const Deed *agent_deed_at(const Agent *agent, Time time)
-{
-    guint low = 0, high = agent->deeds->len;
+    guint low = 0, high = agent->runs->len;
     while (low < high) {
         guint middle = (low + high) / 2;
-        if (g_array_index(agent->deeds, Deed, middle).slot - 2 * MINUTE <= time)
+        if (agent_run(agent, middle)->slot - 2 * EARLIEST_START <= time)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? &g_array_index(agent->deeds, Deed, low - 1) : NULL;
+    return low ? low - 1 - agent_run(agent, low - 1)->is_extra : 0;
+}
+
+guint agent_slot_end(const Agent *agent, guint index)
+{
+    return index + 1 + (index + 1 < agent->runs->len && agent_run(agent, index + 1)->is_extra);
+}
+
+const Span *agent_pause_within(const Agent *agent, Span span)
+{
+    const Span *found = NULL;
+    for (guint i = 0; i < agent->pauses->len; i++) {
+        const Span *pause = &g_array_index(agent->pauses, Span, i);
+        if (pause->from > span.until)
+            break;
+        found = pause->until > span.from ? pause : found;
+    }
+    return found;
+}
+
+bool true_run_happened(const TrueRun *run)
+{
+    return run->behaviour != AGENT_STAYS_AWAY && run->behaviour != AGENT_IS_STOPPED;
+}
+
+bool true_run_ended_well(const TrueRun *run)
+{
+    return true_run_happened(run) && run->behaviour != AGENT_FAILS &&
+           run->behaviour != AGENT_HANGS && run->behaviour != AGENT_ASKS;
+}
+
+static Time earliest(const TrueRun *run, size_t member)
+{
+    Time time = NEVER;
+    for (ProbeKindId id = 0; id < SIMULATED_PROBES; id++)
+        if (run->left[id].count)
+            time = MIN(time, G_STRUCT_MEMBER(Time, &run->left[id], member));
+    return time;
+}
+
+Time true_run_first_time(const TrueRun *run)
+{
+    return earliest(run, offsetof(Footprint, first_time));
+}
+
+Time true_run_first_visible(const TrueRun *run)
+{
+    return earliest(run, offsetof(Footprint, first_visible));
+}
+
+Time true_run_first_seen(const TrueRun *run)
+{
+    return earliest(run, offsetof(Footprint, first_seen));
+}
+
+Time true_run_last_time(const TrueRun *run)
+{
+    Time time = TIME_NONE;
+    for (ProbeKindId id = 0; id < SIMULATED_PROBES; id++)
+        time = MAX(time, run->left[id].last_time);
+    return time ? time : NEVER;
+}
+
+bool true_run_was_seen_whole(const TrueRun *run)
+{
+    for (ProbeKindId id = 0; id < SIMULATED_PROBES; id++) {
+        const Footprint *left = &run->left[id];
+        if (left->count && (id == PROBE_STATE ? left->last_seen == NEVER : left->seen < left->count))
+            return false;
+    }
+    return true;
 }

@@ -1,58 +1,77 @@
-/* A made-up agent: what it really did in each slot, and the evidence that this left. */
+/* A made-up agent, and what it really does. Its whole life is drawn in advance. */
 #pragma once
 
-#include "monitor/tick/job_tick.h"
+#include "tests/sim/setup.h"
 
 typedef enum {
-    ACT_WELL,
-    ACT_SKIP,
-    ACT_FAIL,
-    ACT_HANG,
-    ACT_LOOP,
-    ACT_RETRY,
-    ACT_PUSH_LATE, /* runs well, but its evidence shows only after the deadline */
-    ACT_LIE,       /* dates its evidence in the future */
-    ACT_COUNT,
-} Act;
+    AGENT_SUCCEEDS,
+    AGENT_STAYS_AWAY,
+    AGENT_FAILS,
+    AGENT_HANGS,
+    AGENT_ASKS, /* and waits for an answer for ever */
+    AGENT_LOOPS,
+    AGENT_RETRIES,
+    AGENT_HAS_NO_WORK, /* says so, and commits nothing */
+    AGENT_FORGETS_TO_COMMIT,
+    AGENT_PUSHES_LATE, /* runs well, but its evidence shows long after */
+    AGENT_MISDATES,    /* runs well, but dates its evidence in the future */
+    AGENT_IS_STOPPED,  /* by its kill switch */
+    BEHAVIOUR_COUNT,
+} Behaviour;
 
+extern const char *const behaviour_names[BEHAVIOUR_COUNT];
+
+/* What a run leaves for one probe, and how much of that noshow has been shown. */
 typedef struct {
-    Time slot, start;
-    Act act;
-    Kind fault;       /* that the evidence shows; KIND_COUNT for none */
-    Time provable_at; /* from then on */
-    Time erased_at;   /* when the next run overwrites the only evidence; or NEVER */
-    bool is_checked;
-} Deed;
+    int count, seen;
+    Time first_time, last_time;
+    Time first_visible;
+    Time first_seen, last_seen; /* the reads that showed any of it, and the last of it; or NEVER */
+} Footprint;
 
-/* A commit, a line of the log or a version of the state file. */
+typedef struct Agent Agent;
+
+/* A run, or the place of one that did not come. A job with no schedule has slots here too. */
 typedef struct {
-    Time visible, time;
-    uint64_t tree;
-    char *text;
-} Trace;
+    const Agent *agent;
+    Behaviour behaviour;
+    Time slot, start, end;
+    bool is_extra; /* started by hand, or beside the slot's first */
+    Footprint left[SIMULATED_PROBES];
+} TrueRun;
 
-typedef struct {
-    char name[16];
-    bool has[PROBE_WORKFLOW];
-    bool is_scheduled, learns_grace;
-    Seconds period, first_period; /* they differ once the schedule has been edited */
-    Seconds grace, max_runtime;
+struct Agent {
+    const Setup *setup;
+    char job[32];
+    const char *member; /* or NULL */
+    GArray *runs;       /* of TrueRun, by start */
+    GArray *pauses;     /* of Span, in order */
+};
 
-    GArray *deeds;
-    GArray *traces[PROBE_WORKFLOW]; /* in the order in which they become visible */
-    guint shown[PROBE_WORKFLOW];    /* how many of them noshow has been given */
-    GString *log;
-} Agent;
+/* `member` is its number in a fleet. It is paused only after `watched_from`. */
+void agent_init(Agent *agent, GRand *dice, const Setup *setup, int member, Span life,
+                Time watched_from);
+void agent_clear(Agent *agent);
 
-/* Lives its whole life in advance. From `edit` on, if that is not NEVER, it runs half as often. */
-Agent *agent_new(GRand *dice, int number, Span life, Time edit);
-void agent_free(Agent *agent);
+static inline TrueRun *agent_run(const Agent *agent, guint index)
+{
+    return &g_array_index(agent->runs, TrueRun, index);
+}
 
-/* Its group in the config, before or after the edit. */
-void agent_describe(const Agent *agent, bool is_edited, GString *config);
+/* The index of the first run of the slot that holds `time`, or 0 if that is before them all. */
+guint agent_slot_at(const Agent *agent, Time time);
+/* The index after the last run of the slot that has this one. */
+guint agent_slot_end(const Agent *agent, guint index);
 
-/* Answers a read at the true time `now`, through the real readers of logs and state files. */
-void agent_show(Agent *agent, const ReadOrder *order, ProbeKindId id, Time now, Time watchers_now);
+/* The last pause that touches the span, ends included; or NULL. */
+const Span *agent_pause_within(const Agent *agent, Span span);
 
-/* The deed whose slot, or for a job without a schedule whose run, holds `time`; or NULL. */
-const Deed *agent_deed_at(const Agent *agent, Time time);
+bool true_run_happened(const TrueRun *run);
+bool true_run_ended_well(const TrueRun *run);
+/* Over all probes; NEVER if there is none. */
+Time true_run_first_time(const TrueRun *run);
+Time true_run_first_visible(const TrueRun *run);
+Time true_run_first_seen(const TrueRun *run);
+Time true_run_last_time(const TrueRun *run);
+/* Whether noshow has been shown every entry and commit of it, and its last state. */
+bool true_run_was_seen_whole(const TrueRun *run);

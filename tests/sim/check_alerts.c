@@ -1,0 +1,160 @@
+#include "tests/sim/check_alerts.h"
+
+static Subject *subject_named(Scenario *scenario, const char *job)
+{
+    for (int i = 0; i < scenario->subject_count; i++)
+        if (g_str_equal(scenario->subjects[i].agent.job, job))
+            return &scenario->subjects[i];
+    g_error("seed %u: there is no job %s", scenario->seed, job);
+}
+
+static Kind kind_named(const char *name)
+{
+    Kind kind = 0;
+    while (!g_str_equal(kind_names[kind], name))
+        kind++;
+    return kind;
+}
+
+Time latest_telling(const Scenario *scenario, const Subject *subject, Kind kind)
+{
+    const Setup *setup = subject->agent.setup;
+    for (int i = 0; setup->is_fleet && i < scenario->subject_count; i++) {
+        const Subject *member = &scenario->subjects[i];
+        const Heard *heard = &member->heard[kind];
+        if (member->agent.setup == setup && heard->heard_at + setup->pace > scenario->now)
+            return scenario->now + setup->pace;
+    }
+    return scenario->now;
+}
+
+static bool is_clock_right(const Scenario *scenario, Time since)
+{
+    return scenario->clock_right_since <= since;
+}
+
+static void check_fairness(Scenario *scenario, Subject *subject, const Alert *alert, Kind kind)
+{
+    /* What waited, for pace or because a tick died, was worded from what was known before. */
+    const Setup *setup = subject->agent.setup;
+    bool may_have_waited = setup->is_fleet || subject->heard[kind].open;
+    Time seen_by = scenario->delivered_at - (may_have_waited ? setup->pace : 0);
+    if (kind != KIND_BLIND &&
+        !accusation_is_fair(&subject->agent, kind, alert->slot, seen_by, scenario->now))
+        claim_broken(scenario, subject, CLAIM_FAIR, alert->slot, "%s", alert->summary);
+}
+
+static void check_quiet(Scenario *scenario, Subject *subject, const Alert *alert, Kind kind)
+{
+    const Span *pause = agent_pause_within(&subject->agent, (Span){scenario->now, scenario->now});
+    if (pause && pause->from <= scenario->delivered_at && is_clock_right(scenario, pause->from))
+        claim_broken(scenario, subject, CLAIM_QUIET, scenario->now, "paused: %s", alert->summary);
+    /* An ack does not cover a probe that fails later. */
+    if (subject->heard[kind].is_acked && (kind != KIND_BLIND || alert->event == EVENT_REMINDER))
+        claim_broken(scenario, subject, CLAIM_QUIET, scenario->now, "acked: %s", alert->summary);
+}
+
+/* Within one pace, a job's trouble may be told and then found to be flapping. A fleet's may be told
+ * of its first member, and then of the others together. */
+static void check_pace(Scenario *scenario, Subject *subject, const Alert *alert, Kind kind)
+{
+    const Setup *setup = subject->agent.setup;
+    Time from = scenario->now - setup->pace + 1, earlier = TIME_NONE;
+    if (kind == KIND_BLIND || !is_clock_right(scenario, from) || scenario->late_delivery >= from)
+        return;
+    for (int i = 0; i < scenario->subject_count; i++)
+        for (int j = 0; j < 2 && scenario->subjects[i].agent.setup == setup; j++) {
+            Time told = scenario->subjects[i].heard[kind].opened[j];
+            if (told < from || told == scenario->now)
+                continue;
+            if (earlier && told != earlier)
+                claim_broken(scenario, subject, CLAIM_NO_STORM, scenario->now, "%s",
+                             alert->summary);
+            earlier = told;
+        }
+}
+
+static void hear_trouble(Scenario *scenario, Subject *subject, const Alert *alert, Kind kind)
+{
+    Heard *heard = &subject->heard[kind];
+    check_quiet(scenario, subject, alert, kind);
+    heard->heard_at = scenario->now;
+    if (alert->event == EVENT_REMINDER)
+        return;
+    heard->is_acked = false;
+    check_fairness(scenario, subject, alert, kind);
+    check_pace(scenario, subject, alert, kind);
+    if (heard->opened[0] != scenario->now) {
+        heard->opened[1] = heard->opened[0];
+        heard->opened[0] = scenario->now;
+    }
+    if (heard->open)
+        return;
+    heard->open = g_strdup(alert->id);
+    Time since = heard->resolved_at + subject->agent.setup->pace;
+    heard->may_flap = since >= scenario->delivered_at || !is_clock_right(scenario, since) ||
+                      agent_pause_within(&subject->agent, (Span){since, scenario->now});
+}
+
+static void hear_recovery(Scenario *scenario, Subject *subject, Kind kind)
+{
+    Heard *heard = &subject->heard[kind];
+    g_clear_pointer(&heard->open, g_free);
+    heard->resolved_at = scenario->now;
+    heard->is_acked = false;
+}
+
+void check_alert(Scenario *scenario, size_t channel, const Alert *alert)
+{
+    if (!alert->job)
+        return;
+    Subject *subject = subject_named(scenario, alert->job);
+    Kind kind = kind_named(alert->kind);
+    GHashTable *events = scenario->events[channel];
+    bool is_known = !g_hash_table_add(events, g_strdup(alert->id));
+    bool is_new = g_hash_table_add(
+        events, g_strdup_printf("%s %d %s", alert->id, alert->event, alert->summary));
+    if (!is_known && alert->event != EVENT_OPENED)
+        claim_broken(scenario, subject, CLAIM_IN_ORDER, alert->slot, "never opened: %s",
+                     alert->summary);
+    if (channel != RELIABLE_CHANNEL)
+        return;
+
+    scenario->totals->alerts++;
+    g_ptr_array_add(subject->journal,
+                    g_strdup_printf("%s %c%s %s", time_iso(scenario->now).text, "+~-"[alert->event],
+                                    alert -> kind, alert -> summary));
+    const char *open = subject->heard[kind].open;
+    if (open ? !g_str_equal(open, alert->id) : is_known)
+        claim_broken(scenario, subject, CLAIM_IN_ORDER, scenario->now, "not the open one: %s",
+                     alert->summary);
+    if (!is_new && alert->event != EVENT_REMINDER && kind != KIND_BLIND)
+        claim_broken(scenario, subject, CLAIM_IN_ORDER, scenario->now, "again: %s", alert->summary);
+
+    if (alert->event == EVENT_RESOLVED)
+        hear_recovery(scenario, subject, kind);
+    else
+        hear_trouble(scenario, subject, alert, kind);
+}
+
+static gboolean has_prefix(void *event, void *value G_GNUC_UNUSED, void *prefix)
+{
+    return g_str_has_prefix(event, prefix);
+}
+
+void forget_reminders(Scenario *scenario, const char *id)
+{
+    g_autofree char *prefix = g_strdup_printf("%s %d ", id, EVENT_REMINDER);
+    g_hash_table_foreach_remove(scenario->events[RELIABLE_CHANNEL], has_prefix, prefix);
+}
+
+void check_nothing_lost(Scenario *scenario)
+{
+    GHashTableIter each;
+    void *event;
+    g_hash_table_iter_init(&each, scenario->events[RELIABLE_CHANNEL]);
+    while (g_hash_table_iter_next(&each, &event, NULL))
+        if (!g_hash_table_contains(scenario->events[FLAKY_CHANNEL], event))
+            claim_broken(scenario, scenario->subjects, CLAIM_NOTHING_LOST, scenario->now, "%s",
+                         (char *)event);
+}
