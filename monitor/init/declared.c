@@ -66,16 +66,12 @@ static void declare(GArray *list, Declared entry)
 {
     if (!is_expression(entry.lines) || list->len >= MOST_DECLARED)
         return;
-    for (guint i = 0; i < list->len; i++) {
-        Declared *whole = &g_array_index(list, Declared, i), first = *whole;
-        if (!declared_alike(whole, &entry) || whole->zone != entry.zone)
-            continue;
-        whole->lines = list_add(first.lines, entry.lines);
-        if (whole->lines == first.lines)
+    for (Declared *at = (Declared *)list->data; at < (Declared *)list->data + list->len; at++) {
+        if (declared_alike(at, &entry) && at->zone == entry.zone) {
+            at->lines =
+                strlen(at->lines) < LONGEST_LINE / 2 ? list_add(at->lines, entry.lines) : at->lines;
             return;
-        if (!strchr(first.lines, '\n'))
-            g_array_append_val(list, first);
-        break;
+        }
     }
     g_array_append_val(list, entry);
 }

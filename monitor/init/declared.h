@@ -32,7 +32,5 @@ static inline bool declared_alike(const Declared *one, const Declared *other)
 /* Up to `most` of the paths, borrowed: those likeliest to tell how the agent is run. */
 GPtrArray *declared_choose_files(const GPtrArray *paths, guint most);
 
-/* Returns an array of Declared. The texts, one for each path, are valid UTF-8. A job with several
- * expressions is there as a whole, and then once for each: they may be separate jobs, or backups.
- */
+/* Returns an array of Declared. The texts, one for each path, are valid UTF-8. */
 GArray *declared_read(const char *const *paths, const char *const *texts, size_t count);

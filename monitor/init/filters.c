@@ -7,6 +7,7 @@
 #include "monitor/init/paths.h"
 
 #define FAILURE "(?i)^.{0,30}\\b(failed|incomplete|aborted|crashed)\\b"
+#define SHOUTED_FAILURE "(^|[-—:(\\[]) *(FAILED|ABORTED)\\b"
 #define MOST_MARKS 4 /* in one setting */
 #define LONGEST_WAIT_FOR_MERGE (3 * HOUR)
 
@@ -243,11 +244,12 @@ static const Filter filters[] = {
 };
 
 #define AUTHOR_FILTER (&filters[0])
-#define COST_OF_FAULT 2.0 /* a run that it misses, or a slot that the dead job would have filled   \
-                           */
-#define COST_OF_FURTHER_MARK 0.5 /* it shows that the runs vary, and more forms are to come */
+#define COST_OF_FAULT                                                                              \
+    2.0 /* a run that it misses, or a slot that the dead job would have filled                     \
+         */
+#define COST_OF_FRAILTY 0.5
 
-/* Returns the number of marks. */
+/* Returns 0 if there is no such filter, 1 for a firm one, and more the likelier it is to break. */
 static int set_filter(Guesses *guesses, const Filter *filter, const Commits *commits)
 {
     const Traces *others = filter->with_author ? commits->authors_others : commits->others;
@@ -259,7 +261,8 @@ static int set_filter(Guesses *guesses, const Filter *filter, const Commits *com
     guesses_set(guesses, PROBE_GIT, filter->key,
                 filter->form ? pattern_of(marks, filter, wanted) : marks, filter->reason);
     g_auto(GStrv) each = g_strsplit(marks, "\n", 0);
-    return is_inverse ? 1 : (int)g_strv_length(each);
+    /* A verb alone, such as "feat", is as likely to give way to another. */
+    return is_inverse ? 1 : (int)g_strv_length(each) + 2 * is_common_word(marks);
 }
 
 /* Work that is seldom left on another branch is better reported when it is. */
@@ -314,14 +317,15 @@ static void set_side_settings(const Sources *sources, Proposal *job, const Trace
         guesses_set(job->guesses, PROBE_GIT, "stop_file", own ? own : sources->stop_file.value,
                     own ? phrase("A kill switch, by %s.", declared->path)
                         : sources->stop_file.reason);
-    /* Only a template's words can be relied on: a model may as well write "fix failed test". */
     const char *subject = guesses_get(job->guesses, PROBE_GIT, "subject");
-    guint failures = 0;
-    for (guint i = 0; i < commits->len; i++)
-        failures += matches(FAILURE, trace_at(commits, i)->commit->subject);
-    if (!is_worded_freely(commits) && 2 * failures < commits->len &&
-        (failures || (subject && strstr(subject, "{0,30}"))))
-        guesses_set(job->guesses, PROBE_GIT, "failed", FAILURE,
+    bool is_shouted = false, is_stated = subject && strstr(subject, "{0,30}");
+    for (guint i = 0; i < commits->len; i++) {
+        is_shouted |= matches(SHOUTED_FAILURE, trace_at(commits, i)->commit->subject);
+        is_stated |= matches(FAILURE, trace_at(commits, i)->commit->subject);
+    }
+    /* Only a template's words can be relied on: a model may as well write "fix failed test". */
+    if (is_shouted || (is_stated && !is_worded_freely(commits)))
+        guesses_set(job->guesses, PROBE_GIT, "failed", is_shouted ? SHOUTED_FAILURE : FAILURE,
                     "A commit that records a failure is no good run.");
 }
 
@@ -344,12 +348,12 @@ void choose_filters(const Sources *sources, Proposal *job)
     for (const Filter *filter = filters; filter < filters + G_N_ELEMENTS(filters); filter++) {
         double cost = filter->cost + (is_scripted && filter->list != list_openings ? 0.15 : 0);
         Guesses *tried = guesses_new();
-        int marks = cost < least && (!filter->applies || filter->applies(&commits))
-                        ? set_filter(tried, filter, &commits)
-                        : 0;
-        if (!marks)
+        int frailty = cost < least && (!filter->applies || filter->applies(&commits))
+                          ? set_filter(tried, filter, &commits)
+                          : 0;
+        if (!frailty)
             continue;
-        cost += (marks - 1) * COST_OF_FURTHER_MARK;
+        cost += (frailty - 1) * COST_OF_FRAILTY;
         guesses_take(tried, sources->overrides, PROBE_GIT);
         Replay alive = replay(sources, job, tried, ALL_COMMITS);
         /* A wording that was once used may come again, so old misses count too. */

@@ -9,7 +9,6 @@
 #define BINS ((int)(DAY / BIN))
 #define CROWD (30 * MINUTE)
 #define MOST_DAYS 56
-#define FEWEST_RUNS 3
 #define EVERY_DAY 0x7f
 #define WORKING_DAYS 0x3e
 

@@ -50,12 +50,17 @@ static bool has_ended(const Series *series, Time latest)
     return latest - traces_last(series->traces) > MAX(patience, three_gaps);
 }
 
-static const char *title_of(const Series *series)
+static const char *title_of(const Series *series, const GPtrArray *all)
 {
     const Declared *declared = series->declared.declared;
-    if (series->declared.tie && (declared->is_workflow || declared->is_command || declared->select))
+    int sharers = 0;
+    for (guint i = 0; i < all->len; i++)
+        sharers += ((Series *)all->pdata[i])->declared.declared == declared;
+    if (series->declared.tie && sharers == 1 &&
+        (declared->is_workflow || declared->is_command || declared->select))
         return declared->name;
-    return capture("^(?: (?:feat|fix|chore|docs|ci)(?= .))?(.*)", series->title);
+    return capture("^(?: (?:feat|fix|chore|docs|ci)(?= .))?(.*?)( (for|of|to|on|\\w))? ?$",
+                   series->title);
 }
 
 static void propose_from_commits(Sources *sources, Proposals *all)
@@ -67,14 +72,14 @@ static void propose_from_commits(Sources *sources, Proposals *all)
     for (guint i = 0; i < found->len; i++) {
         Series *series = found->pdata[i];
         if (!has_ended(series, latest)) {
-            Proposal *job = proposals_add(all, title_of(series), sources->git->label);
+            Proposal *job = proposals_add(all, title_of(series, found), sources->git->label);
             job->commits = job->timing = series;
             guesses_take(job->guesses, sources->repository, IN_ANY);
             choose_timing(sources, job);
             choose_filters(sources, job);
         } else if (series->runs->len >= 5) {
             TimeText date = time_date(traces_last(series->traces), zone_utc());
-            const char *name = name_from_words(title_of(series));
+            const char *name = name_from_words(title_of(series, found));
             all->notes = list_add(all->notes, phrase("%s last ran on %s.", name, date.text));
         }
     }

@@ -125,7 +125,7 @@ Replay replay(const Sources *sources, const Proposal *job, const Guesses *change
                    job,
                    commits,
                    since};
-    Replay result = {0};
+    Replay result = {.span = now - since};
     if (!store || !tick_judge(&stage.tick, NULL))
         return result;
 

@@ -18,6 +18,7 @@ typedef struct {
     int rows, runs, alarms;
     int lapses; /* stretches of missing rows: an outage is one, however long */
     double recent_runs, recent_late, recent_lapses; /* weighted by recency() */
+    Seconds span;                                   /* of the history that was judged */
     Seconds grace;                                  /* of the last slot */
     int tardy;         /* runs that took longer than that, but not than LONGEST_USUAL_DELAY */
     Seconds tardiness; /* the longest of their delays */

@@ -125,19 +125,45 @@ static bool may_fit(const Timetable *timetable, const Traces *runs)
     return 3 * near >= count;
 }
 
+/* A declaration's lines may be several jobs', or backups of one. This takes the line that fits
+ * best, and then any that make it fit better. */
+static void choose_lines(Timetable *chosen, const Traces *traces, const Traces *runs)
+{
+    g_auto(GStrv) lines = g_strsplit(chosen->declared->lines, "\n", 0);
+    chosen->lines = NULL;
+    chosen->likeness = 0;
+    for (const char *before = ""; before != chosen->lines;) {
+        Timetable tried = *chosen;
+        before = chosen->lines;
+        for (char **line = lines; *line; line++) {
+            tried.lines = list_add(before, *line);
+            if (tried.lines == before)
+                continue;
+            double gain = timetable_measure(&tried, traces, runs) - chosen->likeness;
+            /* Of backups the first is the slot; of lines further apart, the nearest. */
+            bool is_nearer = chosen->lines != before && tried.delay + PROMPT < chosen->delay;
+            if (gain > (is_nearer ? -0.02 : 0.02))
+                *chosen = tried;
+        }
+    }
+}
+
 /* 0 if the declaration is not about these traces. */
 static double fitness(Timetable *timetable, const Traces *traces, const Traces *runs)
 {
     const Declared *declared = timetable->declared;
+    timetable->lines = declared->lines;
     bool commits_otherwise = declared->is_workflow && declared->subjects && !timetable->tie &&
                              trace_at(traces, 0)->commit;
     if (commits_otherwise || !may_fit(timetable, runs))
         return 0;
-    double likeness = timetable_measure(timetable, traces, runs);
+    choose_lines(timetable, traces, runs);
     bool is_prompt = timetable->delay <= PROMPT || (declared->zone && timetable->tie >= TIE_AUTHOR);
-    bool is_theirs =
-        likeness >= REGULAR || (timetable->tie >= TIE_NAME && timetable->filled > timetable->stray);
-    return is_prompt && is_theirs ? 1 + likeness + timetable->tie / 10 : 0;
+    bool is_theirs = timetable->likeness >= REGULAR ||
+                     (timetable->tie >= TIE_NAME && timetable->filled > timetable->stray);
+    if (!timetable->lines || !is_prompt || !is_theirs)
+        return 0;
+    return 1 + timetable->likeness + timetable->tie / 10 - 0.01 * (double)timetable->delay / HOUR;
 }
 
 Timetable timetable_declared(const Clues *clues, const Traces *traces, const Traces *runs)
@@ -148,19 +174,14 @@ Timetable timetable_declared(const Clues *clues, const Traces *traces, const Tra
         const Declared *declared = &g_array_index(clues->declared, Declared, d);
         Timetable tried = {declared->lines, declared->zone, declared, tie_of(declared, traces),
                            declared->is_workflow ? WORKFLOW_PATIENCE : HOST_PATIENCE};
-        /* Any line fits in some zone or other, so one from a manual must also name the job. */
-        bool may_be_anywhere = tried.tie >= TIE_NAME / 2 || declared->is_command;
+        /* Any line fits in some zone or other, so it must name the job, or have few rivals. */
+        bool may_be_anywhere =
+            tried.tie >= TIE_NAME / 2 || (declared->is_command && clues->declared->len <= 3);
         guint zones = declared->zone ? 1 : may_be_anywhere ? clues->zones->len : clues->known_zones;
         for (guint z = 0; z < zones && declared->lines; z++) {
             tried.zone = declared->zone ? declared->zone : clues->zones->pdata[z];
-            double value = fitness(&tried, traces, runs);
-            /* Of a job's backup lines the first is its slot. Elsewhere the nearest slot wins. */
-            bool is_backup = best.declared && best.declared != declared &&
-                             declared_alike(best.declared, declared);
-            value -= is_backup
-                         ? 0.05
-                         : 0.01 * (double)tried.delay / HOUR + 0.005 * (z >= clues->known_zones);
-            if (value > MAX(best_fitness, 1)) {
+            double value = fitness(&tried, traces, runs) - 0.005 * (z >= clues->known_zones);
+            if (value > best_fitness) {
                 best = tried;
                 best_fitness = value;
             }

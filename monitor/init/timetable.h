@@ -8,6 +8,7 @@
 
 /* The likeness from which traces are taken to follow a timetable. */
 #define REGULAR 0.6
+#define FEWEST_RUNS 3 /* that can show one */
 
 /* How firmly a declaration's own words point at some commits. These add up. */
 #define TIE_AUTHOR 0.5

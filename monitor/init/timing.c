@@ -4,6 +4,7 @@
 #include "base/zone.h"
 
 #define FEWEST_SILENCES 3 /* from which anything is concluded */
+#define MOST_DAILY_LAPSES 3
 #define SEASON (90 * DAY) /* for which silences are thought typical */
 
 /* Rounds up to something that a person would write. */
@@ -23,13 +24,19 @@ static bool skips_commits(const Proposal *job, const Replay *declared)
            declared->lapses >= 2 && 10 * declared->lapses > declared->runs;
 }
 
-/* Each slot with a run is one in which a death would be noticed. 0 if its alarms would be too many
- * to be heeded. */
+/* Whether its alarms would be too many to be heeded. */
+static bool is_noisy(const Replay *result)
+{
+    return result->lapses > 2 && (3 * result->recent_lapses > result->recent_runs ||
+                                  result->lapses > MOST_DAILY_LAPSES * (result->span / DAY + 1));
+}
+
+/* Each slot with a run is one in which a death would be noticed. */
 static double merit_of(const Replay *result)
 {
-    return 3 * result->recent_lapses > result->recent_runs
+    return is_noisy(result)
                ? 0
-               : result->recent_runs - result->recent_late / 2 - 2 * result->recent_lapses;
+               : MAX(result->recent_runs - result->recent_late / 2 - 2 * result->recent_lapses, 0);
 }
 
 static void set_schedule(Guesses *guesses, const Timetable *timetable, const Replay *result)
@@ -99,9 +106,11 @@ static void choose_silence(const Sources *sources, Proposal *job, const char *ca
     }
     Seconds usual = quantile(silences, 0.98), median = quantile(silences, 0.5);
     Seconds limit = 4 * usual < 5 * median ? usual * 5 / 4 : usual * 2;
+    limit = MAX(limit, HOUR);
     /* Commits that come in fits follow the work there is, and a day may have none. */
-    if (job->timing == job->commits && usual > 4 * median &&
-        !(job->declared && !job->declared->may_skip_commit))
+    bool has_rhythm = job->timing->inferred.lines || job->timing->declared.likeness >= REGULAR ||
+                      (job->declared && !job->declared->may_skip_commit);
+    if (job->timing == job->commits && usual > 4 * median && !has_rhythm)
         limit = MAX(limit, DAY + 6 * HOUR);
     for (int tries = 0; tries < 6; tries++, limit *= 2) {
         guesses_set(job->guesses, IN_JOB, "max_silence", setting_text(limit),
@@ -157,7 +166,7 @@ void choose_timing(const Sources *sources, Proposal *job)
     if (is_on_change && (!is_daily || inferred.lapses > 1))
         inferred = (Replay){0};
 
-    if (series->declared.lines && !is_on_change && !(declared.lapses > 1 && !merit_of(&declared)) &&
+    if (series->declared.lines && !is_on_change && !is_noisy(&declared) &&
         merit_of(&declared) * 1.2 + 0.5 >= merit_of(&inferred)) {
         set_schedule(job->guesses, &series->declared, &declared);
         raise_limits(sources, job, declared);

@@ -307,6 +307,20 @@ class Init(unittest.TestCase):
         self.noshow("init", "--add", source, "--set", "database=x.db", status=2)
         self.assertEqual(self.conf.read_text(), text)
 
+    def test_one_workflow_with_several_jobs(self):
+        crons = "".join(f"- cron: 0 {hour} * * *\n" for hour in (6, 13, 20))
+        steps = "- run: git commit -m 'News brief'\n- run: git commit -m 'Market watch'\n"
+        rows = runs(slots(6, 20), "News brief") + runs(slots(13), "Market watch")
+        settings = self.init(self.repository(rows, {".github/workflows/all.yml": crons + steps}))
+        self.assertRegex(settings, r'"news-brief"; schedule = \[("0 (6|20) \* \* \*"(, )?){2}]')
+        self.assertIn('"market-watch"; schedule = "0 13 * * *";', settings)
+
+    def test_a_commit_that_records_a_failure_is_no_good_run(self):
+        rows = runs(slots(6), "Research for day {n}")
+        rows[15]["subject"] = "Research for day 15 (ABORTED: no key)"
+        self.init(self.repository(rows))
+        self.assertEqual(self.missed(), [("shop", iso(slots(6)[15]), "failed")])
+
     def test_set_outweighs_the_guesses(self):
         source = self.repository(runs(slots(6, 18), "Scan {n}") + runs(slots(13), "Report {n}"))
         wishes = ["name=mine", "schedule=0 15 * * *", "timezone=Europe/Berlin", "max_commits=7"]

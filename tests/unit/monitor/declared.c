@@ -9,9 +9,9 @@
 #define START ((Time)1790812800) /* 2026-10-01 */
 #define WORKFLOW ".github/workflows/w.yml"
 
-static const char *summary_of(const Declared *declared, GTimeZone *zone)
+static const char *summary_of(const Declared *declared, const char *all, GTimeZone *zone)
 {
-    g_auto(GStrv) each = g_strsplit(declared->lines ? declared->lines : "-", "\n", 0);
+    g_auto(GStrv) each = g_strsplit(all ? all : "-", "\n", 0);
     g_autofree char *lines = g_strjoinv(" + ", each);
     return phrase("%s: %s in %s;", declared->name, lines,
                   zone ? g_time_zone_get_identifier(zone) : "-");
@@ -29,7 +29,7 @@ static void test_reading(void)
          "  - timezone: Europe/Berlin\n    cron: '5 4 * * *'\n  - {cron: '*/5 * * * *'}\n",
          "w: 0 9 * * 1-5 in Asia/Tokyo;w: 5 4 * * * in Europe/Berlin;w: */5 * * * * in UTC;"},
         {WORKFLOW, "name: w\non:\n  schedule:\n    - cron: '0 1 * * *'\n    - cron: '0 2 * * *'\n",
-         "w: 0 1 * * * + 0 2 * * * in UTC;w: 0 1 * * * in UTC;w: 0 2 * * * in UTC;"},
+         "w: 0 1 * * * + 0 2 * * * in UTC;"},
         {WORKFLOW, "on:\n  schedule:\n    - cron: '${{ vars.WHEN }}'\n", ""},
         {"crontab",
          "# m h dom mon dow\n8 7,11 * * *\t/opt/wake.sh >>log\nCRON_TZ=Asia/Tokyo\n"
@@ -59,7 +59,7 @@ static void test_reading(void)
         g_autoptr(GString) found = g_string_new(NULL);
         for (guint d = 0; d < list->len; d++) {
             const Declared *declared = &g_array_index(list, Declared, d);
-            g_string_append(found, summary_of(declared, declared->zone));
+            g_string_append(found, summary_of(declared, declared->lines, declared->zone));
         }
         g_assert_cmpstr(found->str, ==, cases[i][2]);
     }
@@ -92,7 +92,7 @@ static void test_choosing(void)
         {"0 14 * * *", "UTC", " scan ", 130, "scan: 0 14 * * * in UTC;"},
         {"0 14 * * *", "UTC", " report ", 130, NULL},
         {"0 3,14 * * *", "UTC", " scan ", 20, "scan: 0 14 * * * + 0 3 * * * in UTC;"},
-        {"8 7,11,15,19 * * *", "America/New_York", " ", 9,
+        {"8 7,11,15,19 * * *", "America/New_York", " wake ", 9,
          "wake: 8 7,11,15,19 * * * in America/New_York;"},
         {"7 20 * * *", "UTC", " post ", 70, "post: 7 20 * * * in UTC;"},
         {"0 22 * * *", "UTC", " ", 5, NULL},
@@ -100,10 +100,10 @@ static void test_choosing(void)
     };
     const char *paths[] = {WORKFLOW, ".github/workflows/poll.yml", ".github/workflows/post.yml",
                            "crontab"};
-    const char *texts[] = {"name: scan\n- cron: 0 14 * * *\n- cron: 0 3 * * *\n",
-                           "- cron: '*/5 * * * *'",
-                           "- cron: 7 20 * * *\n- cron: 27 20 * * *\n- cron: 47 20 * * *\n",
-                           "8 7,11,15,19 * * * wake.sh\n"};
+    const char *texts[] = {
+        "name: scan\n- cron: 0 14 * * *\n- cron: 0 3 * * *\n- cron: 0 12 * * *\n",
+        "- cron: '*/5 * * * *'", "- cron: 7 20 * * *\n- cron: 27 20 * * *\n- cron: 47 20 * * *\n",
+        "8 7,11,15,19 * * * wake.sh\n"};
     Clues clues = {declared_read(paths, texts, G_N_ELEMENTS(paths))};
     clues_set_zones(&clues, NULL, NULL, 0);
 
@@ -116,8 +116,9 @@ static void test_choosing(void)
             g_ptr_array_add(runs, g_memdup2(&trace, sizeof trace));
         }
         Timetable chosen = timetable_declared(&clues, runs, runs);
-        g_assert_cmpstr(chosen.declared ? summary_of(chosen.declared, chosen.zone) : NULL, ==,
-                        cases[i].chosen);
+        g_assert_cmpstr(chosen.declared ? summary_of(chosen.declared, chosen.lines, chosen.zone)
+                                        : NULL,
+                        ==, cases[i].chosen);
     }
 }
 

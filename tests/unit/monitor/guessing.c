@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    Source sources[4];
+    Source sources[5];
     /* Of job 1: "key=value", "key" for any value, or "!key". */
     const char *expected[4];
 } Case;
@@ -111,6 +111,15 @@ static const Case cases[] = {
      {{BOT, "Brief #", "0 7 * * *", .latest = 15, .from_day = 50, .job = 1},
       {BOT, "Deep dive #", "0 7 * * 0", .latest = 15, .from_day = 50, .job = 2}},
      {"schedule=0 7 * * *"}},
+    {"words-that-take-turns",
+     {{BOT, "Review held #", "0 7 * * 1-3", .latest = 15, .from_day = 50, .job = 1},
+      {BOT, "Review traded #", "0 7 * * 4,5", .latest = 15, .from_day = 50, .job = 1}},
+     {"schedule=0 7 * * 1-5", "subject=(?i)^review\\b"}},
+    {"a-shared-step",
+     {{BOT, "Scan #", "0 7 * * *", .latest = 1, .from_day = 40, .job = 1},
+      {BOT, "Report #", "0 12 * * *", .latest = 1, .from_day = 40, .job = 2},
+      {BOT, "Backup #", "0 20 * * *", .latest = 1, .from_day = 40, .job = 3},
+      {"pages-bot <p@example.com>", "Status page", "1 7,12,20 * * *", .latest = 1, .from_day = 40}}, {"schedule"}},
     {"retired",
      {{BOT, "Brief #", "0 7 * * *", .latest = 15, .from_day = 50, .job = 1},
       {BOT, "Migrate #", "0 19 * * *", .latest = 15, .from_day = 50, .end_day = 20}},
