@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "monitor/cli/cli.h"
-#include "monitor/report/html.h"
+#include "monitor/report/page/page.h"
 #include "monitor/report/prometheus.h"
 
 static char *html_file, *prometheus_file;
@@ -26,7 +26,7 @@ static char *compose(Invocation *invocation, GError **error)
     overview_load(&overview, invocation->store, invocation->config, NULL, TIME_NONE, REPORT_ROWS,
                   invocation->now);
     g_autofree char *text =
-        (html_file ? html_report : prometheus_report)(&overview, invocation->store);
+        (html_file ? page_report : prometheus_report)(&overview, invocation->store);
     return store_commit(invocation->store, error) ? g_steal_pointer(&text) : NULL;
 }
 

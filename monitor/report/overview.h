@@ -8,6 +8,9 @@
 /* A last tick older than this means that the timer has stopped. */
 #define STALE_AFTER (5 * MINUTE)
 
+/* How many of each job's newest rows an overview must hold for either report. */
+#define REPORT_ROWS 7
+
 typedef struct {
     const Job *job;
     int64_t id;           /* in the store; 0 if it has not been watched yet */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "monitor/report/html.h"
+#include "monitor/report/page/page.h"
 #include "monitor/report/prometheus.h"
 
 #define PING_BUDGET ((Seconds)10)
@@ -80,7 +80,7 @@ static bool publish_reports(const Tick *tick, Watcher *watcher, GError **error)
         g_auto(Overview) overview = {0};
         store_begin_reading(tick->store);
         overview_load(&overview, tick->store, config, NULL, TIME_NONE, REPORT_ROWS, tick->now);
-        page = config->html_file ? html_report(&overview, tick->store) : NULL;
+        page = config->html_file ? page_report(&overview, tick->store) : NULL;
         metrics = config->prometheus_file ? prometheus_report(&overview, tick->store) : NULL;
         if (!store_commit(tick->store, error))
             return false;

@@ -1,202 +1,108 @@
-"""The page, as Chromium shows it, and the metrics, as promtool reads them."""
+"""What the page holds, the metrics as promtool reads them, and how both are written."""
 
-import functools
+import html
 import json
 import os
 import re
 import subprocess
-import time
 import unittest
-from datetime import datetime, timezone
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
+from reports import DAY, HOUR, MIDNIGHT, MINUTE, NOW, ReportTest, Site, agents, anchor, iso
+from servers import Fixture, Repository, program, write_file
 
-from servers import Fixture, program, write_file
-
-MINUTE, HOUR, DAY = 60, 3600, 86400
-MIDNIGHT = 1790812800  # 2026-10-01
-NOW = MIDNIGHT + 14 * HOUR
-HOSTILE = "<img src=x onerror=alert(1)></td></table><script>alert(2)</script> ' onclick='x \" &lt;b"
-CHROMIUM_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-    --disable-background-networking --disable-component-update --disable-dev-shm-usage"""
+HOURLY = 'schedule = "0 * * * *"; grace = "20m";'
 
 
-def iso(moment):
-    return f"{datetime.fromtimestamp(moment, timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
+def ids(page):
+    return re.findall(r" id=([^ >]+)", page)
 
 
-class Site(Fixture):
-    """A config whose jobs each read a log. `jobs` maps names to (settings, entries or None)."""
-
-    def __init__(self, jobs, preamble=""):
-        super().__init__()
-        rows = []
-        for index, (name, (settings, entries)) in enumerate(jobs.items()):
-            if entries is not None:
-                lines = (f"{iso(moment)} {text}\n" for moment, text in sorted(entries))
-                write_file(self.dir / f"{index}.log", "".join(lines))
-            rows.append(f'{{ name = "{name}"; {settings} log = {{ url = "{index}.log"; }}; }}')
-        write_file(self.dir / "noshow.conf", f"{preamble} jobs = ({','.join(rows)});")
-
-    def noshow(self, *arguments, now=NOW, status=0):
-        command = [os.environ["NOSHOW"], "-c", self.dir / "noshow.conf", "--now", iso(now)]
-        done = subprocess.run([*command, *arguments], capture_output=True, text=True)
-        assert done.returncode == status, (done.returncode, done.stderr)
-        return done.stderr if status else done.stdout
-
-    def page(self, now=NOW):
-        self.noshow("report", "--html", self.dir / "report.html", now=now)
-        return self.dir / "report.html"
+def line_of(page, slot_anchor):
+    """A slot's reason and causes."""
+    line = re.search(f"<li id={re.escape(slot_anchor)}>(.*?)(<li|</ul>|<p class=run)", page)[1]
+    return [html.unescape(re.sub("<.*?>", "", part)) for part in line.split("<p>")[1:]]
 
 
-def agents():
-    """shop runs at 06:00 and 12:00 for ten days, with one slot of each trouble."""
-    slots = [MIDNIGHT - day * DAY + hour * HOUR for day in range(9, -1, -1) for hour in (6, 12)]
-    shop = [(slot + 5 * MINUTE, "ok") for i, slot in enumerate(slots[:-1]) if i not in (3, 8)]
-    shop += [(slots[8] + 90 * MINUTE, "ok"), (slots[10] + MINUTE, "RETRY=3")]
-    shop += [(slots[-1] + MINUTE, f"failed: {HOSTILE}")]
-    twice = 'schedule = "0 6,12 * * *"; grace = "1h";'
-    return {"calm": (twice, [(slot, "ok") for slot in slots]), "shop": (twice, shop)}
+class Content(ReportTest):
+    def page(self, site, now=NOW):
+        """Also checks that no id stands twice, and that every link within it has a target."""
+        page = site.page(now).read_text()
+        self.assertEqual(len(ids(page)), len(set(ids(page))))
+        self.assertLessEqual(set(re.findall(r"href=#([^ >]+)", page)), {"top", *ids(page)})
+        return page
 
+    def test_each_bad_slot_says_what_explain_says(self):
+        site = self.enterContext(Site({}))
+        repository = Repository(site.dir / "agent.git")
+        slots = [MIDNIGHT + 6 * HOUR - day * DAY for day in range(20, -1, -1)]
+        for day, slot in enumerate(slots):
+            if day not in (3, 9, 10, 11):
+                repository.commit(slot + 5 * MINUTE)
+        log = [(slot + MINUTE, "done") for slot in slots[:5] + slots[12:]]
+        log += [(slots[5], "failed: no credit"), (slots[9], "skipped: busy")]
+        log += [(slots[13], "RETRY=4 timed out"), (slots[-1] + HOUR, "started")]
+        daily = 'schedule = "0 6 * * *"; grace = "1h";'
+        git = 'git = { url = "agent.git"; };'
+        site.configure({"logs": (daily, log), "both": (daily + git, log)})
+        site.noshow("run")
+        repository.commit(slots[-1] + DAY + 9 * MINUTE, branch="claude/quiet-river")
+        site.noshow("run", now=NOW + DAY)
 
-class ReportTest(unittest.TestCase):
-    def site(self, jobs=None, preamble="", now=NOW):
-        site = self.enterContext(Site(jobs or agents(), preamble))
-        site.noshow("run", now=now)
-        return site
+        page, causes = self.page(site, NOW + DAY), []
+        for row in json.loads(site.noshow("missed", "--json", "--since", "30d", now=NOW + DAY)):
+            asked = "explain", row["job"], row["slot"], "--json"
+            said = json.loads(site.noshow(*asked, now=NOW + DAY))
+            line = line_of(page, f"slot.{row['job']}.{re.sub('[-:]', '', row['slot'])}")
+            self.assertEqual(line[0], said["reason"])
+            self.assertEqual([part.split(": ", 1)[1] for part in line[1:]], said["causes"])
+            causes += said["causes"]
+        for words in "another branch", "last error", "hold the lock", "to push", "skipped":
+            self.assertIn(words, " ".join(causes))
 
+    def test_an_open_incident_keeps_its_slots_whatever_their_age(self):
+        site = self.site(
+            {"weekly": ('schedule = "0 6 * * 4";', [(NOW - 7 * DAY - 8 * HOUR, "ok")])}
+        )
+        site.noshow("run", now=NOW + 140 * DAY)
+        page = self.page(site, NOW + 140 * DAY)
+        for week in range(21):
+            line = line_of(page, anchor("weekly", MIDNIGHT + 6 * HOUR + week * 7 * DAY))
+            self.assertIn("no run showed", line[0])
+        self.assertIn("21 in a row since Thu 1 Oct 06:00", page)
 
-@functools.cache
-def chromium():
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    for flag in CHROMIUM_FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    browser = webdriver.Chrome(service=Service(program("chromedriver")), options=options)
-    unittest.addModuleCleanup(browser.quit)
-    return browser
+    def test_a_streak_is_not_counted_across_slots_that_are_left_out(self):
+        site = self.site({"dead": (HOURLY, [(NOW - 2 * HOUR, "ok")])})
+        site.noshow("run", now=NOW + 60 * DAY)
+        page = self.page(site, NOW + 60 * DAY)
+        self.assertIn("100 in a row since Thu 1 Oct 13:00", page)
+        self.assertIn(anchor("dead", NOW - HOUR), ids(page))
 
+    def test_a_recovered_slot_stays(self):
+        runs = [(NOW - hours * HOUR, "done") for hours in range(40) if hours != 30]
+        slot = NOW - 30 * HOUR
+        runs += [(slot, "failed"), (slot + 9 * MINUTE, "started"), (slot + 12 * MINUTE, "done")]
+        page = self.page(self.site({"shop": (HOURLY, runs)}))
+        self.assertIn("recovered", line_of(page, anchor("shop", slot))[0])
 
-def show(page, scripts=False, width=1000, scheme="light"):
-    browser = chromium()
-    for command, arguments in {
-        "setScriptExecutionDisabled": {"value": not scripts},
-        "setEmulatedMedia": {"features": [{"name": "prefers-color-scheme", "value": scheme}]},
-        "setDeviceMetricsOverride": dict(
-            width=width, height=900, deviceScaleFactor=1, mobile=False
-        ),
-    }.items():
-        browser.execute_cdp_cmd(f"Emulation.{command}", arguments)
-    browser.get(page.as_uri())
-    return browser
+    def test_two_rows_of_one_second_share_an_anchor(self):
+        runs = [(NOW - HOUR, "run_id=a done"), (NOW - HOUR, "run_id=b failed: no disk")]
+        site = self.site({"free": ("", runs)})
+        self.assertEqual(len(json.loads(site.noshow("slots", "--json"))), 2)
+        self.assertIn("no disk", line_of(self.page(site), anchor("free", NOW - HOUR))[0])
 
-
-def find(selector):
-    return chromium().find_elements(By.CSS_SELECTOR, selector)
-
-
-def texts(selector):
-    return [element.text for element in find(selector)]
-
-
-def open_everything():
-    chromium().execute_script("document.querySelectorAll('details').forEach(d => d.open = true)")
-
-
-def brightness(selector, part):
-    colour = find(selector)[0].value_of_css_property(part)
-    return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
-
-
-class Page(ReportTest):
-    def test_incidents_and_the_worst_job_come_first(self):
-        show(self.site().page())
-        self.assertIn("1 open incident", texts("h1")[0])
-        self.assertRegex(texts(".incident summary span")[0], "shop: .*1 Oct 12:00.*failed")
-        self.assertEqual(texts("h2"), ["shop", "calm"])
-
-    def test_trouble_has_a_symbol_that_leads_to_its_reason(self):
-        show(self.site().page())
-        self.assertEqual(len(find("#job0 td[title]")), 20)
-        self.assertEqual(texts("#job0 .calendar a"), ["~", "M", "F"])
-        find("td.missing a")[0].click()
-        self.assertRegex(texts("tr:target")[0], r"(?s)23 Sep 12:00.*missing.*no run showed by")
-
-    def test_every_reason_is_the_one_that_slots_gives(self):
-        site = self.site()
-        show(site.page())
-        open_everything()
-        reasons = [row["reason"] for row in json.loads(site.noshow("slots", "shop", "--json"))]
-        self.assertEqual(texts("#job0 .list td:last-child"), reasons[::-1])
-
-    def test_plots_stand_under_their_days(self):
-        show(self.site().page())
-        late, head = find("td.late")[0].rect, find("#job0 .heads")[0].rect
-        self.assertAlmostEqual(head["x"], late["x"] + late["width"] / 2, delta=late["width"] / 2)
-        retried, bar = find("td[title*='3 retries']")[0].rect, find("rect.over")[0].rect
-        self.assertAlmostEqual(bar["x"], retried["x"] + retried["width"] / 4, delta=4)
-        self.assertEqual(texts("#job0 figure span"), ["2 h", "0", "3", "0"])
-
-    def test_calendar_keeps_local_time_when_clocks_change(self):
-        now = MIDNIGHT + 35 * DAY
-        runs = [(now - day * DAY + (13 if day < 5 else 12) * HOUR, "ok") for day in range(1, 11)]
-        job = 'schedule = "0 8 * * *"; timezone = "America/New_York";'
-        show(self.site({"daily": (job, runs)}, now=now).page(now))
-        self.assertEqual(texts(".calendar tbody th"), ["08:00"])
-        self.assertEqual(len(find("td.ok")), 10)
-
-    def test_agent_text_stays_text(self):
-        show(self.site().page(), scripts=True)
-        open_everything()
-        self.assertEqual((len(find("img, [onclick]")), len(find("script"))), (0, 1))
-        self.assertIn(HOSTILE, find("td.failed")[0].get_attribute("title"))
-        for place in ".incident p", ".note", ".list td:last-child":
-            self.assertIn(HOSTILE, texts(place)[0])
-
-    def test_fits_a_phone(self):
-        jobs = agents()
-        jobs["shop"][1].append((NOW - HOUR, "failed: " + "x" * 200))
-        browser = show(self.site(jobs).page(), width=390)
-        open_everything()
-        self.assertLessEqual(browser.execute_script("return document.body.scrollWidth"), 390)
-
-    def test_light_and_dark(self):
-        page = self.site().page()
-        for scheme, sign in ("light", 1), ("dark", -1):
-            show(page, scheme=scheme)
-            contrast = brightness("body", "background-color") - brightness("body", "color")
-            self.assertGreater(sign * contrast, 180)
-
-    def test_without_a_script_it_says_when_it_was_made_and_warns_later(self):
-        browser = show(self.site().page())
-        self.assertEqual(texts("#made, #age, #old"), ["Thu 1 Oct 2026 14:00 UTC", "", ""])
-        browser.execute_script("document.getAnimations()[0].currentTime = 301000")
-        self.assertIn("over 5 min old", texts("#old")[0])
-
-    def test_with_a_script_it_knows_its_age(self):
-        for age, words, warns in (0, "just now|min ago", False), (3 * HOUR, "3 h ago", True):
-            now = int(time.time()) - age
-            show(self.site({"idle": ("", [(now, "ok")])}, now=now).page(now), scripts=True)
-            self.assertRegex(texts("#age")[0], words)
-            self.assertEqual(find("#old")[0].is_displayed(), warns)
-
-    def test_stopped_ticks_are_not_good_news(self):
-        show(self.site({"calm": agents()["calm"]}).page(NOW + DAY))
-        self.assertIn("Nothing is being watched", texts("h1")[0])
-        self.assertEqual(texts("td.unknown"), ["?", "?"])
-
-    def test_size_is_bounded(self):
+    def test_a_busy_job_makes_a_small_page(self):
         month = [(NOW - i * MINUTE, f"ok {i}") for i in range(30 * DAY // MINUTE) if i != 500]
-        page = self.site({"busy": ('schedule = "* * * * *";', month)}).page()
-        self.assertLess(page.stat().st_size, 100_000)
-        self.assertIn("missing: no run showed", page.read_text())
+        page = self.page(self.site({"busy": ('schedule = "* * * * *";', month)}))
+        self.assertLess(len(page), 60_000)
+        self.assertIn("no run showed", line_of(page, anchor("busy", NOW - 500 * MINUTE))[0])
 
-        job = 'schedule = "0 6 * * *";', [(NOW - DAY, "ok")]
-        page = self.site({f"job{i}": job for i in range(1100)}).page()
-        self.assertLess(page.stat().st_size, 400_000)
-        self.assertIn("1100 open incidents", page.read_text())
+    def test_a_thousand_jobs_in_trouble_fit_with_the_anchors_of_their_alerts(self):
+        names = [f"customer-{i:04}-nightly-report" for i in range(1000)]
+        runs = [(NOW - day * DAY - 8 * HOUR, "failed: " + "no credit " * 30) for day in range(9)]
+        page = self.page(self.site({name: ('schedule = "0 6 * * *";', runs) for name in names}))
+        self.assertLess(len(page.encode()), 1_000_000)
+        places = None, runs[0][0], runs[-1][0]
+        self.assertLessEqual({anchor(name, at) for name in names for at in places}, set(ids(page)))
 
 
 class Metrics(ReportTest):
@@ -206,7 +112,7 @@ class Metrics(ReportTest):
         checked = subprocess.run(check, input=text, capture_output=True, text=True)
         self.assertEqual((checked.returncode, checked.stderr), (0, ""))
         rows = (line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#")
-        return {name.removeprefix("noshow_"): int(value) for name, value in rows}
+        return {name.removeprefix("noshow_"): float(value) for name, value in rows}
 
     def test_values(self):
         samples = self.samples(self.site(agents() | {"lost": ("", None)}))
@@ -224,6 +130,25 @@ class Metrics(ReportTest):
             'probe_up{name="lost",probe="log"}': 0,
         }
         self.assertEqual({name: samples.get(name) for name in expected}, expected)
+
+    def test_the_last_finished_run(self):
+        runs = [(NOW - 3 * HOUR, "started"), (NOW - 170 * MINUTE, "done cost=$9 tokens=5")]
+        runs += [(NOW - 2 * HOUR, "started"), (NOW - 113 * MINUTE, "done cost=$0.42 tokens=48100")]
+        runs += [(NOW - MINUTE, "started")]
+        samples = self.samples(self.site({"paid": ("", runs), "calm": agents()["calm"]}))
+        self.assertEqual(
+            {name: value for name, value in samples.items() if re.search("_(dur|cost|tok)", name)},
+            {
+                'job_last_run_duration_seconds{name="paid"}': 7 * MINUTE,
+                'job_last_run_cost_dollars{name="paid"}': 0.42,
+                'job_last_run_tokens{name="paid"}': 48100,
+            },
+        )
+
+    def test_members_name_their_fleet(self):
+        samples = self.samples(self.site({"crew": ("", [(NOW - HOUR, "@edit@ failed")])}))
+        self.assertEqual(samples['job_state{name="crew/edit",fleet="crew",state="failed"}'], 1)
+        self.assertEqual(samples['probe_up{name="crew/edit",fleet="crew",probe="log"}'], 1)
 
     def test_a_name_stays_within_its_label(self):
         quoted = r"a\"} 7 \\n"  # which libconfig and Prometheus spell alike

@@ -1,0 +1,27 @@
+/* The small pieces that every part of the page uses. */
+#pragma once
+
+#include "monitor/judge/window.h"
+
+/* Like printf, but every argument is escaped, so that none can become markup. */
+void html_append(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* "Sat 2 Jan 07:08 EST". The script adds "(3 h ago)", since that would not stay true in a file. */
+void html_moment(GString *page, Time time, GTimeZone *zone);
+
+/* How a slot is drawn. The name is also its class in the style sheet. */
+typedef struct {
+    const char *name, *symbol;
+} Mark;
+
+Mark mark_of_state(SlotState state);
+/* Of `retries` or `unusual`. */
+Mark mark_of_warning(Kind kind);
+/* That of its state, unless that looks well and the slot has a problem all the same. */
+Mark mark_of_slot(const Slot *slot);
+
+/* The symbol and the name. */
+void html_mark(GString *page, Mark mark);
+
+/* The name of a kind of incident. */
+void html_badge(GString *page, Kind kind);

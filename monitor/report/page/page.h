@@ -1,0 +1,8 @@
+/* The report as one static page, which alerts link to. */
+#pragma once
+
+#include "monitor/report/overview.h"
+
+/* Loads the history that it shows from `store`, inside the caller's transaction. Free the result.
+ */
+char *page_report(const Overview *overview, Store *store);
