@@ -29,6 +29,10 @@ class Demo(unittest.TestCase):
                 "triage": ("stuck", 0),
                 "refactor": ("looping", 0),
                 "shop": ("ok", 4),
+                "research": ("ok", 0),
+                "crew/edit": ("ok", 0),
+                "crew/illustrate": ("ok", 0),
+                "crew/translate": ("missing", 0),
             },
         )
 
@@ -40,7 +44,8 @@ class Demo(unittest.TestCase):
                 [ROOT / "etc/demo/show", os.environ["NOSHOW"], self.dir], env=env, text=True
             )
             self.assertRegex(shown, r"(?s)\$ noshow run.*\$ noshow status.*\$ noshow missed")
-            self.assertIn("1 missing, 1 stuck, 1 looping, 1 retrying", shown)
+            self.assertIn("2 missing, 1 stuck, 1 looping, 1 retrying, 1 unusual", shown)
+            self.assertIn("id=job.crew/translate", (self.dir / "index.html").read_text())
             self.assert_newest_slots()
 
     def test_any_time_of_day(self):
