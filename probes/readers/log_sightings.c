@@ -54,28 +54,27 @@ static bool adds_nothing(const Entry *entry, const Facts *facts, const char *mem
 static char *member_of(Log *log, const Account *account)
 {
     Slice lines = {account->above.at, account->opening.end};
-    if (slice_size(slice_trim(account->opening, " \t")) ==
-        1) /* an object that is spread over lines */
+    /* An object that is spread over lines opens with a lone brace. */
+    if (slice_size(slice_trim(account->opening, " \t")) == 1)
         lines.end = account->below.end;
     return probe_member(log->probe, lines.at, MIN(slice_size(lines), LONGEST_LINE), &log->error);
 }
 
 /* False if it is no entry of this probe's. */
-static bool add_sighting(Log *log, const Entry *entry, GArray *newest_first)
+static bool add_sighting(Log *log, const Entry *entry, Account account, const char *member,
+                         GArray *newest_first)
 {
-    Account account = entry_lines(log, entry);
     (entry->is_record ? log->format : &text_format)->describe(log, entry, &account);
     if (!entry_apply_patterns(log, &account) ||
         (entry->superseded && account.facts.status.outcome != OUTCOME_FAILED))
         return false;
 
-    g_autofree char *member = member_of(log, &account);
     guint count = newest_first->len;
     if (count >= ALL_KEPT && adds_nothing(entry, &account.facts, member,
                                           &g_array_index(newest_first, Sighting, count - 1)))
         return true;
     Sighting sighting = entry_sighting(entry, &account);
-    sighting.member = g_steal_pointer(&member);
+    sighting.member = g_strdup(member);
     if (entry->date_only)
         sighting.day_end = zone_day(log->probe->timezone, entry->time).until;
     g_array_append_val(newest_first, sighting);
@@ -88,16 +87,25 @@ void log_add_sightings(Log *log, const Document *document, Reading *reading)
     number_repeats(log);
 
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Sighting));
+    /* The members whose newest entry before the horizon has been found. */
+    g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
     for (guint i = log->entries->len; i-- && !log->error;) {
         const Entry *entry = log_entry(log, i);
         if (found->len == MOST_KEPT) {
             reading->covers_from = MIN(entry->time + 1, document->now);
             break;
         }
+        Account account = entry_lines(log, entry);
+        g_autofree char *member = member_of(log, &account);
+        gpointer mark = GUINT_TO_POINTER(member_mark(member));
         /* A date alone reaches to the end of its day. */
-        if (add_sighting(log, entry, found) &&
-            entry->time + (entry->date_only ? DAY : 0) < document->horizon)
+        bool is_old = entry->time + (entry->date_only ? DAY : 0) < document->horizon;
+        if (g_hash_table_contains(settled, mark) ||
+            !add_sighting(log, entry, account, member, found) || !is_old)
+            continue;
+        if (!log->probe->each)
             break;
+        g_hash_table_add(settled, mark);
     }
     for (guint i = found->len; i--;)
         g_array_append_val(reading->sightings, g_array_index(found, Sighting, i));

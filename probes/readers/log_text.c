@@ -124,10 +124,8 @@ void text_quote(GString *quote, const char *joint, Slice piece)
         size = slice_size(piece);
         piece = slice_trim(piece, SEPARATORS);
         for (size_t i = 0; i < G_N_ELEMENTS(dashes); i++) {
-            size_t length = strlen(dashes[i]);
             slice_take(&piece, dashes[i]);
-            if (slice_size(piece) >= length && memcmp(piece.end - length, dashes[i], length) == 0)
-                piece.end -= length;
+            piece.end -= slice_ends(piece, dashes[i]) ? strlen(dashes[i]) : 0;
         }
     }
     if (slice_is_empty(piece))
@@ -220,6 +218,27 @@ static void add_status(Status *status, Status other)
     status->retries = retries;
 }
 
+/* The line with which a program's output reports its failure: "Error: …", "❌ …", a traceback's
+ * last. Empty if there is none, or if good news follows and nothing crashed. In prose, where any
+ * word may begin a line, only a label counts. */
+static Slice failure_in_output(Slice lines, bool is_prose)
+{
+    Slice failure = slice_of("");
+    bool has_crashed = false;
+    while (!slice_is_empty(lines)) {
+        Slice line = slice_take_line(&lines), rest = line;
+        Word first = word_take(&rest);
+        if (first.text.at != line.at + (*line.at == '[') || !first.meaning.outcome ||
+            (is_prose && !slice_begins(rest, ":")))
+            continue;
+        Outcome outcome = status_of_line(slice_of(""), line).outcome;
+        has_crashed |= outcome == OUTCOME_FAILED && slice_begins(line, "traceback");
+        if (outcome == OUTCOME_FAILED || (outcome == OUTCOME_OK && !has_crashed))
+            failure = outcome == OUTCOME_FAILED ? line : slice_of("");
+    }
+    return failure;
+}
+
 static void quote_body(const Record *record, Account *account)
 {
     const Facts *facts = &account->facts;
@@ -260,6 +279,14 @@ static void describe(Log *log, const Entry *entry, Account *account)
     add_status(&status, account->facts.status);
     if (!status.outcome && slice_begins(line, "__")) /* journalctl -o export */
         status = status_of_line(slice_of(""), account->facts.detail);
+    Slice failure = failure_in_output((Slice){account->above.at, account->below.end},
+                                      opening.level || !slice_is_empty(heading));
+    bool may_fail = !status.labelled && !(status.flags & SIGHTING_RETRY) && !log->options->failed;
+    if (!slice_is_empty(failure) && (may_fail || status.outcome == OUTCOME_FAILED)) {
+        status_overrule(&status, OUTCOME_FAILED,
+                        status.outcome == OUTCOME_FAILED ? status.flags : 0);
+        account->facts.detail = failure;
+    }
     account->facts.status = status;
 
     text_quote(log->quote, "", heading);

@@ -84,7 +84,7 @@ static Lead judge_lead(Slice text, const Opening *opening)
         lead.set_off ? word_is(&lead.first, WORD_OTHER_TIME) && lead.count <= MOST_LEAD_WORDS
                      : lead.is_of_other_time || (word_is(&lead.last, WORD_POINTS_AWAY) &&
                                                  !slice_begins(lead.last.text, "for"));
-    if (opening->level)
+    if (opening->level || (opening->is_banner && stamp_is_full(stamp) && !lead.is_of_other_time))
         return names_other_time ? LEAD_PROSE : LEAD_RUN;
     /* "Last run: …" is how a file that is written anew each time tells of its run. */
     if (lead.count == 2 && slice_begins(lead.first.text, "last") && word_is(&lead.last, WORD_RUN))

@@ -232,7 +232,17 @@ static bool is_peer(const Outline *outline, const Opening *opening)
         return opening->lead == opener->lead && opening->is_bullet == opener->is_bullet;
     if (opening->lead == LEAD_LABEL && opening->role == TIME_ROLE_TIME)
         return opener->lead != LEAD_NOTHING || outline->day.level;
+    if (!opening->stamp.has_date && !in_list && opener->lead == LEAD_NOTHING)
+        return opening->lead == LEAD_NOTHING;
     return opening->lead != LEAD_UNKNOWN || opener->lead == LEAD_UNKNOWN;
+}
+
+/* Output below a banner, and a line that is set further in, may quote an earlier time. */
+static bool is_subordinate(const Opening *opening, const Opening *opener)
+{
+    return (opener->is_banner && !opening->is_banner && opening->lead != LEAD_NOTHING) ||
+           (opening->stamp.has_date && !opener->level &&
+            (opening->indent > opener->indent || opening->is_bullet > opener->is_bullet));
 }
 
 /* Under a dated heading, a line must lead with its time, and that must not be an earlier one. */
@@ -257,8 +267,9 @@ static bool is_later_news(Outline *outline, const Line *line)
 {
     const Opening *opening = &line->opening;
     const Stamp *stamp = &opening->stamp;
-    bool under_heading = is_under_heading(outline),
-         tells = opening->lead == LEAD_NOTHING && !under_heading;
+    bool under_heading = is_under_heading(outline), tells = opening->lead == LEAD_NOTHING &&
+                                                            !under_heading &&
+                                                            outline->opened_by.lead != LEAD_LABEL;
     Time time;
     return outline->log->entries->len && stamp->year && !opening->indent &&
            opening->lead != LEAD_LABEL &&
@@ -295,9 +306,8 @@ Entry *outline_add(Outline *outline, Line *line)
         (line->is_record && !outline->run.level) ||
         (is_peer(outline, opening) &&
          (!under_heading || may_open_under_heading(outline, opening, resolve(outline, &stamp))));
-    /* Output below a banner may quote an earlier time. */
-    if (opens && outline->is_open && outline->opened_by.is_banner && !opening->is_banner &&
-        opening->lead != LEAD_NOTHING)
+    if (opens && outline->is_open && !line->is_record &&
+        is_subordinate(opening, &outline->opened_by))
         opens = resolve(outline, &stamp) >= last_entry(outline)->time;
     return opens || is_later_news(outline, line)
                ? open_entry(outline, line, &stamp, resolve(outline, &stamp))

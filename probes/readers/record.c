@@ -118,7 +118,10 @@ static void add_value(Record *record, const Key *key, Slice text)
     RecordValue value = {text, 0, MAX(key->rank, 1), key->past,
                          g_ascii_isdigit(slice_peek(text, 0))},
                 *best = &record->values[role];
-    if (role == ROLE_STATUS) {
+    /* "exit_status": "timeout" is a status, though a number or a flag was expected. */
+    if (role == ROLE_STATUS ||
+        ((role == ROLE_EXIT_CODE || role == ROLE_SUCCESS) &&
+         take_number(&(Slice){text.at, text.end}) < 0 && status_of_value(text).outcome)) {
         if (!slice_is_empty(text) && record->status_count < MOST_STATUSES)
             record->statuses[record->status_count++] = value;
         return;
@@ -169,7 +172,10 @@ void record_add_json(Record *record, const Key *key, const json_t *value)
     bool is_text = json_is_string(value) || json_is_null(value);
     Key as_given = *key;
     if (!is_text && (key->role == ROLE_STATUS || wants_text))
-        as_given.role = ROLE_NONE;
+        as_given.role = json_is_true(value) && key->role == ROLE_ERROR &&
+                                key->rank == key_named(slice_of("error")).rank
+                            ? ROLE_FAILURES
+                            : ROLE_NONE;
     if (!is_text && !key->time_role && !key->timely && !key->past && !as_given.role)
         return;
     ValueBuffer buffer;
@@ -249,8 +255,8 @@ static bool shows_failure(const Record *record, const Facts *facts, bool is_last
     if (values[ROLE_ERROR].rank == key_named(slice_of("error")).rank &&
         (outcome == OUTCOME_STOPPED || !facts->status.labelled))
         return true;
-    /* A count of no successes is a failure only beside a count of failures. */
-    bool is_count = success->is_count;
+    /* "success": 0 is a flag, unless a status or a count of failures shows it to be a count. */
+    bool is_count = success->is_count && (facts->status.labelled || failures->rank);
     return (code->number > 0 && (takes_past || !code->past)) ||
            (is_set(failures, TRUE_FLAG) && (takes_past || !failures->past)) ||
            (is_set(success, 0) && (takes_past || !success->past) &&
@@ -275,11 +281,6 @@ static void judge(const Record *record, Facts *facts)
         shows_failure(record, facts, stated && stated->past)) {
         status_overrule(status, OUTCOME_FAILED, 0);
         status->labelled = true;
-    }
-    /* It may be a flag as well as a count. */
-    if (!status->labelled && is_set(success, 0) && !values[ROLE_FAILURES].rank) {
-        status->flags = SIGHTING_UNKNOWN_STATUS;
-        facts->status_text = slice_of("success: 0");
     }
     /* A status field speaks for the run, unless the record is about one step. */
     if (status->outcome == OUTCOME_OK)

@@ -72,6 +72,13 @@ static inline bool slice_begins(Slice slice, const char *prefix)
     return slice_take(&slice, prefix);
 }
 
+/* Unlike slice_begins(), minds letter case. */
+static inline bool slice_ends(Slice slice, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return slice_size(slice) >= size && memcmp(slice.end - size, suffix, size) == 0;
+}
+
 /* Steps over the bytes that are in `set`, and counts them. */
 static inline size_t slice_skip(Slice *slice, const char *set)
 {

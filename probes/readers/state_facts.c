@@ -118,7 +118,7 @@ bool state_has_time(json_t *object)
 {
     Record record = {0};
     add_members(&record, object, &unaided);
-    return record_knows_time(&record);
+    return record_knows_time(&record) && (record.day.rank || tells_of_run(object));
 }
 
 /* The only member that is an object with a time under a known name: {"last_run": {"at": …}}. */

@@ -12,7 +12,7 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
  * failure stands in its place. */
 Facts state_facts_of_entry(json_t *object);
 
-/* Whether an object has a time under a known key of its own. */
+/* Whether an object has the time of a run of its own, and not just that of its last edit. */
 bool state_has_time(json_t *object);
 
 /* Whether an object describes a job, with a schedule or the time of its last run. */

@@ -2,7 +2,7 @@
 
 #define NEAR_WORDS 3    /* so close to the time, a status word need not stand alone */
 #define SUBJECT_WORDS 2 /* and so much further, if it has a subject */
-#define RETRY_WORDS 16  /* further on, talk of retrying is prose */
+#define PROSE_WORDS 16  /* further on, a line is prose, but for its cells, its end and a failure */
 #define VALUE_WORDS 4
 #define VALUE_BYTES 48
 
@@ -16,8 +16,10 @@ typedef struct {
 
 typedef struct {
     Status status;
-    bool is_heading; /* which names a topic: "Running costs" */
-    bool gave_up;    /* so that a retry counter announces nothing */
+    bool is_heading;  /* which names a topic: "Running costs" */
+    bool gave_up;     /* so that a retry counter announces nothing */
+    bool has_subject; /* other than the run, so that it may speak of a step: "git push ok" */
+    bool warns;
     bool switch_named, switch_on, denied;
 } Findings;
 
@@ -87,8 +89,25 @@ static bool stands_alone(const WordContext *at)
     const Word *word = &at->word, *previous = &at->previous, *next = &at->next;
     if (!word->opens_field && !(word_is(previous, WORD_SYMBOL) && previous->opens_field))
         return false;
+    Slice gap = slice_trim((Slice){word->text.end, next->text.at}, " *`");
+    if (at->position >= PROSE_WORDS && word->meaning.outcome != OUTCOME_FAILED &&
+        word_exists(next) && !slice_begins(gap, "|"))
+        return false;
     return (next->opens_field && next->sign != ':') || (is_shouted(word) && next->sign != '=') ||
            word_is(next, WORD_SYMBOL) || (word_is(word, WORD_SYMBOL) && next->meaning.outcome);
+}
+
+/* "API error 500" has a code and no count. "Error fetching feeds" says what failed, but "Error
+ * handling improved" has a verb of its own. */
+static bool names_fault(const WordContext *at)
+{
+    const Word *next = &at->next;
+    if (at->word.meaning.outcome != OUTCOME_FAILED || !word_is(&at->word, WORD_NOUN) ||
+        word_is(&at->word, WORD_VALUE) || next->opens_field)
+        return false;
+    return (next->number >= 400 && next->number < 600 && next->sign != '=') ||
+           (!follows_closely(&at->word) && slice_ends(next->text, "ing") &&
+            !slice_ends(at->later.text, "ed"));
 }
 
 /* Near the time, a status word may have a subject or a complement: "push failed: rejected",
@@ -108,7 +127,7 @@ static bool heads_message(const WordContext *at, bool is_heading)
     if (!is_first && (at->in_sentence || word_is(previous, WORD_LINK)))
         return false;
     if (word_is(word, WORD_NOUN) && word->meaning.outcome == OUTCOME_FAILED)
-        return is_closed && (is_first || is_of_run || next->sign == ':');
+        return names_fault(at) || (is_closed && (is_first || is_of_run || next->sign == ':'));
     bool may_lead_on = !word_is(word, WORD_NOUN) && (is_of_run || (is_first && !is_heading));
     return may_lead_on ||
            (is_closed && (is_first || !word_is(next, WORD_RUN) || !follows_closely(next)));
@@ -132,6 +151,14 @@ static bool ends_with_errors(const WordContext *at)
     return false;
 }
 
+/* "3 errors" or "3 failed", as a field of its own. */
+static bool counts_failures(const WordContext *at)
+{
+    return at->word.meaning.outcome == OUTCOME_FAILED && !word_is(&at->word, WORD_SYMBOL) &&
+           follows_closely(&at->word) && at->previous.number > 0 &&
+           !follows_closely(&at->previous) && at->next.opens_field && !at->next.sign;
+}
+
 void status_overrule(Status *status, Outcome outcome, SightingFlags flags)
 {
     status->outcome = outcome;
@@ -145,6 +172,9 @@ static void consider_word(Findings *found, const WordContext *at)
     Outcome outcome = word->meaning.outcome;
     if ((outcome == OUTCOME_OK || outcome == OUTCOME_STOPPED) && !at->in_sentence &&
         ends_with_errors(at))
+        status_overrule(status, OUTCOME_FAILED, 0);
+    if (status->outcome == OUTCOME_OK && !status->labelled &&
+        (found->has_subject || (status->flags & SIGHTING_BARE)) && counts_failures(at))
         status_overrule(status, OUTCOME_FAILED, 0);
     if (word_is(word, WORD_NO_WORK) && !follows_closely(word))
         status->flags |= SIGHTING_NO_WORK;
@@ -161,10 +191,15 @@ static void consider_word(Findings *found, const WordContext *at)
                        ? outcome == OUTCOME_FAILED
                        : stands_alone(at) || heads_message(at, found->is_heading) ||
                              word_is(word, WORD_GIVES_UP);
-    if (decides && !(is_of_step && outcome != OUTCOME_FAILED) && !is_counted_or_denied(at))
-        status_overrule(status, outcome,
-                        (status->flags & SIGHTING_RETRY) |
-                            (word_is(word, WORD_BARE) ? SIGHTING_BARE : 0));
+    if (!decides || (is_of_step && outcome != OUTCOME_FAILED) ||
+        (is_counted_or_denied(at) && !names_fault(at)))
+        return;
+    status_overrule(status, outcome,
+                    (status->flags & SIGHTING_RETRY) |
+                        (word_is(word, WORD_BARE) ? SIGHTING_BARE : 0));
+    found->has_subject |= !word->opens_field && !at->previous.meaning.outcome &&
+                          !word_is(&at->previous, WORD_RUN | WORD_LEVEL) &&
+                          !word_is(&at->earlier, WORD_RUN);
 }
 
 /* The number after a label, as in "exit 1", "rc=0" and "exited with code 2"; else -1. */
@@ -228,7 +263,7 @@ static void consider_field(Status *status, const WordContext *at)
 static void consider_retries(Status *status, const WordContext *at)
 {
     const Word *word = &at->word, *previous = &at->previous;
-    bool is_early = at->position < RETRY_WORDS || word->opens_field || at->next.sign == '=';
+    bool is_early = at->position < PROSE_WORDS || word->opens_field || at->next.sign == '=';
     if (!is_early || (follows_closely(word) && word_is(previous, WORD_NEGATION)) ||
         slice_begins(previous->text, "max"))
         return;
@@ -262,6 +297,7 @@ static void study(Findings *found, Slice text)
             consider_retries(&found->status, &at);
         found->switch_named |= word_is(word, WORD_SWITCH);
         found->switch_on |= word_is(word, WORD_SWITCH_ON);
+        found->warns |= word_is(word, WORD_WARNING) && !found->status.outcome;
         found->denied |= word_is(word, WORD_NEGATION);
         found->gave_up |= word_is(word, WORD_GIVES_UP);
     }
@@ -275,6 +311,11 @@ Status status_of_line(Slice before, Slice after)
     study(&found, after);
 
     Status status = found.status;
+    bool is_of_step = status.outcome == OUTCOME_OK
+                          ? found.has_subject && status.retries <= 0
+                          : status.outcome == OUTCOME_FAILED && found.warns;
+    if (is_of_step && !status.labelled)
+        status.flags |= SIGHTING_BARE;
     bool went_on = status.outcome == OUTCOME_OK || status.outcome == OUTCOME_RUNNING;
     if (found.switch_named && !went_on && !found.denied && (status.outcome || found.switch_on))
         status_overrule(&status, OUTCOME_STOPPED, 0);

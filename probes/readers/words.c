@@ -17,7 +17,8 @@ static const struct {
     {{OUTCOME_FAILED},
      "failed errored fatal crashed killed timedout halted aborted panicked "
      "unsuccessful unsuccessfully notok partialfailure 失败 失敗 ❌ ✗ ✘ ✖"},
-    {{OUTCOME_FAILED, WORD_NOUN}, "error err fail failure timeout crash abort panic exception"},
+    {{OUTCOME_FAILED, WORD_NOUN},
+     "error err fail failure timeout crash abort panic exception traceback critical"},
     {{OUTCOME_FAILED, WORD_NOUN | WORD_VALUE}, "errors failures"},
     {{OUTCOME_FAILED, WORD_VALUE},
      "failing cancelled canceled interrupted terminated dead died broken unhealthy nok ko red 🔴"},
@@ -39,7 +40,8 @@ static const struct {
      "run job cycle loop session iteration tick heartbeat pulse routine task "
      "agent pipeline workflow cron execution attempt entry round batch"},
     {{.traits = WORD_STEP}, "step phase stage subtask"},
-    {{.traits = WORD_LEVEL}, "info debug trace notice warn warning verbose"},
+    {{.traits = WORD_LEVEL}, "info debug trace notice verbose"},
+    {{.traits = WORD_LEVEL | WORD_WARNING}, "warn warning"},
     {{.traits = WORD_LINK},
      "at in on with after because due for to by and but while during from "
      "via as again today this occurred cleanly normally successfully"},
@@ -86,6 +88,16 @@ static GHashTable *make_dictionary(void)
     return dictionary;
 }
 
+/* The ASCII letter whose full-width form, of three bytes, begins the text; else 0. */
+static char wide_letter(Slice text)
+{
+    gunichar plain = 0;
+    if (slice_peek(text, 0) == '\xEF')
+        g_unichar_fully_decompose(g_utf8_get_char_validated(text.at, (gssize)slice_size(text)),
+                                  TRUE, &plain, 1);
+    return (char)(plain < 0x80 && g_ascii_isalpha(plain) ? plain : 0);
+}
+
 Meaning meaning_of(Slice text)
 {
     static GHashTable *dictionary;
@@ -93,9 +105,12 @@ Meaning meaning_of(Slice text)
 
     char term[LONGEST_TERM + 1];
     size_t size = 0;
-    for (; text.at < text.end && size < LONGEST_TERM; text.at++)
-        if (g_ascii_isalnum(*text.at) || (*text.at & 0x80))
-            term[size++] = g_ascii_tolower(*text.at);
+    for (; text.at < text.end && size < LONGEST_TERM; text.at++) {
+        char wide = wide_letter(text), byte = wide ? wide : *text.at;
+        text.at += wide ? 2 : 0;
+        if (g_ascii_isalnum(byte) || (byte & 0x80))
+            term[size++] = g_ascii_tolower(byte);
+    }
     term[size] = '\0';
     const Meaning *meaning = g_hash_table_lookup(dictionary, term);
     return meaning ? *meaning : (Meaning){0};
@@ -108,7 +123,8 @@ static size_t symbol_length(Slice text)
     size_t length = 0;
     if (lead == 0xC2)
         length = 2;
-    else if (lead == 0xE2 || lead == 0xEF || (lead == 0xE3 && second == 0x80))
+    else if (lead == 0xE2 || (lead == 0xEF && !wide_letter(text)) ||
+             (lead == 0xE3 && second == 0x80))
         length = 3;
     else if (lead == 0xF0)
         length = 4;
@@ -206,7 +222,11 @@ Word word_take(Slice *text)
     word.opens_field |= !word_exists(&word);
 
     Slice digits = word.text;
-    if (!g_ascii_isdigit(slice_peek(digits, 0)))
+    /* "KeyError: 'price'" reports an exception; with no colon, it is only named. */
+    if (slice_begins(*text, ":") &&
+        (slice_ends(word.text, "Error") || slice_ends(word.text, "Exception")))
+        word.meaning = meaning_of(slice_of("error"));
+    else if (!g_ascii_isdigit(slice_peek(digits, 0)))
         word.meaning = meaning_of_word(word.text);
     else if (!slice_take_number(&digits, 1, 9, &word.number) ||
              !(slice_is_empty(digits) || *digits.at == '/'))

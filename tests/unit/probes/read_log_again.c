@@ -183,6 +183,17 @@ static void test_horizon(void)
     }
 }
 
+static void test_each_member_has_an_entry_before_the_horizon(void)
+{
+    g_auto(Reader) reader = reader_new(&log_probe, "each=<(\\w)>");
+    reader.document.horizon = at("09-30");
+    reader_expect(&reader,
+                  "2026-08-01 07:00 <a>\n2026-08-02 07:00 <a>\n2026-08-03 07:00 <b>\n"
+                  "2026-08-04 07:00 <b>\n2026-10-01 07:00 <b>\n",
+                  "08-02 07:00; 08-04 07:00; 07:00");
+    g_assert_cmpstr(reader_sighting(&reader, 0)->member, ==, "a");
+}
+
 static void test_a_foreign_cursor_is_ignored(void)
 {
     g_auto(Reader) reader = reader_new(&log_probe, NULL);
@@ -271,6 +282,8 @@ int main(int argc, char **argv)
     g_test_add_func("/log-again/left-out", test_what_is_left_out_is_not_covered);
     g_test_add_func("/log-again/remembers", test_what_a_log_once_showed_is_remembered);
     g_test_add_func("/log-again/horizon", test_horizon);
+    g_test_add_func("/log-again/horizon-of-members",
+                    test_each_member_has_an_entry_before_the_horizon);
     g_test_add_func("/log-again/foreign-cursor", test_a_foreign_cursor_is_ignored);
     g_test_add_func("/log-again/bit-by-bit", test_reading_bit_by_bit_equals_reading_whole);
     g_test_add_func("/log-again/half-written-line",

@@ -25,7 +25,8 @@ static void test_ok(void)
                  "started → done", "**Result:** ✅ Success", "host agent[412]: Finished the digest.",
                  "rc=0", "→ 2026-10-01 07:20:00 done", "OK, failed=0", "completed with 0 errors",
                  "done with no errors", "finished with error handling", "Backup successful",
-                 "finished with status 200", "Status: done, failed: 0");
+                 "finished with status 200", "Status: done, failed: 0", "done (0 errors)",
+                 "done, 3 errors fixed", "ＯＫ");
 }
 
 static void test_failed(void)
@@ -42,7 +43,11 @@ static void test_failed(void)
         "Weekly price list export finished with errors", "ended unsuccessfully",
         "done, return code 2", "stopped with an error", "stopped: out of memory error",
         "Finished with status 1", "status=partial_failure", "Status: completed_with_errors",
-        "FAILED (exit 0)", "status=ok exit=1", "Not logged in · Please run /login");
+        "FAILED (exit 0)", "status=ok exit=1", "Not logged in · Please run /login",
+        "Error connecting to the db", "Timeout waiting for the lock", "API error 500",
+        "API Error: 529", "CRITICAL: db down", "KeyError: 'price'",
+        "Traceback (most recent call last):", "done (3 errors)", "completed: 0 ok, 3 failed",
+        "ｅｒｒｏｒ：no quota");
 }
 
 static void test_prose_decides_nothing(void)
@@ -57,7 +62,13 @@ static void test_prose_decides_nothing(void)
                  "sent 4 posts | skipped: old items", "Result: no check failed",
                  "Result: fixed the error", "Error page redesigned", "timeout raised to 60s",
                  "2 feeds failed", "Failed(new)=0", "marked as done", "Skipped 3 files",
-                 "a post on dealing with errors", "Successfully fetched 3 feeds");
+                 "a post on dealing with errors", "Successfully fetched 3 feeds",
+                 "fixed a KeyError", "caught disk errors (OSError)", "Critical path shortened",
+                 "sent: 4, errors: 450");
+#define LONG "b c d e f g h i j k l m n o p q r"
+    EXPECT_LINES("", LONG "; SKIPPED the chart; sent the mail");
+    EXPECT_LINES(" skipped", LONG "; skipped", LONG " | skipped | holiday");
+    EXPECT_LINES(" failed", LONG "; FAILED to send");
     EXPECT_LINES(" +unknown", "status=quota_exceeded", "Status: partial", "status=partial_success");
     EXPECT_LINES(" +ends +unknown", "finished result=lapsed");
 }
@@ -96,6 +107,14 @@ static void test_flags(void)
     } cases[] = {
         {"finished", NULL, SIGHTING_BARE},
         {"✅ tidied up", NULL, SIGHTING_BARE},
+        {"git push ok", NULL, SIGHTING_BARE},
+        {"Telegram: OK", NULL, SIGHTING_BARE},
+        {"notification sent successfully", NULL, SIGHTING_BARE},
+        {"push ok after 2 retries", NULL, 0},
+        {"daily run succeeded", NULL, 0},
+        {"[INFO] OK", NULL, 0},
+        {"[WARNING] Failed to fetch one feed", NULL, SIGHTING_BARE},
+        {"failed with a warning", NULL, 0},
         {"stopped", NULL, SIGHTING_BARE},
         {"stopped by kill switch", NULL, 0},
         {"finished successfully", NULL, 0},
@@ -116,6 +135,31 @@ static void test_flags(void)
         g_assert_cmpint(reader_sighting(&reader, 0)->outcome, !=, OUTCOME_NONE);
         g_assert_cmpint(reader_sighting(&reader, 0)->flags, ==, cases[i].flags);
     }
+}
+
+#define TRACEBACK "Traceback (most recent call last):\n  File \"a.py\", line 3\nKeyError: 'price'\n"
+
+static void test_undated_output(void)
+{
+    static const ReadCase cases[] = {
+        {"2026-10-01 07:00 fetching\nError: connection refused\n", "07:00 failed"},
+        {"2026-10-01 07:00 fetching\nfatal: no such remote\nBye\n", "07:00 failed"},
+        {"2026-10-01 07:00 fetching\n[ERROR] no disk\n", "07:00 failed"},
+        {"2026-10-01 07:00 fetching\n❌ no report\n", "07:00 failed"},
+        {"2026-10-01 07:00 fetching\nError: first try\n✅ sent\n", "07:00"},
+        {"2026-10-01 07:00 fetching\n" TRACEBACK "✅ sent\n", "07:00 failed"},
+        {"2026-10-01 07:00 fetching\nError: none\nFailed: 0\n- Error: a\n  Error: b\n", "07:00"},
+        {"2026-10-01 07:00 fetching\nError: one feed\nExit code: 0\n", "07:00 ok"},
+        {"2026-10-01 07:00 retrying\n" TRACEBACK, "07:00 running +retry"},
+        {"2026-10-01 07:00 started\nError: one feed\n", "07:00 running from 07:00", "failed=OOM"},
+        {"## 2026-10-01 07:00\nError: connection refused\n", "07:00 failed"},
+        {"## 2026-10-01 07:00\nThe talks\nfailed because of the price.\n", "07:00"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+
+    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    reader_expect(&reader, "2026-10-01 07:00 started\n" TRACEBACK, "07:00 failed");
+    g_assert_cmpstr(reader_sighting(&reader, 0)->text, ==, "started; KeyError: 'price'");
 }
 
 static void test_patterns(void)
@@ -146,6 +190,7 @@ int main(int argc, char **argv)
     g_test_add_func("/outcome/others", test_other_outcomes);
     g_test_add_func("/outcome/retries", test_retries);
     g_test_add_func("/outcome/flags", test_flags);
+    g_test_add_func("/outcome/undated-output", test_undated_output);
     g_test_add_func("/outcome/patterns", test_patterns);
     return g_test_run();
 }
