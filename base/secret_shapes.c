@@ -6,6 +6,7 @@
 
 #define SHORTEST_TOKEN 12
 #define LONGEST_LOOK 256 /* bytes looked at to decide, which keeps the whole pass linear */
+#define LONGEST_WORD 16
 #define QUOTES "\"'\\`"
 #define ENDS_VALUE QUOTES "&,; \t\n"
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -70,7 +70,7 @@ typedef struct {
     uint64_t run_id; /* a hash of a session, a forge's run or a `run_id` key; 0 if there is none */
     uint64_t gist;   /* of a subject or entry with its times removed; 0 if there is none */
     uint64_t tree;   /* of a commit's tree */
-    uint64_t branch; /* a hash of its name, where a probe watches several; else 0 */
+    uint64_t branch; /* a hash of the branch, or of a log's part, if there are several; else 0 */
     Usage usage;
     char *file;   /* which file, where a `*` matches several, each of them a run */
     char *text;   /* from text_excerpt(): the subject, entry, status, question or error */

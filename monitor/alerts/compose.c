@@ -9,6 +9,7 @@
 #define MOST_NAMES 30
 /* With more items than this, as after an outage of the channel, what is over gets only a line. */
 #define LONG_BACKLOG 8
+#define LONG_WAIT (5 * MINUTE)
 
 /* What there is to say of one incident. */
 typedef struct {
@@ -84,6 +85,13 @@ static Item item_for_update(Composition *composition, const Update *update, bool
         item.details = keep(composition, details);
     }
     item.details = is_over(update) && brief ? "" : item.details;
+    /* Its "5 min ago" counts from then. */
+    Seconds waited = (composition->message.now - update->last->time) / MINUTE * MINUTE;
+    if (waited >= LONG_WAIT && *item.details) {
+        GString *details = g_string_new(item.details);
+        g_string_append_printf(details, "\nThis was written %s ago.", duration_text(waited).text);
+        item.details = keep(composition, details);
+    }
     return item;
 }
 
@@ -171,7 +179,10 @@ static void add_items(Composition *composition, const GPtrArray *updates)
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
         const OutboxEntry *entry = ((Update *)group->pdata[0])->last;
-        if (group->len >= (entry->kind == KIND_BLIND && entry->cause ? 2 : LEAST_GROUP)) {
+        if (group->len >=
+            (entry->kind == KIND_BLIND && (entry->cause || entry->event == EVENT_RESOLVED)
+                 ? 2
+                 : LEAST_GROUP)) {
             add_item(composition, headlines, item_for_group(composition, group));
             continue;
         }
@@ -180,6 +191,18 @@ static void add_items(Composition *composition, const GPtrArray *updates)
                      item_for_update(composition, group->pdata[j], groups->len > LONG_BACKLOG));
     }
     g_array_sort(composition->items, most_severe_first);
+}
+
+/* " of crew", if all of them are named crew/…, as `name` is. */
+static void append_fleet(GString *title, GHashTable *jobs, const char *name)
+{
+    size_t length = strcspn(name, "/");
+    GHashTableIter each;
+    void *other;
+    for (g_hash_table_iter_init(&each, jobs); g_hash_table_iter_next(&each, &other, NULL);)
+        if (strncmp(other, name, length + 1) != 0)
+            return;
+    g_string_append_printf(title, " of %.*s", (int)length, name);
 }
 
 /* "shop: missing", or "100 jobs: 97 missing, 3 resolved". */
@@ -197,8 +220,10 @@ static const char *title_of(Composition *composition, const GPtrArray *updates)
     }
 
     GString *title = g_string_new(name);
-    if (g_hash_table_size(jobs) > 1)
+    if (g_hash_table_size(jobs) > 1) {
         g_string_printf(title, "%u jobs", g_hash_table_size(jobs));
+        append_fleet(title, jobs, name);
+    }
     const char *separator = title->len ? ": " : "";
     for (Kind kind = 0; kind <= KIND_COUNT; kind++) {
         if (!counts[kind])
@@ -232,7 +257,8 @@ static void add_alert(Composition *composition, const OutboxEntry *entry)
 
 void compose(Composition *composition, const GPtrArray *entries, Time now)
 {
-    *composition = (Composition){.items = g_array_new(FALSE, FALSE, sizeof(Item)),
+    *composition = (Composition){.message.now = now,
+                                 .items = g_array_new(FALSE, FALSE, sizeof(Item)),
                                  .alerts = g_array_new(FALSE, FALSE, sizeof(Alert)),
                                  .strings = g_string_chunk_new(1024)};
     g_autoptr(GPtrArray) updates = updates_of(entries);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "monitor/config/file.h"
 
 #define LONGEST_COMPLAINT 2000
+#define MOST_REPORTED 20
 
 gboolean cli_all;
 
@@ -79,7 +81,11 @@ bool cli_change_jobs(Invocation *invocation, JobChange change, GError **error)
             return false;
     if (!jobs || !store_commit(invocation->store, error))
         return false;
-    fputs(report->str, stdout);
+    const char *line = report->str;
+    for (int shown = 0; *line && shown < MOST_REPORTED; shown++, line = strchr(line, '\n') + 1)
+        printf("%.*s\n", (int)strcspn(line, "\n"), line);
+    if (*line)
+        printf("And so for %u more.\n", jobs->len - MOST_REPORTED);
     return true;
 }
 

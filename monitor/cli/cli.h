@@ -61,7 +61,8 @@ extern gboolean cli_all;
         "all", 0, 0, G_OPTION_ARG_NONE, &cli_all, "Every job"                                      \
     }
 
-/* Changes each job that the arguments name, all or none, and then prints what was reported. */
+/* Changes each job that the arguments name, all or none, and then prints the line that each added
+ * to the report. */
 typedef bool (*JobChange)(const Invocation *invocation, const Job *job, GString *report,
                           GError **error);
 bool cli_change_jobs(Invocation *invocation, JobChange change, GError **error);

@@ -44,7 +44,8 @@ struct Job {
     Cost max_cost, max_daily_cost;
     Seconds backfill, keep, poll;
 
-    /* What follows from whether `early` and `max_runs` were set. */
+    /* What follows from whether `early`, `max_runs` and `max_runtime` were set. */
+    bool may_be_daemon;
     int64_t early_share; /* a run is early by at most the gap between slots, divided by this */
     int64_t max_restarts, max_closings;
 

@@ -134,9 +134,9 @@ static bool load_schedules(Loader *loader, const config_setting_t *group,
 
 static void settle_limits(Job *job)
 {
+    job->may_be_daemon = job->max_runtime == UNSET && !job->schedule && job->max_silence != NEVER;
     if (job->max_runtime == UNSET)
-        job->max_runtime =
-            !job->schedule && job->max_silence != NEVER ? NEVER : DEFAULT_MAX_RUNTIME;
+        job->max_runtime = job->may_be_daemon ? NEVER : DEFAULT_MAX_RUNTIME;
     job->early_share = job->early == UNSET ? 10 : 2;
     job->early = job->early == UNSET ? DEFAULT_EARLY : job->early;
     job->pace = job->pace == NEVER ? 0 : job->pace;
@@ -152,11 +152,11 @@ static void settle_limits(Job *job)
 
 static uint64_t fingerprint_of(const Job *job)
 {
-    const int64_t limits[] = {job->max_silence, job->max_runtime,    job->heartbeat_timeout,
-                              job->max_retries, job->max_runs,       job->max_commits,
-                              job->max_repeats, job->alert_after,    job->min_runtime,
-                              job->max_cost,    job->max_daily_cost, job->max_restarts,
-                              job->max_closings};
+    const int64_t limits[] = {job->max_silence,  job->max_runtime,    job->heartbeat_timeout,
+                              job->max_retries,  job->max_runs,       job->max_commits,
+                              job->max_repeats,  job->alert_after,    job->min_runtime,
+                              job->max_cost,     job->max_daily_cost, job->max_restarts,
+                              job->max_closings, job->may_be_daemon};
     uint64_t hash = job->schedule_fingerprint;
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         hash = hash_number(hash, limits[i]);

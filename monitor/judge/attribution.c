@@ -1,5 +1,7 @@
 #include "monitor/judge/attribution.h"
 
+#define MOST_SIDE_BY_SIDE 100
+
 static ProbeRuns *runs_of(const Builder *builder, const Step *step)
 {
     return &builder->probes[step->observation->probe];
@@ -54,7 +56,7 @@ Run *latest_open_start(const Builder *builder, guint probe)
     GPtrArray *open = builder->probes[probe].open;
     for (; open && open->len; g_ptr_array_set_size(open, (gint)open->len - 1)) {
         Run *run = open->pdata[open->len - 1];
-        if (run->has_open_start && !run->cancelled)
+        if (run->by[probe].is_open && !run->cancelled)
             return run;
     }
     return NULL;
@@ -64,6 +66,7 @@ static Run *open_run(Builder *builder, const Step *step)
 {
     Run *run = run_new(builder->window, step);
     run->home = row_for(builder, step->at);
+    run->follows_success = builder->any_success;
     g_ptr_array_add(builder->out->runs, run);
     return run;
 }
@@ -166,17 +169,20 @@ static bool is_start_entry(const Observation *observation)
            observation->what.start == observation->what.time;
 }
 
-/* "Starting the upload", just after "run started", is no second run. */
+/* "Starting the upload", just after "run started" or a failure, is no second run. */
 static bool is_step_of(const Run *run, const Step *step)
 {
     const ProbeView *view = view_of(run, step);
     const Sighting *entry = &step->observation->what;
     if (!is_start_entry(step->observation) || entry->outcome != OUTCOME_RUNNING || !view->start ||
-        run->ended || run->cancelled)
+        run->cancelled)
         return false;
     if (entry->run_id)
-        return entry->run_id == view->starter->what.run_id;
-    return step->at - view->start < STEP_GAP && entry->gist != view->starter->what.gist &&
+        return !run->ended && entry->run_id == view->starter->what.run_id;
+    bool has_failed = step->at <= run_failing_until(run, step->observation->probe);
+    return (has_failed || !run->ended) &&
+           step->at - (has_failed ? view->word_since : view->start) < STEP_GAP &&
+           entry->gist != view->starter->what.gist && entry->branch == view->starter->what.branch &&
            !(entry->flags & SIGHTING_FIRM);
 }
 
@@ -217,8 +223,7 @@ static Run *run_for_start(Builder *builder, Step *step)
     return run;
 }
 
-/* The start that an entry belongs to may lie before what is judged, or even loaded. */
-static void ask_for_earlier_start(Builder *builder, const Step *step, const Run *found)
+void ask_for_earlier_start(Builder *builder, const Step *step, const Run *found)
 {
     const Window *window = builder->window;
     bool is_judged =
@@ -236,11 +241,37 @@ static bool closes_start(const Step *step)
             step->outcome == OUTCOME_STOPPED || step->observation->what.flags & SIGHTING_ENDS_RUN);
 }
 
+/* Of runs that are going side by side, each in its own part of a log, the one in the entry's part.
+ */
+static Run *open_start_in_part(const Builder *builder, const Step *step)
+{
+    Run *latest = latest_open_start(builder, step->observation->probe);
+    GPtrArray *open = runs_of(builder, step)->open;
+    for (guint i = latest ? open->len : 0; i-- > 0 && open->len - i <= MOST_SIDE_BY_SIDE;) {
+        Run *run = open->pdata[i];
+        const ProbeView *view = view_of(run, step);
+        if (view->is_open && !run->cancelled && step->at <= run_going_until(run) &&
+            view->starter->what.branch == step->observation->what.branch)
+            return run;
+    }
+    return latest;
+}
+
+/* Some logs give a run's id on its start line only. */
+static bool is_named_only_at_start(const Run *run, guint probe)
+{
+    const ProbeView *view = &run->by[probe];
+    return view->is_open && view->starter->what.run_id && view->word == view->starter &&
+           (view->newest == view->starter || !view->newest->what.run_id);
+}
+
 /* A log's closing entry. A second one of a recent run must not end a run that hung long ago. */
 static Run *run_closed_by(Builder *builder, const Step *step)
 {
     guint probe = step->observation->probe;
-    Run *open = latest_open_start(builder, probe), *last = runs_of(builder, step)->last;
+    Run *last = runs_of(builder, step)->last;
+    Run *open =
+        last && is_named_only_at_start(last, probe) ? last : open_start_in_part(builder, step);
     if (open && !follows_in_log(builder, open, step))
         return NULL;
     if (open && step->at <= run_limit(open))

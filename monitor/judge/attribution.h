@@ -5,9 +5,10 @@
 
 /* What is known of one probe's runs so far. The tables are made when first needed. */
 typedef struct {
-    Run *last;     /* that it showed */
-    Run *skipped;  /* whose start its last entry cancelled */
-    Run *in_place; /* whose version is in its one file */
+    Run *last;          /* that it showed */
+    Run *skipped;       /* whose start its last skip cancelled */
+    Time locked_out_at; /* when it last skipped because an earlier run had not ended */
+    Run *in_place;      /* whose version is in its one file */
     GHashTable *by_file, *by_id;
     GPtrArray *open;     /* runs with a start that this log has yet to close */
     GPtrArray *preamble; /* steps that wait for the start that follows them */
@@ -23,6 +24,7 @@ typedef struct {
     Time begun_at;
     Run *last_ended;
     ProbeRuns *probes;
+    bool any_success;
 } Builder;
 
 /* The run that the step belongs to, which is a new one if need be. */
@@ -37,3 +39,7 @@ bool is_in_slot_of(const Builder *builder, const Run *run, Time time);
 Run *run_with_id(const Builder *builder, const Observation *observation);
 Run *run_in_file(const Builder *builder, const Observation *version);
 Run *latest_open_start(const Builder *builder, guint probe);
+
+/* Asks for a wider window if the start that an entry bears on is not `found` among the rows that
+ * are judged. */
+void ask_for_earlier_start(Builder *builder, const Step *step, const Run *found);

@@ -34,14 +34,24 @@ static Finding stuck(const ProbeView *view, Time since, char *reason)
     return (Finding){SLOT_STUCK, since, quoting(lead, view->newest)};
 }
 
+/* The next start ends the silence that would have told of this run. If that run goes well and
+ * nothing tells the two apart, it was a restart. */
+static bool is_hidden_by_successor(const Run *run)
+{
+    const Run *next = run->successor;
+    return next && next->first <= run_overdue_at(run) &&
+           (run_has_name(run) || run_outcome(next) != OUTCOME_OK);
+}
+
 /* For a probe whose word is "running": failed, stuck or running. */
 static Finding examine_view(const JudgeContext *context, const Run *run, const ProbeView *view)
 {
     const Job *job = context->job;
     Time until = seen_running_until(context, view), limit = run_limit(run);
     Time beat = view->newest->what.time, silent_at = run_silent_at(run, view);
-    /* A job with no schedule and no limit is a daemon, which may be restarted. */
-    bool is_daemon = !job->schedule && limit >= NEVER;
+    /* A daemon may be restarted. */
+    bool is_daemon =
+        !job->schedule && limit >= NEVER && !(job->may_be_daemon && run->follows_success);
     Time no_events_at = (view->word->beating_since ? view->word->beating_since : view->word_since) +
                         job->heartbeat_timeout;
 
@@ -68,6 +78,12 @@ static Finding examine_view(const JudgeContext *context, const Run *run, const P
             view, view->overwritten,
             g_strdup_printf("it began at %s and had not ended when the next run took its place",
                             job_time(context, run_began(run)).text));
+    if (until > run_overdue_at(run) && is_hidden_by_successor(run))
+        return stuck(
+            view, run_overdue_at(run),
+            g_strdup_printf("it began at %s, never ended, and said nothing for %s (max_silence)",
+                            job_time(context, run_began(run)).text,
+                            duration_text(job->max_silence).text));
     return (Finding){SLOT_RUNNING};
 }
 

@@ -234,7 +234,7 @@ static void take_evidence(Window *window, guint id, Reading *reading, Time now)
         from = MIN(from, record->covers_until);
     guint first = first_wanted(&intake, reading);
     if (record->probe->kind->form == EVIDENCE_ENTRIES)
-        log_habits_learn(record, reading, first, intake.starts_over);
+        log_habits_learn(window, record, reading, first, intake.starts_over);
     take_halts(window, id, reading->sightings, first, now);
     bool yielded = merge_sightings(window, id, reading->sightings, first,
                                    intake.starts_over ? from : NEVER, now);

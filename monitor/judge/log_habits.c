@@ -11,10 +11,10 @@ typedef struct {
     Time first_ok, first_end;
 } Habits;
 
-static Habits habits_in(const GArray *sightings, guint first, bool is_open)
+static Habits habits_in(const GArray *sightings, guint first, Time started, Seconds longest_run)
 {
     Habits habits = {.first_ok = NEVER, .first_end = NEVER};
-    Time plain = NEVER, started = TIME_NONE; /* the first plain entry since the last start */
+    Time plain = NEVER; /* the first plain entry since the last start */
     for (guint i = first; i < sightings->len; i++) {
         const Sighting *entry = &g_array_index(sightings, Sighting, i);
         if (entry->outcome == OUTCOME_RUNNING) {
@@ -25,10 +25,10 @@ static Habits habits_in(const GArray *sightings, guint first, bool is_open)
             habits.any_firm |= (entry->flags & SIGHTING_FIRM) != 0;
             started = entry->time;
             plain = NEVER;
-            is_open = true;
-        } else if (entry->outcome == OUTCOME_OK || entry->outcome == OUTCOME_FAILED) {
+        } else if (entry->outcome == OUTCOME_OK || entry->outcome == OUTCOME_FAILED ||
+                   entry->flags & SIGHTING_BARE) {
             habits.first_end = MIN(habits.first_end, entry->time);
-        } else if (!entry->outcome && is_open) {
+        } else if (!entry->outcome && started && entry->time - started <= longest_run) {
             plain = MIN(plain, entry->time);
         }
         if (entry->outcome == OUTCOME_OK)
@@ -38,9 +38,22 @@ static Habits habits_in(const GArray *sightings, guint first, bool is_open)
     return habits;
 }
 
-void log_habits_learn(ProbeRecord *log, const Reading *reading, guint first, bool starts_over)
+static Time last_start(const Window *window, const ProbeRecord *log)
 {
-    Habits habits = habits_in(reading->sightings, first, !starts_over);
+    for (guint i = window->observations->len; i-- > 0;) {
+        const Observation *entry = window->observations->pdata[i];
+        if (window->probes[entry->probe].probe == log->probe && entry->what.start)
+            return entry->what.start;
+    }
+    return TIME_NONE;
+}
+
+void log_habits_learn(const Window *window, ProbeRecord *log, const Reading *reading, guint first,
+                      bool starts_over)
+{
+    Habits habits =
+        habits_in(reading->sightings, first, starts_over ? TIME_NONE : last_start(window, log),
+                  MIN(window->job->max_runtime, DEFAULT_MAX_RUNTIME));
     if (starts_over) {
         bool may_be_so = !log->read_at || log->starts_only_until == NEVER;
         bool is_so = habits.starts >= LEAST_STARTS && habits.first_end == NEVER &&

@@ -8,4 +8,5 @@
 
 /* Takes the sightings from `first` on. A read that starts over learns afresh, but only the very
  * first may find a log "starts only": later on, that would be a job that keeps hanging. */
-void log_habits_learn(ProbeRecord *log, const Reading *reading, guint first, bool starts_over);
+void log_habits_learn(const Window *window, ProbeRecord *log, const Reading *reading, guint first,
+                      bool starts_over);

@@ -126,7 +126,8 @@ static int compare_groups(const void *left, const void *right)
     const Step *a = *(Step *const *)left, *b = *(Step *const *)right;
     if (a->observation->probe != b->observation->probe)
         return COMPARE(a->observation->probe, b->observation->probe);
-    if (a->observation->what.branch != b->observation->what.branch)
+    if (observation_form(a->observation) == EVIDENCE_COMMITS &&
+        a->observation->what.branch != b->observation->what.branch)
         return COMPARE(a->observation->what.branch, b->observation->what.branch);
     return a->run->window->job->schedule
                ? COMPARE(a->run->home->slot->time, b->run->home->slot->time)

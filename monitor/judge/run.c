@@ -46,13 +46,25 @@ bool step_undoes_failure(const Step *step, const Observation *failure)
     return !(failure->what.flags & SIGHTING_FIRM) && step->outcome != OUTCOME_RUNNING;
 }
 
+/* A log that is known to close its starts must close this one too. */
+static bool awaits_own_end(const Run *run, guint id)
+{
+    const ProbeView *view = &run->by[id];
+    const ProbeRecord *log = &run->window->probes[id];
+    return is_unfinished(view->word) && (observation_names_run(view->word) ||
+                                         (view->is_open && log->probe && !log->probe->optional &&
+                                          log->says_ok_since <= view->start));
+}
+
 /* Evidence that names its run outweighs a guess, and only it can end that run. */
 static const Observation *word_that_stands(const Run *run, const Observation *newest)
 {
     for (guint id = 0; id < run->window->probe_count; id++)
-        if (is_unfinished(run->by[id].word) && observation_names_run(run->by[id].word))
+        if (awaits_own_end(run, id) &&
+            (observation_names_run(run->by[id].word) || !is_unfinished(newest)))
             return run->by[id].word;
-    bool is_guess = run->word && observation_names_run(run->word) && !observation_names_run(newest);
+    bool is_guess = run->word && observation_names_run(run->word) &&
+                    !observation_names_run(newest) && run->word->probe != newest->probe;
     return is_guess || (run->ended && !outcome_of(newest)) ? run->word : newest;
 }
 
@@ -161,6 +173,35 @@ Time run_began(const Run *run)
     return run->start ? run->start : run->first;
 }
 
+Time run_began_at_earliest(const Run *run)
+{
+    if (run->start || run->first != run->ended)
+        return run_began(run);
+    /* Runs with names of their own may overlap, so one that ends just after another began before.
+     */
+    return run->first - (run->usage.duration ? run->usage.duration
+                         : run_has_name(run) ? CLOCK_TOLERANCE
+                                             : 0);
+}
+
+bool run_has_name(const Run *run)
+{
+    for (guint id = 0; id < run->window->probe_count; id++)
+        if (run->by[id].starter ? observation_names_run(run->by[id].starter)
+                                : run->by[id].newest && observation_names_run(run->by[id].newest))
+            return true;
+    return false;
+}
+
+Time run_overdue_at(const Run *run)
+{
+    const Job *job = run->window->job;
+    if (!job->may_be_daemon || !(run->follows_success || run->file) || run->deadline ||
+        run_outcome(run) != OUTCOME_RUNNING)
+        return NEVER;
+    return run->by[run->word->probe].newest->what.time + job->max_silence;
+}
+
 Time run_limit(const Run *run)
 {
     return run->deadline ? run->deadline
@@ -240,8 +281,10 @@ RunRecord run_record(const Run *run)
         .had_unknown_status = run->flags & SIGHTING_UNKNOWN_STATUS,
         .link = (char *)run->link,
     };
-    if (!record.usage.duration && record.start && record.end && run->word &&
-        !run->word->what.day_end)
+    /* A version that gives one time for both does not know how long it took. */
+    bool is_timed = record.start && record.end && run->word && !run->word->what.day_end &&
+                    (record.end > record.start || run->word != run->by[run->word->probe].starter);
+    if (!record.usage.duration && is_timed)
         record.usage.duration = MAX(record.end - record.start, 1);
     for (guint id = 0; id < run->window->probe_count; id++)
         record.successes |= outcome_of(run->by[id].word) == OUTCOME_OK ? PROBE_BIT(id) : 0;

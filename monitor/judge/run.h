@@ -13,6 +13,7 @@ typedef struct {
     Time word_since;       /* when the outcome became what it is */
     Time overwritten;      /* when a later version took the place of `newest` */
     const Row *overwriter; /* NULL if that version was no run */
+    bool is_open;          /* a log has yet to close `start` */
 } ProbeView;
 
 struct Run {
@@ -30,7 +31,9 @@ struct Run {
     int stated_retries, unnumbered_retries;
     Usage usage;
     SightingFlags flags; /* of all its sightings */
-    bool has_open_start, cancelled, listed_as_going;
+    bool cancelled, listed_as_going;
+    bool follows_success; /* the job has ended a run well before, so it is no daemon */
+    const Run *successor; /* the run that began next, if there is one */
 
     /* Set by loops_find(). */
     char *loop;
@@ -54,6 +57,11 @@ Outcome run_outcome(const Run *run);
 const Observation *run_decider(const Run *run);
 int run_retries(const Run *run);
 Time run_began(const Run *run);
+/* The same, but allowing for a run that shows only when it is over. */
+Time run_began_at_earliest(const Run *run);
+bool run_has_name(const Run *run);
+/* With no `max_runtime`: when a run that says no more has taken too long. NEVER for a daemon's. */
+Time run_overdue_at(const Run *run);
 /* Its own deadline, or the end of `max_runtime`; may be after NEVER. */
 Time run_limit(const Run *run);
 /* When this probe's heartbeat will have been gone for too long; NEVER if it has shown none. */

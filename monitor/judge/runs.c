@@ -38,25 +38,18 @@ static bool may_be_going(const Run *run, Time time)
     return run_outcome(run) != OUTCOME_BLOCKED && time <= run_limit(run);
 }
 
-static bool has_name(const Run *run)
-{
-    for (guint id = 0; id < run->window->probe_count; id++)
-        if (run->by[id].newest && observation_names_run(run->by[id].newest))
-            return true;
-    return false;
-}
-
 /* A log with no ids cannot tell a restart from a second run, so the slot's other starts end too.
  * One that had hung by then stays hung, as does one that another probe knows by name. */
 static void close_starts(Builder *builder, Run *closed, const Step *step)
 {
-    closed->has_open_start = false;
+    guint probe = step->observation->probe;
+    closed->by[probe].is_open = false;
     Run *other;
-    while (!step->observation->what.run_id &&
-           (other = latest_open_start(builder, step->observation->probe)) &&
-           other->home == closed->home && !has_name(other) &&
+    while (!step->observation->what.run_id && (other = latest_open_start(builder, probe)) &&
+           other->home == closed->home && !run_has_name(other) && closed->by[probe].starter &&
+           other->by[probe].starter->what.branch == closed->by[probe].starter->what.branch &&
            may_be_going(other, run_began(closed))) {
-        other->has_open_start = false;
+        other->by[probe].is_open = false;
         run_take_word(other, step);
     }
 }
@@ -66,8 +59,8 @@ static void follow_starts(Builder *builder, Run *run, const Step *step)
     ProbeRuns *runs = &builder->probes[step->observation->probe];
     if (step->ends_run) {
         close_starts(builder, run, step);
-    } else if (step->start && step->outcome == OUTCOME_RUNNING) {
-        run->has_open_start = true;
+    } else if (step->start && step->outcome == OUTCOME_RUNNING && !run->ended) {
+        run->by[step->observation->probe].is_open = true;
         if (!step->observation->what.run_id)
             append(&runs->open, run);
     }
@@ -79,6 +72,7 @@ static void attach(Builder *builder, Step *step, Run *run)
     ProbeRuns *runs = &builder->probes[observation->probe];
     run_take(run, step);
     runs->last = run;
+    builder->any_success |= step->outcome == OUTCOME_OK && !step->is_start;
     builder->last_ended = step->ends_run ? run : builder->last_ended;
     runs->skipped = NULL;
     for (; runs->preamble && runs->preamble->len; g_ptr_array_remove_index_fast(runs->preamble, 0))
@@ -141,6 +135,24 @@ static Run *fresh_start(const Builder *builder, const Step *step)
     return NULL;
 }
 
+/* Whether the log's last run has not ended, and a skip is the word of a later start on that. */
+static bool is_locked_out(Builder *builder, const Step *skip, bool has_start)
+{
+    guint probe = skip->observation->probe;
+    const Run *holder = latest_open_start(builder, probe), *last = NULL;
+    for (guint i = builder->out->runs->len; i-- > 0 && !last;) {
+        const Run *run = builder->out->runs->pdata[i];
+        last = run->cancelled ? NULL : run;
+    }
+    if (observation_form(skip->observation) == EVIDENCE_ENTRIES &&
+        (last ? last == holder : builder->window->before.bad_streak))
+        ask_for_earlier_start(builder, skip, holder);
+    if (!holder || holder != last)
+        return false;
+    return has_start || !is_in_slot_of(builder, holder, skip->at) ||
+           skip->at > MIN(run_limit(holder), holder->newest + DEFAULT_MAX_RUNTIME);
+}
+
 /* A skip or a stop is no run, but may say what became of one. */
 static void take_excuse(Builder *builder, Step *step)
 {
@@ -153,11 +165,14 @@ static void take_excuse(Builder *builder, Step *step)
         builder->probes[excuse->probe].skipped = is_stop ? NULL : cancelled;
     }
 
+    if (!is_stop && is_locked_out(builder, step, cancelled))
+        builder->probes[excuse->probe].locked_out_at = step->at;
+
     Run *run = is_stop ? run_stopped_by(builder, step) : NULL;
     if (run) {
         run->word = run->by[excuse->probe].word = NULL;
         run->ended = run->newest = step->at;
-        run->has_open_start = false;
+        run->by[excuse->probe].is_open = false;
     }
     if (observation_form(excuse) == EVIDENCE_VERSIONS)
         overwrite(builder, step, NULL);
@@ -174,8 +189,11 @@ static bool is_bare_end(const Builder *builder, const Step *step)
     const Observation *stop = step->observation;
     if (step->outcome != OUTCOME_STOPPED || !(stop->what.flags & SIGHTING_BARE))
         return false;
-    const Run *open = latest_open_start(builder, stop->probe);
+    const Run *open = latest_open_start(builder, stop->probe),
+              *last = builder->probes[stop->probe].last;
     return run_named_by(builder, step) ||
+           (last && last->by[stop->probe].start &&
+            step->at <= run_failing_until(last, stop->probe)) ||
            (open && (step->at <= run_going_until(open) ||
                      (builder->job->schedule && is_in_slot_of(builder, open, step->at))));
 }
@@ -213,6 +231,10 @@ static void take_step(Builder *builder, Step *step, Run **run_of)
         take_excuse(builder, step);
         return;
     }
+    /* A wrapper that was locked out may still say "finished". That is no run, and ends none. */
+    if (!run && !step->start && step->outcome != OUTCOME_FAILED &&
+        !step->observation->what.run_id && step->at - runs->locked_out_at < STEP_GAP)
+        return;
     if (is_preamble(builder, step)) {
         append(&runs->preamble, step);
         return;
@@ -221,9 +243,7 @@ static void take_step(Builder *builder, Step *step, Run **run_of)
     if (!run && step->outcome == OUTCOME_STOPPED)
         run = run_named_by(builder, step);
     if (!run && (run = run_going_on_after_skip(builder, step))) {
-        /* A wrapper that says "finished" whatever happened has done no work by saying so. */
-        run->cancelled =
-            step->observation->what.flags & SIGHTING_BARE && step->at - run->first <= STEP_GAP;
+        run->cancelled = false;
         append(&runs->open, run);
     }
     run_of[step->index] = run ? run : attribute(builder, step);
@@ -232,10 +252,14 @@ static void take_step(Builder *builder, Step *step, Run **run_of)
 
 static void link_runs(Runs *runs)
 {
+    Run *previous = NULL;
     for (guint i = 0; i < runs->runs->len; i++) {
         Run *run = runs->runs->pdata[i];
         if (run->cancelled || !run->home)
             continue;
+        if (previous)
+            previous->successor = run;
+        previous = run;
         *(run->home->last_run ? &run->home->last_run->next : &run->home->first_run) = run;
         run->home->last_run = run;
     }
@@ -264,7 +288,9 @@ void runs_build(Runs *runs, const Window *window, const Timeline *timeline, Time
     g_autofree Run **run_of = g_new0(Run *, window->observations->len);
     g_autofree ProbeRuns *probes = g_new0(ProbeRuns, window->probe_count);
     g_autoptr(GPtrArray) going = g_ptr_array_new(), begun = g_ptr_array_new();
-    Builder builder = {window, window->job, timeline, runs, going, begun, .probes = probes};
+    Builder builder = {
+        window, window->job, timeline,         runs,
+        going,  begun,       .probes = probes, .any_success = window->before.any_success};
     for (guint i = 0; i < runs->steps->len; i++)
         take_step(&builder, &g_array_index(runs->steps, Step, i), run_of);
     link_runs(runs);

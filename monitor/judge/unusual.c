@@ -3,6 +3,7 @@
 #include "monitor/judge/reason.h"
 
 #define LEAST_RUNS 5
+#define LEAST_YOUNG_RUNS 2 /* a state file has no past when it is first read */
 #define SHORT_FACTOR 10
 #define LEAST_MEDIAN MINUTE
 #define DEAR_FACTOR 5
@@ -28,7 +29,8 @@ bool unusual_needs_past(const Runs *runs)
     for (guint i = 0; i < runs->runs->len; i++) {
         const Run *run = runs->runs->pdata[i];
         RunRecord record = run_record(run);
-        if (record.usage.duration || record.usage.cost || record.had_unknown_status)
+        if (record.usage.duration || record.usage.cost || record.had_unknown_status ||
+            (run->flags & SIGHTING_BARE && !run->start))
             return true;
         for (guint id = 0; !record.outcome && id < run->window->probe_count; id++)
             if (run->by[id].newest && observation_form(run->by[id].newest) != EVIDENCE_COMMITS)
@@ -37,37 +39,68 @@ bool unusual_needs_past(const Runs *runs)
     return false;
 }
 
-/* The run's last word by a probe that stated a success for each of the five before; or NULL. */
-static const Observation *in_place_of_success(const Run *run, Baseline past, bool *has_phases)
+/* What the runs just before, up to five, have in common. */
+typedef struct {
+    guint count;
+    ProbeSet successes;
+    bool has_phases; /* one passed through a status with an unknown value */
+} Habit;
+
+static Habit habit_of(Baseline past)
 {
-    ProbeSet usual = past.count >= LEAST_RUNS ? ~(ProbeSet)0 : 0;
-    for (guint i = 1; usual && i <= LEAST_RUNS; i++) {
-        usual &= past.runs[past.count - i].successes;
-        *has_phases |= past.runs[past.count - i].had_unknown_status;
+    Habit habit = {.successes = ~(ProbeSet)0};
+    for (guint i = past.count; i-- > 0 && habit.count < LEAST_RUNS;) {
+        if (past.runs[i].likeness == LIKENESS_UNDECIDED)
+            continue;
+        habit.count++;
+        habit.successes &= past.runs[i].successes;
+        habit.has_phases |= past.runs[i].had_unknown_status;
     }
+    return habit;
+}
+
+static const Observation *last_word_among(const Run *run, ProbeSet probes)
+{
     for (guint id = 0; id < run->window->probe_count; id++)
-        if (usual & PROBE_BIT(id) && run->by[id].newest && run->window->probes[id].probe)
+        if (probes & PROBE_BIT(id) && run->by[id].newest && run->window->probes[id].probe)
             return run->by[id].newest;
     return NULL;
+}
+
+static bool follows_doubt(const Window *window)
+{
+    const GArray *runs = window->good_runs;
+    return g_array_index(runs, RunRecord, runs->len - 1).likeness != LIKENESS_USUAL;
 }
 
 static Comparison no_success(const JudgeContext *context, const Run *run, const RunRecord *record,
                              Baseline past, Seconds grace)
 {
-    bool has_phases = false;
-    const Observation *last =
-        record->successes ? NULL : in_place_of_success(run, past, &has_phases);
+    /* A forge states a success whenever there is one. */
+    if (run->word && observation_form(run->word) == EVIDENCE_RUNS &&
+        run->word->what.flags & SIGHTING_UNKNOWN_STATUS)
+        return (Comparison){LIKENESS_UNUSUAL,
+                            quoting("the forge states no success; it says", run->word)};
+
+    Habit habit = habit_of(past);
+    const Observation *last = record->successes ? NULL : last_word_among(run, habit.successes);
     /* Where good runs pass through such values too, one of them is no news yet. */
-    bool is_told_at_once = last && last->what.flags & SIGHTING_UNKNOWN_STATUS && !has_phases;
-    if (!last || (record->state != SLOT_OK && !is_told_at_once))
+    bool is_told_at_once = last && last->what.flags & SIGHTING_UNKNOWN_STATUS && !habit.has_phases;
+    if (!last || habit.count < (is_told_at_once ? LEAST_YOUNG_RUNS : LEAST_RUNS) ||
+        (record->state != SLOT_OK && !is_told_at_once))
         return (Comparison){LIKENESS_USUAL};
 
+    /* A young job gets the benefit of the doubt once. With no schedule, "idle" is no run at all. */
+    bool is_idle = !context->job->schedule && !run->start &&
+                   run->opener->what.flags & SIGHTING_ENDS_RUN && !record->had_unknown_status;
+    if (is_idle || (habit.count < LEAST_RUNS && !follows_doubt(context->window)))
+        return (Comparison){LIKENESS_UNDECIDED};
     Time due = is_told_at_once ? run->newest : run->newest + grace;
     if (!is_told_at_once && context->window->probes[last->probe].covers_until < due)
         return (Comparison){LIKENESS_UNDECIDED, .decided_at = due};
     g_autofree char *lead =
-        g_strdup_printf("%s states no success, as it did for the %d runs before; it says",
-                        window_probe_name(context->window, last->probe), LEAST_RUNS);
+        g_strdup_printf("the last %u good runs stated a success, but now the %s says only",
+                        habit.count, window_probe_name(context->window, last->probe));
     return (Comparison){LIKENESS_UNUSUAL, quoting(lead, last), due};
 }
 
@@ -135,12 +168,17 @@ Comparison unusual_compare(const JudgeContext *context, const Run *run, const Ru
                            Seconds grace, Cost day_cost)
 {
     Baseline past = baseline_of(context->window);
-    char *reason = NULL;
-    if (record->state == SLOT_OK) {
-        reason = too_dear(context->job, record->usage.cost, past);
-        reason = reason ? reason : too_short(context->job, record, past);
-        reason = reason ? reason : day_too_dear(context->job, day_cost);
-    }
+    const Job *job = context->job;
+    bool has_ended = record->state == SLOT_OK;
+    /* A limit that the user has set is passed as soon as the money is spent. */
+    bool is_spending = record->state == SLOT_RUNNING || record->state == SLOT_STUCK;
+    char *reason = has_ended || (is_spending && job->max_cost != LEARNED)
+                       ? too_dear(job, record->usage.cost, past)
+                       : NULL;
+    if (!reason && has_ended)
+        reason = too_short(job, record, past);
+    if (!reason && (has_ended || (is_spending && record->usage.cost)))
+        reason = day_too_dear(job, day_cost);
     if (reason)
         return (Comparison){LIKENESS_UNUSUAL, reason};
     return record->state == SLOT_FAILED ? (Comparison){LIKENESS_USUAL}

@@ -37,11 +37,26 @@ static bool is_required(const Window *window, guint id)
     return window->probes[id].probe && !window->probes[id].probe->optional;
 }
 
-static bool last_says_unknown_status(const Run *run)
+/* The last good run before the trouble, if it is among the recent ones. This one ends the list. */
+static const RunRecord *good_run_before_trouble(const Window *window, const Carry *carry)
 {
-    for (guint id = 0; id < run->window->probe_count; id++)
-        if (run->by[id].newest && run->by[id].newest->what.flags & SIGHTING_UNKNOWN_STATUS)
-            return true;
+    guint count = window->good_runs ? window->good_runs->len : 0;
+    for (guint back = 2; back <= MIN(count, BASELINE_RUNS + 1); back++) {
+        const RunRecord *before = &g_array_index(window->good_runs, RunRecord, count - back);
+        if (before->first_seen < MAX(carry->failed_at, carry->stuck_at))
+            return before;
+    }
+    return NULL;
+}
+
+/* A run that says less than that one did may be a stray line: no success, or a bare word with no
+ * start. */
+static bool says_less(const Run *run, const RunRecord *record, const RunRecord *before)
+{
+    bool is_bare = run->word && run->word->what.flags & SIGHTING_BARE && !run->start;
+    for (guint id = 0; before && id < run->window->probe_count; id++)
+        if (before->successes & PROBE_BIT(id) && run->by[id].newest)
+            return !record->successes || (is_bare && before->start);
     return false;
 }
 
@@ -66,9 +81,10 @@ static bool proves_well(const Run *run, const RunRecord *record, const Carry *ca
     if (record->state == SLOT_RUNNING)
         return !job->schedule && run_limit(run) >= NEVER && !carry->any_success &&
                run->newest >= run_began(run) + DAEMON_UPTIME;
-    /* A job that has never stated a success may have only its own word for one. */
-    return record->state == SLOT_OK && record->likeness == LIKENESS_USUAL && speaks_for_itself(run) &&
-           (record->successes || !carry->any_success || !last_says_unknown_status(run));
+
+    return record->state == SLOT_OK && record->likeness == LIKENESS_USUAL &&
+           speaks_for_itself(run) &&
+           !says_less(run, record, good_run_before_trouble(run->window, carry));
 }
 
 static Cost cost_of_day(const Job *job, const Run *run, Cost cost, Carry *carry)
@@ -103,7 +119,8 @@ static void compare_with_past(const RowFacts *facts, const Run *run, RunRecord *
                         cost_of_day(context->job, run, record->usage.cost, carry));
     record->likeness = comparison.likeness;
     judgment->waits_until = MAX(judgment->waits_until, comparison.decided_at);
-    judgment->verdict.settled &= comparison.likeness != LIKENESS_UNDECIDED;
+    judgment->verdict.settled &=
+        comparison.likeness != LIKENESS_UNDECIDED || !comparison.decided_at;
     if (comparison.reason) {
         g_free(judgment->unusual);
         judgment->unusual = comparison.reason;
@@ -136,10 +153,10 @@ static Examined take_run(const RowFacts *facts, const Run *run, Carry *carry)
     Seconds delay = MAX(run->visible - facts->slot->time, 0);
     verdict->delay = verdict->first_seen ? MIN(verdict->delay, delay) : delay;
     verdict->first_seen = verdict->first_seen ? verdict->first_seen : run->first;
-    verdict->last_start = run_began(run);
+    verdict->last_start = run_began_at_earliest(run);
     verdict->going |= record.state == SLOT_RUNNING;
     if (examined.proves_well)
-        verdict->well_since = MAX(verdict->well_since, run_began(run));
+        verdict->well_since = MAX(verdict->well_since, run_began_at_earliest(run));
     return examined;
 }
 
@@ -151,7 +168,8 @@ static void find_recoveries(const RowFacts *facts)
         bool may_be = (bad->finding.state == SLOT_FAILED || bad->finding.state == SLOT_STUCK) &&
                       facts->judgment->verdict.well_since >= bad->finding.since;
         for (guint j = i + 1; may_be && !bad->recovered_at && j < facts->count; j++)
-            if (facts->runs[j].proves_well && run_began(facts->runs[j].run) >= bad->finding.since)
+            if (facts->runs[j].proves_well &&
+                run_began_at_earliest(facts->runs[j].run) >= bad->finding.since)
                 bad->recovered_at = run_began(facts->runs[j].run);
     }
 }

@@ -47,7 +47,7 @@ enum {
 /* How a run compares with those before it. Stored. */
 typedef enum {
     LIKENESS_USUAL,
-    LIKENESS_UNDECIDED, /* it has stated no success, and still may */
+    LIKENESS_UNDECIDED, /* it has stated no success, and that is no news yet */
     LIKENESS_UNUSUAL,
     LIKENESS_COUNT,
 } Likeness;
@@ -114,9 +114,9 @@ typedef struct {
     int64_t ordinal;
     Time opens, deadline;
     Verdict verdict;
-    char *reason;  /* NULL if the state says it all: see slot_reason() */
-    char *unusual; /* what is unusual about one of its runs, or NULL */
-    KindSet told;  /* the incidents that have taken this slot in */
+    char *reason;    /* NULL if the state says it all: see slot_reason() */
+    char *unusual;   /* what is unusual about one of its runs, or NULL */
+    KindSet told;    /* the incidents that have taken this slot in */
     KindSet renewed; /* the problems that a further run has just added to it; not stored */
     Carry carry;
     uint64_t runs_digest; /* of its stored runs; 0 if it has none */

@@ -15,6 +15,9 @@ static Time reach_of_run(const Run *run)
     /* Even if one probe's record of it is overwritten, another may yet prove it stuck. */
     if (run_outcome(run) == OUTCOME_RUNNING && run_limit(run) < NEVER)
         reach = MAX(reach, run_limit(run));
+    /* A run that has begun by then may take as long again to show how it went. */
+    if (run_overdue_at(run) < NEVER)
+        reach = MAX(reach, run_overdue_at(run) + window->job->max_silence);
     for (guint id = 0; id < window->probe_count; id++) {
         reach = MAX(reach, run_failing_until(run, id));
         if (!window->job->schedule && window->probes[id].probe)
@@ -29,7 +32,8 @@ void window_carry_on(Carry *carry, const Window *window, const Slot *slot, const
     carry->reach = MAX(carry->reach, waits_until);
     for (const Run *run = row ? row->first_run : NULL; run; run = run->next) {
         carry->reach = MAX(carry->reach, reach_of_run(run));
-        carry->open_start = run->has_open_start ? slot->time : carry->open_start;
+        for (guint id = 0; id < window->probe_count; id++)
+            carry->open_start = run->by[id].is_open ? slot->time : carry->open_start;
     }
     if (window->job->alert_after > 1 && slot_has_problem(slot, KIND_STUCK))
         carry->reach = MAX(carry->reach, window_stuck_told_by(window->job, slot));

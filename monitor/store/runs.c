@@ -54,7 +54,7 @@ void store_load_good_runs(Store *store, Window *window)
 {
     g_autoptr(Query) list = of_job(
         store, window->record.id,
-        "SELECT likeness, duration, cost, successes, had_no_work, had_unknown_status FROM run"
+        "SELECT first_seen, start, likeness, duration, cost, successes, had_no_work, had_unknown_status FROM run"
         " WHERE recent IN (0, 1) AND job = ? AND slot < ? AND state = ?"
         " ORDER BY recent DESC, slot DESC, ordinal DESC, number DESC",
         run_fields);

@@ -213,7 +213,7 @@ guint fleet_finish(JobTick *work, const AlertContext *alerting, bool all, Window
     for (guint id = 0; id < window->probe_count; id++) {
         if (!job_tick_was_read(work, id) || work->readings[id].error)
             continue;
-        log_habits_learn(&whole[id], &work->readings[id], 0,
+        log_habits_learn(window, &whole[id], &work->readings[id], 0,
                          intake_starts_over(whole[id].probe, &whole[id]));
         share_out(&fleet, id);
     }

@@ -176,6 +176,8 @@ class Fleet(Watcher):
         self.note(at(1, 15), *range(5000))
         self.assert_told(self.tick(at(1, 30)), "opened watcher", words="more than 5000 members")
         self.now = at(1, 31)
+        said = self.noshow("resume", "crew").splitlines()
+        self.assertEqual((len(said), said[-1]), (21, "And so for 4980 more."))
         self.noshow("reset", "crew/7", "--yes")
         self.assert_told(self.tick(at(1, 32)), "resolved watcher")
 

@@ -171,8 +171,6 @@ class Watching(Workflow):
         self.assertIn("waiting for approval", self.tick(night(1, 11)))
 
     def test_an_unknown_conclusion_is_told(self):
-        for day in range(-5, 0):
-            self.put(night(day))
         self.begin()
         self.put(night(1), "neutral")
         self.assertIn("neutral", self.tick(night(1, 30)))
