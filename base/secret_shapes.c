@@ -187,8 +187,14 @@ static SecretPlace secret_after_separator(const SecretScan *scan, const char *at
         return authorization(at, skip);
     if (ending(scan, end, WORDS("cookie")) && value[span(value, "_-.", LONGEST_LOOK)] == '=')
         return (SecretPlace){skip, strcspn(value, QUOTES "\n")};
-    return (SecretPlace){skip,
-                         ending(scan, end, doubtful_names) ? random_length(value, "_-+/=.~%") : 0};
+
+    /* One word may stand between: "Incorrect API key provided: …". */
+    const char *before = end;
+    while (before > scan->text && end - before < LONGEST_WORD && g_ascii_isalpha(before[-1]))
+        before--;
+    bool is_doubtful = ending(scan, end, doubtful_names) ||
+                       ending(scan, before, WORDS("key ", "token ", "secret ", "password "));
+    return (SecretPlace){skip, is_doubtful ? random_length(value, "_-+/=.~%") : 0};
 }
 
 /* -u me:password, but not `docker -u 1000:1000` or `date -u +%H:%M`. */

@@ -66,6 +66,7 @@ static void test_secrets_in_error_lines(void)
         "Max retries exceeded with url: /bot700100200:«AAEq7-Lw2xZk9Rb4Tn6V»/sendMessage",
         "TELEGRAM_BOT=700100200:«AAEq7-Lw2xZk9Rb4Tn6V» is set",
         "deploy --token «abc» --password «swordfish» --api-key «0a1b» --client-secret «x&y» --quiet",
+        "Incorrect API key provided: «S3cr3tV4lu3XyZ0123» (token status: authentication-failed)",
         "deploy --password '«two words»' now",
         "Command '['deploy', '--token', '«abc»', 'shop']' returned 1",
         "[\"deploy\",\"--password\",\"«abc»\"]",
