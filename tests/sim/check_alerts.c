@@ -1,5 +1,7 @@
 #include "tests/sim/check_alerts.h"
 
+#include "monitor/store/outbox.h"
+
 static Subject *subject_named(Scenario *scenario, const char *job)
 {
     for (int i = 0; i < scenario->subject_count; i++)
@@ -22,7 +24,10 @@ Time latest_telling(const Scenario *scenario, const Subject *subject, Kind kind)
     for (int i = 0; setup->is_fleet && i < scenario->subject_count; i++) {
         const Subject *member = &scenario->subjects[i];
         const Heard *heard = &member->heard[kind];
-        if (member->agent.setup == setup && heard->heard_at + setup->pace > scenario->now)
+        /* A round may have passed in silence, if all that waited for it was paused. */
+        Span recently = {scenario->now - setup->pace, scenario->now};
+        if (member->agent.setup == setup &&
+            (heard->heard_at > recently.from || agent_pause_within(&member->agent, recently)))
             return scenario->now + setup->pace;
     }
     return scenario->now;
@@ -38,7 +43,7 @@ static void check_fairness(Scenario *scenario, Subject *subject, const Alert *al
     /* What waited, for pace or because a tick died, was worded from what was known before. */
     const Setup *setup = subject->agent.setup;
     bool may_have_waited = setup->is_fleet || subject->heard[kind].open;
-    Time seen_by = scenario->delivered_at - (may_have_waited ? setup->pace : 0);
+    Time seen_by = MIN(alert->opened, scenario->delivered_at - (may_have_waited ? setup->pace : 0));
     if (kind != KIND_BLIND &&
         !accusation_is_fair(&subject->agent, kind, alert->slot, seen_by, scenario->now))
         claim_broken(scenario, subject, CLAIM_FAIR, alert->slot, "%s", alert->summary);
@@ -104,6 +109,11 @@ static void hear_recovery(Scenario *scenario, Subject *subject, Kind kind)
     heard->is_acked = false;
 }
 
+static char *event_name(const char *id, Event event, const char *summary)
+{
+    return g_strdup_printf("%s %d %s", id, event, summary);
+}
+
 void check_alert(Scenario *scenario, size_t channel, const Alert *alert)
 {
     if (!alert->job)
@@ -112,8 +122,7 @@ void check_alert(Scenario *scenario, size_t channel, const Alert *alert)
     Kind kind = kind_named(alert->kind);
     GHashTable *events = scenario->events[channel];
     bool is_known = !g_hash_table_add(events, g_strdup(alert->id));
-    bool is_new = g_hash_table_add(
-        events, g_strdup_printf("%s %d %s", alert->id, alert->event, alert->summary));
+    bool is_new = g_hash_table_add(events, event_name(alert->id, alert->event, alert->summary));
     if (!is_known && alert->event != EVENT_OPENED)
         claim_broken(scenario, subject, CLAIM_IN_ORDER, alert->slot, "never opened: %s",
                      alert->summary);
@@ -148,8 +157,24 @@ void forget_reminders(Scenario *scenario, const char *id)
     g_hash_table_foreach_remove(scenario->events[RELIABLE_CHANNEL], has_prefix, prefix);
 }
 
+/* A channel that is behind gets a recovery only with the next opening, if pace is holding one. */
+static void count_in_held(Scenario *scenario)
+{
+    g_autoptr(GPtrArray) outbox = store_outbox(scenario->tick.store);
+    for (guint i = 0; i < outbox->len; i++)
+        for (guint j = i + 1; j < outbox->len; j++) {
+            const OutboxEntry *entry = outbox->pdata[i], *later = outbox->pdata[j];
+            if (later->event == EVENT_OPENED && later->due > later->time &&
+                later->kind == entry->kind && !g_strcmp0(later->job, entry->job) &&
+                g_str_equal(later->notifier, "reliable"))
+                g_hash_table_add(scenario->events[FLAKY_CHANNEL],
+                                 event_name(entry->incident, entry->event, entry->summary));
+        }
+}
+
 void check_nothing_lost(Scenario *scenario)
 {
+    count_in_held(scenario);
     GHashTableIter each;
     void *event;
     g_hash_table_iter_init(&each, scenario->events[RELIABLE_CHANNEL]);

@@ -29,7 +29,7 @@ Setup setup_random(GRand *dice, int number, Time edit)
     /* A learned grace may be as short as an hour, which the slowest healthy run must keep to. */
     setup.learns_grace = one_in(dice, 4) && setup.period <= 4 * HOUR;
     setup.grace = setup.period / 3;
-    setup.longest_run = random_seconds(dice, 3 * MINUTE, setup.period / 8);
+    setup.longest_run = random_seconds(dice, 5 * MINUTE, setup.period / 8);
     setup.max_runtime = setup.period * (one_in(dice, 3) ? 10 : 1) / 4;
     setup.max_silence = setup.is_scheduled ? NEVER : setup.period * 3 / 2;
     setup.pace = one_in(dice, 2) ? HOUR : one_in(dice, 2) ? MINUTE : 3 * setup.period;
