@@ -78,9 +78,12 @@ static GHashTable *acknowledged(Store *store, const GPtrArray *outbox)
 }
 
 /* The entries about one kind of trouble of one member go out together, or the channel would hear
- * what is no longer so. If they include openings, those decide when. */
+ * what is no longer so. But an opening waits for its own round, and so does the recovery before it.
+ */
 typedef struct {
-    bool has_opening, opening_is_ready, other_is_ready;
+    int64_t last_ready_opening;
+    bool has_held_opening; /* after that one */
+    bool any_ready;
 } Thread;
 
 static Thread *thread_of(GHashTable *threads, const OutboxEntry *entry)
@@ -100,11 +103,13 @@ void holding_leave_out(const AlertContext *alerting, GPtrArray *outbox)
     for (guint i = 0; i < outbox->len; i++) {
         const OutboxEntry *entry = outbox->pdata[i];
         Thread *thread = thread_at[i] = entry->job ? thread_of(threads, entry) : NULL;
-        if (thread && entry->event == EVENT_OPENED) {
-            thread->has_opening = true;
-            thread->opening_is_ready |= is_ready(alerting, entry);
-        } else if (thread) {
-            thread->other_is_ready |= is_ready(alerting, entry);
+        if (!thread)
+            continue;
+        bool ready = is_ready(alerting, entry);
+        thread->any_ready |= ready;
+        if (entry->event == EVENT_OPENED) {
+            thread->has_held_opening = !ready;
+            thread->last_ready_opening = ready ? entry->id : thread->last_ready_opening;
         }
     }
 
@@ -117,7 +122,8 @@ void holding_leave_out(const AlertContext *alerting, GPtrArray *outbox)
             store_remove_entry(alerting->store, entry->id);
             continue;
         }
-        if (thread && !(thread->has_opening ? thread->opening_is_ready : thread->other_is_ready))
+        if (thread && entry->id > thread->last_ready_opening &&
+            (thread->has_held_opening || !thread->any_ready))
             continue;
         outbox->pdata[i] = outbox->pdata[kept];
         outbox->pdata[kept++] = entry;

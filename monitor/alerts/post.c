@@ -44,15 +44,18 @@ void post_note_told(Incident *incident, const char *notifier)
     incident->changed = true;
 }
 
+char *post_page_link(const Config *config, const char *job, Time slot)
+{
+    g_autofree char *anchor = job && config->page_url ? page_anchor(job, slot) : NULL;
+    return anchor ? g_strconcat(config->page_url, "#", anchor, NULL) : NULL;
+}
+
 static void post_to(const AlertContext *alerting, Incident *incident, const Posting *posting,
                     Time due, const char *notifier)
 {
-    const char *page = posting->job ? alerting->config->page_url : NULL;
-    g_autofree char *anchor =
-        page ? page_anchor(posting->job_name,
-                           posting->page_slot ? posting->page_slot : posting->slot)
-             : NULL;
-    g_autofree char *page_link = page ? g_strconcat(page, "#", anchor, NULL) : NULL;
+    g_autofree char *page_link =
+        post_page_link(alerting->config, posting->job ? posting->job_name : NULL,
+                       posting->page_slot ? posting->page_slot : posting->slot);
     store_post(alerting->store, &(OutboxEntry){
                                     .notifier = (char *)notifier,
                                     .time = alerting->now,

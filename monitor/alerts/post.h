@@ -39,3 +39,6 @@ bool post_routes_to(const Job *job, Kind kind, const Notifier *notifier);
 
 bool post_was_told(const Incident *incident, const char *notifier);
 void post_note_told(Incident *incident, const char *notifier);
+
+/* A job's slot on the page; NULL if there is no `page_url`, or no job. Free the result. */
+char *post_page_link(const Config *config, const char *job, Time slot);

@@ -20,6 +20,12 @@ typedef struct {
     Composition composition;
 } Batch;
 
+/* All else of such an entry is borrowed from its incident. */
+static void standing_clear(OutboxEntry *entry)
+{
+    g_free(entry->page_link);
+}
+
 static void batch_clear(Batch *batch)
 {
     composition_clear(&batch->composition);
@@ -28,9 +34,10 @@ static void batch_clear(Batch *batch)
     g_clear_pointer(&batch->standing, g_array_unref);
 }
 
-static void add_standing(Batch *batch, const GPtrArray *incidents)
+static void add_standing(Batch *batch, const Config *config, const GPtrArray *incidents)
 {
     batch->standing = g_array_new(FALSE, FALSE, sizeof(OutboxEntry));
+    g_array_set_clear_func(batch->standing, (GDestroyNotify)standing_clear);
     for (guint i = 0; i < incidents->len; i++) {
         const JobIncident *item = incidents->pdata[i];
         const Incident *incident = &item->incident;
@@ -43,8 +50,10 @@ static void add_standing(Batch *batch, const GPtrArray *incidents)
                              .summary = incident->summary,
                              .details = incident->details,
                              .link = incident->link};
-        if (post_was_told(incident, batch->notifier->name))
-            g_array_append_val(batch->standing, entry);
+        if (!post_was_told(incident, batch->notifier->name))
+            continue;
+        entry.page_link = post_page_link(config, item->job, incident->slot);
+        g_array_append_val(batch->standing, entry);
     }
     for (guint i = 0; i < batch->standing->len; i++)
         g_ptr_array_add(batch->entries, &g_array_index(batch->standing, OutboxEntry, i));
@@ -65,7 +74,7 @@ static bool prepare(Batch *batch, const AlertContext *alerting, const GPtrArray 
         *incidents = *incidents
                          ? *incidents
                          : store_recent_incidents(alerting->store, alerting->now - RESOLVED_REPEAT);
-        add_standing(batch, *incidents);
+        add_standing(batch, alerting->config, *incidents);
     }
     if (!batch->entries->len)
         return false;

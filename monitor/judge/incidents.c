@@ -142,6 +142,17 @@ static void follow_up(Tracker *tracker)
     }
 }
 
+/* A job that has gone wrong in some other way has not been fine. */
+static bool has_other_trouble(const Window *window)
+{
+    for (guint i = 0; i < window->incidents->len; i++) {
+        const Incident *other = window->incidents->pdata[i];
+        if (!other->resolved && !other->fine_since && other->kind != KIND_BLIND)
+            return true;
+    }
+    return false;
+}
+
 static void track(Tracker *tracker)
 {
     if (tracker->kind == KIND_BLIND)
@@ -149,7 +160,12 @@ static void track(Tracker *tracker)
     else
         problems_follow(tracker);
 
-    const Incident *open = tracker->open.incident;
+    Incident *open = tracker->open.incident;
+    if (open && open->fine_since && open->kind != KIND_BLIND &&
+        has_other_trouble(tracker->window)) {
+        open->fine_since = tracker->now;
+        open->changed = true;
+    }
     if (open && open->fine_since && tracker->now >= open->fine_since + tracker->window->job->pace)
         resolve(tracker);
     if (tracker->past.incident) {

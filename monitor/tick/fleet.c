@@ -89,6 +89,8 @@ static void hand_out_readings(const Fleet *fleet, JobTick *member, const GPtrArr
                 continue;
             member->readings[own] = reading_with_sightings(
                 &fleet->work->readings[id], news ? g_array_ref(news->pdata[id]) : sightings_new());
+            /* What others wrote is no sign that this one's clock is wrong. */
+            member->readings[own].changed &= member->readings[own].sightings->len > 0;
             reading_narrow_to_member(&member->readings[own],
                                      member->window.job->name + strlen(window->job->name) + 1);
         }
@@ -107,6 +109,39 @@ static void tick_member(Fleet *fleet, const Job *job, const JobRecord *record,
     fleet->overdue_at = MIN(fleet->overdue_at, member->window.record.overdue_at);
 }
 
+/* Whether every probe has been edited, and has read the time of that sighting again. */
+static bool was_read_anew(const Fleet *fleet, Time time)
+{
+    const Window *window = &fleet->work->window;
+    for (guint id = 0; id < window->probe_count; id++) {
+        const ProbeRecord *before = &window->probes[id];
+        const Reading *reading = &fleet->work->readings[id];
+        if (before->probe &&
+            (!job_tick_was_read(fleet->work, id) || reading->error || reading->gaps ||
+             !intake_starts_over(before->probe, before) || !reading->covers_from ||
+             reading->covers_from > time || reading->covers_until < time))
+            return false;
+    }
+    return time >= fleet->alerting->now - window->job->backfill;
+}
+
+/* Under an edited `each`, a member's evidence may name it no longer. Its history is kept, and it
+ * returns if the edit is undone. */
+static bool retire_if_unnamed(const Fleet *fleet, const Job *job, JobRecord *record)
+{
+    const AlertContext *alerting = fleet->alerting;
+    if (record->fingerprint == job->fingerprint)
+        return false;
+    Time last = store_last_sign(alerting->store, record, NEVER);
+    if (!was_read_anew(fleet, last))
+        return false;
+    post_closing(alerting, job->name, record->id, "the evidence no longer names it");
+    record->retired = last - 1;
+    record->fingerprint = 0;
+    store_save_job(alerting->store, job->name, record);
+    return true;
+}
+
 static void tick_members(Fleet *fleet, bool all)
 {
     const AlertContext *alerting = fleet->alerting;
@@ -118,6 +153,8 @@ static void tick_members(Fleet *fleet, bool all)
             continue;
         JobRecord record = store_find_job(alerting->store, job.name);
         const GPtrArray *news = g_hash_table_lookup(fleet->news, job.name);
+        if (!news && retire_if_unnamed(fleet, &job, &record))
+            continue;
         if (all || news || job_tick_is_due(&job, &record, alerting->now))
             tick_member(fleet, &job, &record, news);
         else
