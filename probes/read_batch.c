@@ -13,7 +13,7 @@ struct ReadBatch {
     TransferLoop *loop;
     Time now;
     bool real_clock;
-    size_t sightings;      /* that files have given so far */
+    size_t load;           /* of all tasks */
     GPtrArray *sources;    /* of Source, in the order that they were first asked for */
     GHashTable *by_origin; /* the same, by their `identity` */
 };
@@ -102,7 +102,7 @@ static void add_task(ReadBatch *batch, Task *task)
     }
     Source *source = find_source(batch, place);
     source->max_size = MAX(source->max_size, MAX(probe_max_size(probe), probe_max_size(place)));
-    task->tick_sightings = &batch->sightings;
+    task->tick_load = &batch->load;
     g_ptr_array_add(source->tasks, task);
 }
 

@@ -6,6 +6,8 @@
 
 #define CURSOR "(ayay)" /* the memory, which is first so that it stays aligned, and the note */
 #define SIGHTINGS_BEFORE_TIDYING 10000
+#define MOST_LOAD 1000000
+#define LOAD_OF_A_FILE 6 /* its record takes as much memory as so many sightings */
 #define ERROR_LENGTH 600
 
 static GBytes *part_at(GVariant *cursor, size_t place)
@@ -50,6 +52,18 @@ void task_free(Task *task)
     g_free(task);
 }
 
+static void set_load(Task *task, size_t load)
+{
+    if (task->tick_load)
+        *task->tick_load = *task->tick_load - task->load + load;
+    task->load = load;
+}
+
+bool task_tick_is_full(const Task *task)
+{
+    return task->tick_load && *task->tick_load > MOST_LOAD;
+}
+
 void task_fail(Task *task, const char *format, ...)
 {
     va_list arguments;
@@ -61,6 +75,11 @@ void task_fail(Task *task, const char *format, ...)
     g_autofree char *safe = text_excerpt(cause, -1, ERROR_LENGTH);
     if (!*error)
         fail(error, "%s: %s", task->probe->label, safe);
+    if (task->load) { /* or one that fails at every tick would keep the others waiting for ever */
+        g_array_unref(task->reading->sightings);
+        task->reading->sightings = sightings_new();
+        set_load(task, 0);
+    }
 }
 
 /* Whether a sighting is wanted, when they are asked about from the newest back. A hint does not
@@ -110,8 +129,7 @@ void task_absorb(Task *task, Reading *part)
     }
     if (reading->sightings->len > 2 * task->tidied + SIGHTINGS_BEFORE_TIDYING)
         tidy_sightings(task);
-    if (task->tick_sightings)
-        *task->tick_sightings = *task->tick_sightings + reading->sightings->len - before;
+    set_load(task, task->load + LOAD_OF_A_FILE + reading->sightings->len - before);
 
     if (!reading->switches)
         reading->switches = g_steal_pointer(&part->switches);

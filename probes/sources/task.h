@@ -9,8 +9,9 @@ typedef struct {
     Reading *reading;
     Sample *sample; /* if set, it takes the evidence in place of the reader */
 
-    size_t *tick_sightings; /* counts those that the files of all tasks have given; or NULL */
-    guint tidied;           /* how many sightings were left when the old ones were last dropped */
+    size_t load;       /* what it holds of files, counted in sightings */
+    size_t *tick_load; /* the sum of that for all tasks; or NULL */
+    guint tidied;      /* how many sightings were left when the old ones were last dropped */
 
     /* The two parts of the last cursor; either may be NULL. */
     GBytes *note;   /* the source's own, by which it tells cheaply that nothing has changed */
@@ -27,6 +28,9 @@ void task_fail(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Moves the sightings, switches and cause of one file's reading into the task's. */
 void task_absorb(Task *task, Reading *part);
+
+/* A tick holds all its sightings until it has judged them. */
+bool task_tick_is_full(const Task *task);
 
 /* Ends a good read: orders the sightings, keeps only each member's newest of those before the
  * horizon, and sets the cursor if it differs from the last. */

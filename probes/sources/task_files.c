@@ -16,10 +16,7 @@
 
 #define MOST_GAPS 16 /* of one file */
 
-/* A tick holds all its sightings until it has judged them. Past this many, what might bring many
- * more is left for the next. */
-#define MOST_SIGHTINGS 1000000
-#define SIGHTINGS_PER_FILE 6 /* what a file's own record weighs */
+/* Once a tick is full, a first read and a file larger than this are left for the next. */
 #define SMALL_FILE 65536
 #define TICK_IS_FULL "this tick has read as much as it can hold; the next goes on"
 
@@ -192,7 +189,7 @@ bool task_files_admit(TaskFiles *files, const FileVersion *version)
         return false;
     }
     bool may_bring_many = files->last.first_pass || version->size - version->offset > SMALL_FILE;
-    if (may_bring_many && task->tick_sightings && *task->tick_sightings > MOST_SIGHTINGS) {
+    if (may_bring_many && task_tick_is_full(task)) {
         task_files_defer(files, version->name, TICK_IS_FULL);
         return false;
     }
@@ -237,6 +234,8 @@ static bool attribute(const TaskFiles *files, const char *name, Reading *part, F
             g_free(sighting->member);
             sighting->member = g_strdup(member);
         }
+        if (files->shape == LOG_PARTS)
+            sighting->branch = file_mark(record->name);
         if (file) {
             g_free(sighting->file);
             sighting->file = g_strdup(file);
@@ -300,8 +299,6 @@ static void absorb(TaskFiles *files, const FileVersion *version, Reading *part, 
     files->ok_is_set |= part->ok_is_set;
     task->reading->changed = files->progressed = true;
     task_absorb(task, part);
-    if (task->tick_sightings)
-        *task->tick_sightings += SIGHTINGS_PER_FILE;
 }
 
 bool task_files_take(TaskFiles *files, const FileVersion *version, Time changed_at)

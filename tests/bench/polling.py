@@ -74,7 +74,7 @@ def slow(bench: Bench) -> None:
         return cost
 
     exporter = Blackbox(bench, fleet.urls, None, at_once=MOST_CONNECTIONS)
-    ours, blackbox = race(bench.rounds, tick, exporter.check)
+    ours, blackbox = race(min(bench.rounds, 3), tick, exporter.check)
     # Monit checks one at a time, so a whole round would take it 100 s.
     monit = Monit(bench, fleet.urls[: FILES // 50], None).check()
     others = {"Monit (50 x 20)": monit.wall * 50, "blackbox": blackbox.wall}

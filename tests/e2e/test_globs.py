@@ -110,6 +110,17 @@ class InFolders(AnyPattern, Probing):
         self.tick(at(2, 25))
         self.assertEqual(self.states(), ["ok", "unknown"])
 
+    def test_a_members_unreadable_file_spoils_no_other(self):
+        job = self.job("state", "runs/*.json")
+        job["state"]["each"] = r"-(\w+)\.json"
+        self.put({f"runs/1-{member}.json": state(at(1, 5)) for member in ("north", "south")})
+        self.watch(crew=job)
+        self.tick(at(1, 30))
+        self.put({"runs/2-north.json": "{"})
+        self.tick(at(2, 30))
+        self.assertEqual(self.states("crew/north"), ["ok", "unknown"])
+        self.assertEqual(self.states("crew/south"), ["ok", "missing"])
+
     def test_one_file_by_path_or_url(self):
         path = write_file(self.dir / "my state.json", state(at(1)))
         self.assert_reads([at(1)], "state", path)

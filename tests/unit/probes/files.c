@@ -61,13 +61,14 @@ static void offer(Files *files, const char *listing, bool pattern)
     }
 }
 
-static char *describe(const Reading *reading)
+static char *describe(const Reading *reading, bool is_in_parts)
 {
     if (reading->error)
         return g_strdup(reading->error->message);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < reading->sightings->len; i++) {
         const Sighting *sighting = &g_array_index(reading->sightings, Sighting, i);
+        g_assert_cmpint(sighting->branch != 0, ==, is_in_parts);
         g_assert_cmpint(sighting->key != 7, ==, sighting->file != NULL);
         g_string_append_printf(text, "%s%d%s ", sighting->file ? sighting->file : "",
                                (int)sighting->time, sighting->member ? sighting->member : "");
@@ -114,7 +115,7 @@ static void play(const ProbeKind *kind, bool pattern, const Step *steps)
         }
         task_free(task);
 
-        g_autofree char *result = describe(&reading);
+        g_autofree char *result = describe(&reading, pattern && kind == &parts);
         g_assert_cmpstr(calls->str, ==, step->calls);
         g_assert_cmpstr(result, ==, step->result);
         if (reading.cursor) {
