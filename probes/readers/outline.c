@@ -240,9 +240,8 @@ static bool is_peer(const Outline *outline, const Opening *opening)
 /* Output below a banner, and a line that is set further in, may quote an earlier time. */
 static bool is_subordinate(const Opening *opening, const Opening *opener)
 {
-    return (opener->is_banner && !opening->is_banner && opening->lead != LEAD_NOTHING) ||
-           (opening->stamp.has_date && !opener->level &&
-            (opening->indent > opener->indent || opening->is_bullet > opener->is_bullet));
+    return opening->lead != LEAD_NOTHING &&
+           (opener->is_banner > opening->is_banner || opening->indent > opener->indent);
 }
 
 /* Under a dated heading, a line must lead with its time, and that must not be an earlier one. */
@@ -267,9 +266,9 @@ static bool is_later_news(Outline *outline, const Line *line)
 {
     const Opening *opening = &line->opening;
     const Stamp *stamp = &opening->stamp;
-    bool under_heading = is_under_heading(outline), tells = opening->lead == LEAD_NOTHING &&
-                                                            !under_heading &&
-                                                            outline->opened_by.lead != LEAD_LABEL;
+    bool under_heading = is_under_heading(outline);
+    bool tells =
+        opening->lead == LEAD_NOTHING && !under_heading && outline->opened_by.lead != LEAD_LABEL;
     Time time;
     return outline->log->entries->len && stamp->year && !opening->indent &&
            opening->lead != LEAD_LABEL &&
@@ -306,8 +305,7 @@ Entry *outline_add(Outline *outline, Line *line)
         (line->is_record && !outline->run.level) ||
         (is_peer(outline, opening) &&
          (!under_heading || may_open_under_heading(outline, opening, resolve(outline, &stamp))));
-    if (opens && outline->is_open && !line->is_record &&
-        is_subordinate(opening, &outline->opened_by))
+    if (opens && outline->is_open && is_subordinate(opening, &outline->opened_by))
         opens = resolve(outline, &stamp) >= last_entry(outline)->time;
     return opens || is_later_news(outline, line)
                ? open_entry(outline, line, &stamp, resolve(outline, &stamp))

@@ -171,11 +171,10 @@ void record_add_json(Record *record, const Key *key, const json_t *value)
     /* Numbers are kept only as numbers: their text is gone on return. */
     bool is_text = json_is_string(value) || json_is_null(value);
     Key as_given = *key;
-    if (!is_text && (key->role == ROLE_STATUS || wants_text))
-        as_given.role = json_is_true(value) && key->role == ROLE_ERROR &&
-                                key->rank == key_named(slice_of("error")).rank
-                            ? ROLE_FAILURES
-                            : ROLE_NONE;
+    if (json_is_true(value) && key->rank == key_named(slice_of("error")).rank)
+        as_given.role = ROLE_FAILURES;
+    else if (!is_text && (key->role == ROLE_STATUS || wants_text))
+        as_given.role = ROLE_NONE;
     if (!is_text && !key->time_role && !key->timely && !key->past && !as_given.role)
         return;
     ValueBuffer buffer;

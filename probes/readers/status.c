@@ -105,7 +105,7 @@ static bool names_fault(const WordContext *at)
     if (at->word.meaning.outcome != OUTCOME_FAILED || !word_is(&at->word, WORD_NOUN) ||
         word_is(&at->word, WORD_VALUE) || next->opens_field)
         return false;
-    return (next->number >= 400 && next->number < 600 && next->sign != '=') ||
+    return (slice_begins(at->word.text, "err") && next->number >= 400 && next->number < 600) ||
            (!follows_closely(&at->word) && slice_ends(next->text, "ing") &&
             !slice_ends(at->later.text, "ed"));
 }

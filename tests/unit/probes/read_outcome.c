@@ -63,8 +63,8 @@ static void test_prose_decides_nothing(void)
                  "Result: fixed the error", "Error page redesigned", "timeout raised to 60s",
                  "2 feeds failed", "Failed(new)=0", "marked as done", "Skipped 3 files",
                  "a post on dealing with errors", "Successfully fetched 3 feeds",
-                 "fixed a KeyError", "caught disk errors (OSError)", "Critical path shortened",
-                 "sent: 4, errors: 450");
+                 "fixed a KeyError", "timeout: 450", "caught disk errors (OSError)",
+                 "Critical path shortened", "sent: 4, errors: 450");
 #define LONG "b c d e f g h i j k l m n o p q r"
     EXPECT_LINES("", LONG "; SKIPPED the chart; sent the mail");
     EXPECT_LINES(" skipped", LONG "; skipped", LONG " | skipped | holiday");
