@@ -26,7 +26,7 @@ static const struct {
     {{OUTCOME_RUNNING}, "started starting triggered running executing inprogress"},
     {{OUTCOME_RUNNING, WORD_NOUN}, "start begin began launched"},
     {{OUTCOME_RUNNING, WORD_VALUE},
-     "working busy processing initializing launching dispatched retrying retry 运行中 ⏳ 🔄"},
+     "queued working busy processing initializing launching dispatched retrying retry 运行中 ⏳ 🔄"},
     {{OUTCOME_BLOCKED, WORD_NOUN}, "blocked"},
     {{OUTCOME_BLOCKED, WORD_VALUE},
      "stuck stalled hung needsinput needshuman needshelp needsapproval inputrequired awaitinginput "

@@ -67,6 +67,7 @@ static void test_usual_keys(void)
         {"{'ts':1790838000,'failed':true}", "07:00 failed"},
         {"{'ts':1790838000,'error':true}", "07:00 failed"},
         {"{'ts':1790838000,'error':false}", "07:00"},
+        {"{'ts':1790838000,'status':'queued'}", "07:00 running"},
         {"{'ts':1790838000,'success':0}", "07:00 failed"},
         {"{'ts':1790838000,'success':0,'failed':0}", "07:00"},
         {"{'ts':1790838000,'status':'ok','success':0}", "07:00 ok"},
