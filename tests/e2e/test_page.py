@@ -116,6 +116,8 @@ class Links:
         self.assertEqual(self.in_view(".job:has(#gone) h2"), "calm")
         self.show(page, anchor("calm", NOW + HOUR))
         self.assertIn("newer than this page", self.in_view("#gone"))
+        self.show(page, anchor("calm", NOW)[:-3])
+        self.assertIn("cut short", self.in_view("#gone"))
         self.show(page, anchor("~3Ci~3Eold", NOW))
         self.assertIn("no job named “<i>old”", self.in_view("#gone"))
         self.browser.tap("a.incident")

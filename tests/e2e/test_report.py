@@ -7,7 +7,8 @@ import re
 import subprocess
 import unittest
 
-from reports import DAY, HOUR, MIDNIGHT, MINUTE, NOW, ReportTest, Site, agents, anchor, iso
+from forges import GitHub
+from reports import DAY, HOUR, MIDNIGHT, MINUTE, NOW, ReportTest, Site, agents, anchor
 from servers import Fixture, Repository, program, write_file
 
 HOURLY = 'schedule = "0 * * * *"; grace = "20m";'
@@ -68,13 +69,13 @@ class Content(ReportTest):
         for week in range(21):
             line = line_of(page, anchor("weekly", MIDNIGHT + 6 * HOUR + week * 7 * DAY))
             self.assertIn("no run showed", line[0])
-        self.assertIn("21 in a row since Thu 1 Oct 06:00", page)
+        self.assertIn(">21 in a row since Thu 1 Oct 06:00", page)
 
     def test_a_streak_is_not_counted_across_slots_that_are_left_out(self):
         site = self.site({"dead": (HOURLY, [(NOW - 2 * HOUR, "ok")])})
         site.noshow("run", now=NOW + 60 * DAY)
         page = self.page(site, NOW + 60 * DAY)
-        self.assertIn("100 in a row since Thu 1 Oct 13:00", page)
+        self.assertIn("At least 100 in a row since Thu 1 Oct 13:00", page)
         self.assertIn(anchor("dead", NOW - HOUR), ids(page))
 
     def test_a_recovered_slot_stays(self):
@@ -89,6 +90,24 @@ class Content(ReportTest):
         site = self.site({"free": ("", runs)})
         self.assertEqual(len(json.loads(site.noshow("slots", "--json"))), 2)
         self.assertIn("no disk", line_of(self.page(site), anchor("free", NOW - HOUR))[0])
+
+    def test_a_run_is_linked(self):
+        github, site = self.enterContext(GitHub()), self.enterContext(Site({}))
+        github.now = NOW
+        github.put(NOW - 8 * HOUR, "failure")
+        workflow = f'workflow = {{ url = "{github.repository}"; file = "nightly.yml"; }};'
+        write_file(site.dir / "noshow.conf", f'jobs = ({{ name = "site"; {workflow} }});')
+        site.noshow("run")
+        link = f"{github.repository}/actions/runs/{NOW - 8 * HOUR}"
+        self.assertIn(f"<a href='{link}'>Open the run</a>", self.page(site))
+
+    def test_reasons_for_many_jobs_come_before_charts_for_few(self):
+        runs = [(NOW - hours * HOUR, f"failed: error {hours}") for hours in range(300)]
+        page = self.page(self.site({f"job{i}": (HOURLY, runs) for i in range(40)}))
+        self.assertLess(len(page.encode()), 1_000_000)
+        self.assertIn("class='calendar", page)
+        for i in range(40):
+            self.assertIn("error 0", line_of(page, anchor(f"job{i}", NOW))[0])
 
     def test_a_busy_job_makes_a_small_page(self):
         month = [(NOW - i * MINUTE, f"ok {i}") for i in range(30 * DAY // MINUTE) if i != 500]

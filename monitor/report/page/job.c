@@ -172,8 +172,8 @@ static void append_incidents(GString *page, const JobView *view, const Excerpt *
         guint lines = taken->len;
         if (incident->slot) /* its row may be older than `keep` */
             append_anchor(page, view->job, incident->slot, taken);
-        bool has_line = incident->slot && taken->len == lines;
-        g_autofree char *problem = has_line ? NULL : incident_problem(view->job, incident);
+        bool is_said_below = incident->slot && incident->slots <= 1 && taken->len == lines;
+        g_autofree char *problem = is_said_below ? NULL : incident_problem(view->job, incident);
         html_incident(page, incident, problem, view->job->timezone);
     }
 }
@@ -200,11 +200,13 @@ static void append_figures(GString *page, const JobView *view, const Excerpt *ex
 {
     g_autoptr(GPtrArray) slots = g_ptr_array_new();
     Cost cost = 0;
+    bool lacks_runs = false;
     for (guint i = excerpt->first_recent; i < excerpt->count; i++) {
         const Entry *entry = &excerpt->entries[i];
         if (axis_place(axis, entry->slot->time) < 0)
             continue;
         g_ptr_array_add(slots, (Slot *)entry->slot);
+        lacks_runs |= entry->slot->runs_digest && !entry->run_count;
         for (guint j = 0; j < entry->run_count; j++)
             cost = MIN(cost + MIN(entry->runs[j].usage.cost, NEVER), NEVER);
     }
@@ -214,7 +216,8 @@ static void append_figures(GString *page, const JobView *view, const Excerpt *ex
         html_append(page, "<div><dt>Runs kept<dd>%u <small>of %u</small></div>", tally.kept,
                     tally.due);
     if (cost)
-        html_append(page, "<div><dt>They cost<dd>%s</div>", cost_text(cost).text);
+        html_append(page, "<div><dt>Spent<dd>%s%s</div>", lacks_runs ? "over " : "",
+                    cost_text(cost).text);
     if (view->next_slot < NEVER) {
         g_string_append(page, "<div><dt>Next<dd>");
         html_moment(page, view->next_slot, view->job->timezone);

@@ -62,25 +62,40 @@ static bool enlarge(Layout *layout, Part *part, guint most_slots, bool with_char
     return true;
 }
 
-/* Charts leave a part of the room, so that further jobs in trouble can give their reasons. */
+/* Gives the reasons of their newest slots to the first `count` jobs, as far as there is room. */
+static void add_reasons(Layout *layout, const GPtrArray *queue, guint count, gssize reserve)
+{
+    for (guint i = 0; i < MIN(count, queue->len); i++) {
+        Part *part = queue->pdata[i];
+        if (!part->form.most_slots && !enlarge(layout, part, REPORT_ROWS, false, reserve))
+            return;
+    }
+}
+
+static void add_charts(Layout *layout, const GPtrArray *queue, gssize reserve)
+{
+    guint share = MOST_SLOTS / CLAMP(layout->count, 1, MOST_CARDS);
+    layout->slots_read = 0;
+    for (guint i = 0; i < MIN(queue->len, MOST_CHARTED) && layout->slots_read < MOST_SLOTS; i++)
+        if (!enlarge(layout, queue->pdata[i], share, true, reserve))
+            return;
+}
+
+/* Why each job is in trouble matters more than the charts of a few, but must leave them room. */
 static void add_detail(Layout *layout)
 {
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    for (guint i = 0; i < layout->count; i++)
+    guint urgent = 0;
+    for (guint i = 0; i < layout->count; i++) {
         g_ptr_array_add(queue, &layout->parts[i]);
+        urgent += urgency(layout->parts[i].view) > 0;
+    }
     g_ptr_array_sort(queue, most_urgent_first);
 
-    guint next = 0, share = MOST_SLOTS / CLAMP(layout->count, 1, MOST_CARDS);
-    gssize reserve = layout->room / 4;
-    while (next < MIN(queue->len, MOST_CHARTED) && layout->slots_read < MOST_SLOTS &&
-           enlarge(layout, queue->pdata[next], share, true, reserve))
-        next++;
-    for (; next < queue->len; next++) {
-        Part *part = queue->pdata[next];
-        bool is_wanted = urgency(part->view) || next < MOST_CHARTED;
-        if (!is_wanted || !enlarge(layout, part, REPORT_ROWS, false, 0))
-            break;
-    }
+    gssize room = layout->room;
+    add_reasons(layout, queue, urgent, room / 3);
+    add_charts(layout, queue, room / 10);
+    add_reasons(layout, queue, MAX(urgent, MOST_CHARTED), 0);
 }
 
 /* Returns the index after its last member. */

@@ -39,6 +39,8 @@ function sayGone(name, stamp) {
   const note = Object.assign(element("p", ""), { id: "gone", role: "alert" });
   if (time > made.dateTime)
     note.append("The slot that this link names is newer than this page. Reload it.");
+  else if (!name)
+    note.append("This link names nothing on the page. It may have been cut short.");
   else if (!job)
     note.append(`This page has no job named “${plainName}”. It may have been removed.`);
   else {
@@ -57,7 +59,7 @@ function follow() {
   byId("gone")?.remove();
   const link = /^#(job|slot)\.((?:[\w/-]|~[0-9A-F]{2})+)(?:\.(\d{8}T\d{6}Z))?$/.exec(
     location.hash.replace(/%7E/gi, "~").replace(/%2F/gi, "/"));
-  if (!link) return;
+  if (!link) return /^#(job|slot)/.test(location.hash) && sayGone("");
   const [, kind, oldName, stamp] = link, name = presentName(oldName);
   const id = stamp ? `${kind}.${name}.${stamp}` : `job.${name}`;
   // Firefox marks no target for an address that changes while the page loads.

@@ -94,6 +94,14 @@ static guint count_listed(const Entry *entries, guint from, guint before)
     return count;
 }
 
+/* Whether it may go on in rows that the excerpt leaves out. */
+static bool is_cut(const Excerpt *excerpt, Streak streak)
+{
+    const Entry *first = &excerpt->entries[streak.first];
+    return (first->follows_gap && first->slot->carry.bad_streak > 1) ||
+           (streak.last + 1 < excerpt->count && excerpt->entries[streak.last + 1].follows_gap);
+}
+
 /* Its newest slot stands for it, and the others are folded away under that. */
 static void append_streak(GString *page, const Writer *writer, Streak streak)
 {
@@ -104,7 +112,8 @@ static void append_streak(GString *page, const Writer *writer, Streak streak)
     append_slot(page, writer, streak.last, true);
     g_string_append(page, "</ul>");
     if (others) {
-        html_append(page, "<details><summary>%u in a row since %s</summary><ul>", others + 1,
+        html_append(page, "<details><summary>%s%u in a row since %s</summary><ul>",
+                    is_cut(writer->excerpt, streak) ? "At least " : "", others + 1,
                     time_local(first->time, writer->excerpt->job->timezone).text);
         for (guint i = streak.last; i-- > streak.first;)
             if (entries[i].is_listed)
