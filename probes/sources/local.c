@@ -47,7 +47,8 @@ static char *load(const char *path, FileVersion *version)
     char *data = g_try_malloc(wanted + 1);
     ssize_t count = data ? 1 : -1;
     while (count > 0 && loaded < wanted &&
-           (count = pread(file, data + loaded, wanted - loaded, version->offset + loaded)) > 0)
+           (count =
+                pread(file, data + loaded, wanted - loaded, (off_t)(version->offset + loaded))) > 0)
         loaded += count;
     int cause = errno;
     close(file);

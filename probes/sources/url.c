@@ -113,8 +113,11 @@ static bool handle(Download *download, const Reply *reply)
         return take(download, reply, download->offset);
     if (download->offset && status == 416) /* the file has shrunk */
         return false;
-    bool refuses_range = download->offset && (status == 206 || status == 400 || status == 501);
-    if (refuses_range || (download->offset && status == 200))
+    bool broke_off = reply->error && !reply_header(reply, "Content-Encoding");
+    bool refuses_range =
+        download->offset && !broke_off && (status == 206 || status == 400 || status == 501);
+    /* nginx answers any range of an empty file with 200. */
+    if (refuses_range || (download->offset && status == 200 && reply->size > download->offset))
         download->range_ignored_at = source->now;
     if (refuses_range)
         return false;

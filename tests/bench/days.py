@@ -19,7 +19,7 @@ PEER_ROUNDS = 40
 def plan_day(jobs: int, has_faults: bool) -> tuple[dict[int, dict[int, str]], dict[str, int]]:
     """What each agent writes at each minute, and when each fault is there for a peer to see.
 
-    A run takes ten minutes. With faults, one agent in ten skips its second run and another fails it.
+    A run takes ten minutes. With faults, one agent in ten skips a run and another fails one.
     """
     writes: dict[int, dict[int, str]] = defaultdict(dict)
     faults = {}

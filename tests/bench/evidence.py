@@ -53,7 +53,7 @@ def places(bench: Bench) -> list[Place]:
     keys = f'key_file = "{sshd.key_file}"; known_hosts = "{sshd.known_hosts}";'
 
     def served() -> int:
-        return sum(int(request["bytes"]) for request in nginx.requests())
+        return int(sum(request["bytes"] for request in nginx.requests()))
 
     return [
         Place("local", nginx.root / "file", f'url = "{nginx.root}/file";', lambda: 0),

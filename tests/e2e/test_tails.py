@@ -56,6 +56,15 @@ class Growing:
         self.begin()
         self.assert_then(log(at(2, 5)), ["unknown", "ok"])
 
+    def test_tails_go_on_after_the_file_was_emptied(self):
+        self.begin()
+        for minute, content in (31, ""), (32, OLD_LOG):
+            self.publish(content)
+            self.tick(at(0, minute))
+        self.fetched()
+        self.assert_then(OLD_LOG + log(at(2, 5)), ["missing", "ok"])
+        self.assertIn(self.fetched(), range(1, 20_000))
+
     def test_trimmed_at_the_top(self):
         self.begin()
         self.assert_then(OLD_LOG[len(log(0)) :] + log(at(1, 5), at(2, 5)), ["ok", "ok"])

@@ -35,10 +35,10 @@ CURLMcode curl_multi_poll(CURLM *multi, struct curl_waitfd *extra_fds, unsigned 
 
 typedef struct {
     int socket;
+    unsigned out_of_time;
     char url[64];
     GArray *ends; /* when each transfer ended, in whole seconds */
-    unsigned out_of_time;
-    char *error; /* of the last */
+    char *error;  /* of the last */
 } Server;
 
 /* It never accepts, and unless it `listens` it refuses. */
