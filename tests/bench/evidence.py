@@ -53,7 +53,7 @@ def places(bench: Bench) -> list[Place]:
     keys = f'key_file = "{sshd.key_file}"; known_hosts = "{sshd.known_hosts}";'
 
     def served() -> int:
-        return int(sum(request["bytes"] for request in nginx.requests()))
+        return sum(request["bytes"] for request in nginx.requests())
 
     return [
         Place("local", nginx.root / "file", f'url = "{nginx.root}/file";', lambda: 0),
@@ -62,7 +62,7 @@ def places(bench: Bench) -> list[Place]:
             "sftp",
             sshd.root / "file",
             f'url = "{sshd.url}/file"; {keys}',
-            lambda: sshd.activity()["bytes"],
+            lambda: int(sshd.activity()["bytes"]),
         ),
     ]
 
