@@ -1,5 +1,7 @@
 #include "monitor/history/job_list.h"
 
+#include <string.h>
+
 #include "base/spelling.h"
 #include "monitor/store/jobs.h"
 
@@ -41,18 +43,21 @@ void job_list_clear(JobList *list)
     g_clear_pointer(&list->members, g_ptr_array_unref);
 }
 
-static bool is_named_by(const Job *job, const char *name)
+/* An entry that has taken a member's place answers to the fleet's name too. */
+static bool is_named_by(const Job *job, const char *name, bool is_fleet)
 {
-    const Job *fleet = job->fleet;
-    return g_str_equal(job->name, name) || (fleet && g_str_equal(fleet->name, name));
+    size_t length = strlen(name);
+    return strncmp(job->name, name, length) == 0 &&
+           (!job->name[length] || (is_fleet && job->name[length] == '/'));
 }
 
 bool job_list_select(const JobList *list, const char *name, GPtrArray *jobs, GError **error)
 {
+    const Job *entry = config_job(list->config, name, NULL);
     bool found = false, is_first_name = !jobs->len;
     for (guint i = 0; i < list->jobs->len; i++) {
         Job *job = list->jobs->pdata[i];
-        if (!is_named_by(job, name))
+        if (!is_named_by(job, name, entry && entry->is_fleet))
             continue;
         found = true;
         if (is_first_name || !g_ptr_array_find(jobs, job, NULL))

@@ -80,7 +80,7 @@ static bool follows_in_log(const Builder *builder, const Run *run, const Step *s
         return true;
     Time read_until =
         timeline_covered_until(builder->timeline, probe, run->by[probe].newest->what.time);
-    return read_until + CLOCK_TOLERANCE >=
+    return read_until + OVERWRITE_MARGIN >=
                MIN(step->at, builder->window->probes[probe].covers_until) ||
            (builder->job->schedule && is_in_slot_of(builder, run, step->at));
 }

@@ -1,8 +1,6 @@
 #include "monitor/judge/examine.h"
 
-/* A state file is read once a minute, so one last seen this shortly before it was overwritten had
- * no time to record an ending in between. */
-#define OVERWRITE_MARGIN (2 * MINUTE)
+#define MOST_STEPS 20
 
 TimeText job_time(const JudgeContext *context, Time time)
 {
@@ -34,13 +32,17 @@ static Finding stuck(const ProbeView *view, Time since, char *reason)
     return (Finding){SLOT_STUCK, since, quoting(lead, view->newest)};
 }
 
-/* The next start ends the silence that would have told of this run. If that run goes well and
- * nothing tells the two apart, it was a restart. */
+/* The next start ends the silence that would have told of this run. But if nothing tells the two
+ * apart and an end follows in time, that start was a restart, or a step of the same run. */
 static bool is_hidden_by_successor(const Run *run)
 {
+    Time limit = run_overdue_at(run);
     const Run *next = run->successor;
-    return next && next->first <= run_overdue_at(run) &&
-           (run_has_name(run) || run_outcome(next) != OUTCOME_OK);
+    for (int i = 0; i < MOST_STEPS && next && next->first <= limit && !run_has_name(run);
+         i++, next = next->successor)
+        if (next->ended)
+            return false;
+    return run->successor && run->successor->first <= limit;
 }
 
 /* For a probe whose word is "running": failed, stuck or running. */

@@ -60,6 +60,10 @@ static bool awaits_own_end(const Run *run, guint id)
 static const Observation *word_that_stands(const Run *run, const Observation *newest)
 {
     for (guint id = 0; id < run->window->probe_count; id++)
+        if (outcome_of(run->by[id].word) == OUTCOME_BLOCKED &&
+            observation_names_run(run->by[id].word))
+            return run->by[id].word;
+    for (guint id = 0; id < run->window->probe_count; id++)
         if (awaits_own_end(run, id) &&
             (observation_names_run(run->by[id].word) || !is_unfinished(newest)))
             return run->by[id].word;
@@ -212,10 +216,14 @@ Time run_silent_at(const Run *run, const ProbeView *view)
 {
     bool has_heartbeat = view->word && observation_form(view->word) == EVIDENCE_VERSIONS &&
                          view->newest->what.time > run_began(run) + MINUTE;
-    return has_heartbeat ? run->newest + run->window->job->heartbeat_timeout : NEVER;
+    if (!has_heartbeat)
+        return NEVER;
+    /* Among runs that have names, what another probe shows may be the work of a different one. */
+    Time sign = observation_names_run(view->newest) ? view->newest->what.time : run->newest;
+    return sign + run->window->job->heartbeat_timeout;
 }
 
-static bool is_overwritten(const Run *run)
+bool run_is_overwritten(const Run *run)
 {
     for (guint id = 0; id < run->window->probe_count; id++)
         if (run->by[id].overwritten)
@@ -225,7 +233,7 @@ static bool is_overwritten(const Run *run)
 
 Time run_going_until(const Run *run)
 {
-    if (run->ended || run->cancelled || is_overwritten(run))
+    if (run->ended || run->cancelled || run_is_overwritten(run))
         return TIME_NONE;
     Time limit = run_limit(run);
     if (!run->word)

@@ -3,6 +3,10 @@
 
 #include "monitor/judge/steps.h"
 
+/* A run under way is read once a minute, so this little after a read leaves no time for an ending
+ * to come and be overwritten. */
+#define OVERWRITE_MARGIN (2 * MINUTE)
+
 /* What one probe saw of a run. */
 typedef struct {
     const Observation *newest;
@@ -60,6 +64,7 @@ Time run_began(const Run *run);
 /* The same, but allowing for a run that shows only when it is over. */
 Time run_began_at_earliest(const Run *run);
 bool run_has_name(const Run *run);
+bool run_is_overwritten(const Run *run);
 /* With no `max_runtime`: when a run that says no more has taken too long. NEVER for a daemon's. */
 Time run_overdue_at(const Run *run);
 /* Its own deadline, or the end of `max_runtime`; may be after NEVER. */

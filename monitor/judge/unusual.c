@@ -59,10 +59,14 @@ static Habit habit_of(Baseline past)
     return habit;
 }
 
+/* A probe whose "running" was overwritten never had its last word seen. */
 static const Observation *last_word_among(const Run *run, ProbeSet probes)
 {
     for (guint id = 0; id < run->window->probe_count; id++)
-        if (probes & PROBE_BIT(id) && run->by[id].newest && run->window->probes[id].probe)
+        if (probes & PROBE_BIT(id) && run->by[id].newest &&
+            !(run->by[id].overwritten && run->by[id].word &&
+              run->by[id].word->what.outcome == OUTCOME_RUNNING) &&
+            run->window->probes[id].probe)
             return run->by[id].newest;
     return NULL;
 }

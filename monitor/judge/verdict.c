@@ -224,13 +224,14 @@ static bool is_running(const RowFacts *facts, Finding *finding)
     return going;
 }
 
-/* An earlier run that was lost from sight has been restarted, and the last one speaks for it. */
+/* An earlier run that was overwritten, or has no name, was restarted, and the last one speaks for
+ * it. */
 static bool was_lost_from_sight(const RowFacts *facts, Finding *finding)
 {
-    const Examined *last = facts->count ? &facts->runs[facts->count - 1] : NULL;
-    if (!last || last->finding.state != SLOT_UNKNOWN)
+    const Examined *lost = run_in_state(facts, SLOT_UNKNOWN);
+    if (!lost || (lost->run->next && (!run_has_name(lost->run) || run_is_overwritten(lost->run))))
         return false;
-    *finding = (Finding){SLOT_UNKNOWN, last->finding.since, reason_of(last)};
+    *finding = (Finding){SLOT_UNKNOWN, lost->finding.since, reason_of(lost)};
     return true;
 }
 

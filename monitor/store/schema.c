@@ -3,6 +3,9 @@
 #include <glib.h>
 
 #define ADD(table, column) "ALTER TABLE " #table " ADD " #column " INT DEFAULT 0;"
+#define REDACT(table, column)                                                                      \
+    "UPDATE " #table " SET " #column " = redact(" #column ") WHERE " #column " != redact(" #column \
+    ");"
 
 /* Times are seconds since the epoch, with 0 for none. The structs in monitor/judge/window.h and
  * monitor/store/outbox.h explain the columns. */
@@ -86,6 +89,10 @@ const char *const schema_steps[] = {
     "ALTER TABLE incident ADD link TEXT;"
     "UPDATE incident SET blind_to = -1 WHERE told_at;"
     "CREATE INDEX incident_by_job ON incident (job, resolved);"
+
+    /* Format 1 was written under fewer rules of redaction. */
+    REDACT(sighting, text) REDACT(slot, reason) REDACT(incident, reason) REDACT(incident, details)
+    REDACT(outbox, details) REDACT(outbox, cause) REDACT(probe, error) REDACT(probe, warning)
 
     ADD(outbox, due) "ALTER TABLE outbox ADD link TEXT; ALTER TABLE outbox ADD page_link TEXT;",
 };

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
+#include "base/redact.h"
 #include "monitor/store/query.h"
 #include "monitor/store/schema.h"
 
@@ -14,6 +15,16 @@ static int64_t format_of(Store *store)
     return query_run(query(store, "PRAGMA user_version", NULL));
 }
 
+static void redact_value(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_value **values)
+{
+    const char *text = (const char *)sqlite3_value_text(values[0]);
+    if (!text)
+        return;
+    GString *clean = g_string_new(text);
+    redact(clean);
+    sqlite3_result_text(call, g_string_free(clean, FALSE), -1, g_free);
+}
+
 static void upgrade(Store *store, bool pretending)
 {
     /* It holds the agent's words. The journal takes its mode from it. */
@@ -22,6 +33,8 @@ static void upgrade(Store *store, bool pretending)
     if (file && *file && g_stat(file, &status) == 0)
         g_chmod(file, status.st_mode & (S_IRWXU | S_IRWXG));
 
+    sqlite3_create_function(store->database, "redact", 1, SQLITE_UTF8, NULL, redact_value, NULL,
+                            NULL);
     store_execute(store, "BEGIN IMMEDIATE");
     /* Asked again, since another process may have been first. */
     int64_t format = format_of(store);

@@ -67,7 +67,7 @@ static void catch_up(JobTick *member, ProbeRecord *own, const ProbeRecord *share
     if (!own->read_at) {
         own->fingerprint = shared->fingerprint;
         own->covers_from = shared->covers_from;
-        own->says_ok_since = shared->says_ok_since;
+        own->says_ok_since = NEVER;
         own->starts_only_until = shared->starts_only_until;
         member->joins = true;
     }
@@ -164,22 +164,35 @@ static void tick_members(Fleet *fleet, bool all)
     }
 }
 
-static bool shows_life_since(const GPtrArray *news, Time since, Time now)
+static Time last_sign_in(const GPtrArray *news, Time now)
 {
+    Time last = TIME_NONE;
     for (guint id = 0; id < news->len; id++) {
         const GArray *sightings = news->pdata[id];
         for (guint i = 0; i < sightings->len; i++) {
             const Sighting *sighting = &g_array_index(sightings, Sighting, i);
-            if (!(sighting->flags & SIGHTING_HINTS) &&
-                MAX(sighting_moment(sighting), sighting->day_end) > since &&
-                sighting->time <= now + CLOCK_TOLERANCE)
-                return true;
+            if (!(sighting->flags & SIGHTING_HINTS) && sighting->time <= now + CLOCK_TOLERANCE)
+                last = MAX(last, MAX(sighting_moment(sighting), sighting->day_end));
         }
     }
-    return false;
+    return last;
 }
 
-static void admit(Fleet *fleet, const char *name, const GPtrArray *news)
+/* Who last ran before this has left. If all of a fleet has died, it is counted from the fleet's
+ * end. */
+static Time membership_horizon(const Fleet *fleet)
+{
+    const Job *job = fleet->work->window.job;
+    Time now = fleet->alerting->now, alive_at = fleet->members ? now : TIME_NONE;
+    GHashTableIter each;
+    void *news;
+    for (g_hash_table_iter_init(&each, fleet->news); g_hash_table_iter_next(&each, NULL, &news);)
+        alive_at = MAX(alive_at, MIN(last_sign_in(news, now), now));
+    return plan_first_horizon(job, alive_at ? alive_at : now) - job->early -
+           (job->max_silence == NEVER ? 0 : job->max_silence);
+}
+
+static void admit(Fleet *fleet, const char *name, const GPtrArray *news, Time horizon)
 {
     Store *store = fleet->alerting->store;
     Time now = fleet->alerting->now;
@@ -187,8 +200,7 @@ static void admit(Fleet *fleet, const char *name, const GPtrArray *news)
     const Job job = job_member(window->job, name);
     JobRecord record = store_find_job(store, name);
     if (config_job(fleet->alerting->config, name, NULL) ||
-        !shows_life_since(news, MAX(record.retired, plan_first_horizon(&job, now) - job.early),
-                          now))
+        last_sign_in(news, now) <= MAX(record.retired, horizon))
         return;
     if (fleet->members >= MOST_MEMBERS) {
         fleet->turned_away++;
@@ -212,8 +224,9 @@ static void admit_newcomers(Fleet *fleet)
 {
     g_autoptr(GList) names =
         g_list_sort(g_hash_table_get_keys(fleet->news), (GCompareFunc)g_strcmp0);
+    Time horizon = names ? membership_horizon(fleet) : TIME_NONE;
     for (const GList *name = names; name; name = name->next)
-        admit(fleet, name->data, g_hash_table_lookup(fleet->news, name->data));
+        admit(fleet, name->data, g_hash_table_lookup(fleet->news, name->data), horizon);
 }
 
 /* The fleet's own rows, if it had any, end here. */
@@ -245,7 +258,7 @@ guint fleet_finish(JobTick *work, const AlertContext *alerting, bool all, Window
     if (!job_tick_is_due(window->job, &work->stored, alerting->now))
         work->next_poll = MIN(work->next_poll, work->stored.wake);
 
-    /* A newcomer starts with the habits of the log as a whole. */
+    /* If the log as a whole records only starts, so does a newcomer. */
     g_autofree ProbeRecord *whole = g_memdup2(window->probes, window->probe_count * sizeof *whole);
     for (guint id = 0; id < window->probe_count; id++) {
         if (!job_tick_was_read(work, id) || work->readings[id].error)
@@ -260,7 +273,7 @@ guint fleet_finish(JobTick *work, const AlertContext *alerting, bool all, Window
     guint probe_count = window->probe_count;
     job_tick_take_in(work, alerting->store, alerting->now);
     for (guint id = 0; id < probe_count; id++) {
-        window->probes[id].says_ok_since = whole[id].says_ok_since;
+
         window->probes[id].starts_only_until = whole[id].starts_only_until;
     }
     if (fleet.members)

@@ -43,6 +43,13 @@ class Formats(Watcher):
         self.assert_told(self.tick(at(7, 10)), "resolved failed shop", "resolved missing shop")
         self.assertEqual(self.states("shop")[-4:], ["missing", "missing", "paused", "ok"])
 
+    def test_format_1_loses_the_secrets_that_it_let_through(self):
+        self.open(1)
+        for table, column in (("sighting", "text"), ("outbox", "details"), ("incident", "details")):
+            self.sql(f"UPDATE {table} SET {column} = {column} || ' --token 9f8e7d6c5b4a'")
+        self.assertIn("--token [redacted]", self.tick(at(5, 31))[0]["text"])
+        self.assertNotIn(b"9f8e7d6c5b4a", self.database.read_bytes())
+
     def test_the_present_format_has_a_fixture(self):
         self.configure({"shop": self.logged("shop", at(1, 5))})
         self.tick(at(1, 10))

@@ -150,6 +150,7 @@ class Fleet(Watcher):
         self.assert_told(self.tick(at(2, 30)), "opened missing crew/ann")
         self.assertEqual(self.states("crew/bob"), ["ok", "pending"])
         self.assertEqual(self.names(), ["crew/ann", "crew/bob"])
+        self.assertIn("crew/bob is paused", self.noshow("pause", "crew", "--for", "1h"))
 
     def test_a_fleet_that_is_removed_closes_its_members_incidents(self):
         self.configure({"crew": self.crew})
