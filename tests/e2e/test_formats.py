@@ -50,8 +50,20 @@ class Formats(Watcher):
         self.assertIn("--token [redacted]", self.tick(at(5, 31))[0]["text"])
         self.assertNotIn(b"9f8e7d6c5b4a", self.database.read_bytes())
 
+    def test_format_2(self):
+        self.open(2)
+        runs = json.loads((self.dir / "runs.json").read_text())
+        self.assertEqual(json.loads(self.noshow("runs", "--json")), runs)
+        self.assertIn("acknowledged", self.noshow("status", "crew/bob", exits=(1,)))
+        self.assertEqual(self.tick(at(5, 31)), [])
+        self.assert_told(self.tick(at(6, 5)), "opened failed crew/bob")
+
     def test_the_present_format_has_a_fixture(self):
         self.configure({"shop": self.logged("shop", at(1, 5))})
         self.tick(at(1, 10))
         ((version,),) = self.sql("PRAGMA user_version")
         self.assertTrue(hasattr(self, f"test_format_{version}"))
+        tables = "SELECT sql FROM sqlite_schema ORDER BY name"
+        present = self.sql(tables)
+        self.open(version)
+        self.assertEqual(self.sql(tables), present)
