@@ -284,7 +284,11 @@ static void absorb(TaskFiles *files, const FileVersion *version, Reading *part, 
 {
     Task *task = files->task;
     g_autofree char *warning = part->warning ? about(files, version->name, part->warning) : NULL;
+    Time last_seen = record.last;
     note_times(files, part, &record);
+    /* A file that is used again hides any run that it held in between. */
+    if (record.flags & FILE_REUSED && part->covers_from > last_seen)
+        reading_add_gap(part, (Span){last_seen, part->covers_from});
     record.flags = (record.flags & ~FILE_BLIND) | (part->is_blind ? FILE_BLIND : 0);
     record.refusal = 0;
     record.cursor = part->cursor ? part->cursor : record.cursor;

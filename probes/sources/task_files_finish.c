@@ -118,7 +118,7 @@ void task_files_finish(TaskFiles *files, const GPtrArray *names, GBytes *note, T
     IndexSummary summary = files->last;
     summary.behind = files->deferral != NULL;
     summary.first_pass &= summary.behind;
-    summary.had_gaps = task->reading->gaps != NULL;
+    summary.had_gaps = task->reading->gaps && task->reading->warning; /* such as may close */
     summary.ok_is_set = task->reading->ok_is_set = files->ok_is_set;
     if (files->shape != ONE_FILE) {
         summary.since = beginning(files, &totals);

@@ -85,6 +85,14 @@ class AnyPattern:
         self.tick(at(4, 30))
         self.assertEqual(self.states(), ["ok", "ok", "missing", "ok"])
 
+    def test_runs_that_a_file_held_while_the_watcher_was_down_are_not_missing(self):
+        self.watch(agent=self.job("state", "agents/*/state.json"))
+        for hour in 1, 4, 5:
+            self.put({"agents/shop/state.json": state(at(hour, 5))})
+            self.tick(at(hour, 30))
+        self.tick(at(6, 30))
+        self.assertEqual(self.states(), ["ok", "unknown", "unknown", "ok", "ok", "missing"])
+
     def test_a_finished_runs_file_that_is_used_again(self):
         self.watch(agent=self.job("state", "agents/*/state.json"))
         for hour, status in ((1, "done"), (2, "failed")):
