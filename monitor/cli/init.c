@@ -60,7 +60,7 @@ static GPtrArray *new_jobs(GPtrArray *proposals, const Config *old, const Guesse
     GPtrArray *jobs = array_new();
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; old && i < old->job_count; i++)
-        g_hash_table_add(names, (void *)g_intern_string(old->jobs[i].name));
+        g_hash_table_add(names, (void *)intern(old->jobs[i].name));
     while (jobs->len < proposals->len) {
         Guesses *guesses = ((Proposal *)proposals->pdata[jobs->len])->guesses;
         g_autoptr(Config) alone = guessed_config(&guesses, 1, top, error);

@@ -125,9 +125,9 @@ static void read_cron_lines(GArray *list, Declared file, char **lines)
             name = capture("^\\P{L}*(\\p{L}[\\w/-]*( [\\w-]+)?)", parts[1]);
 
         Declared entry = file;
-        entry.lines = g_intern_string(g_strdelimit(parts[2], "\t", ' '));
+        entry.lines = intern(g_strdelimit(parts[2], "\t", ' '));
         entry.name = name ? name : file.name;
-        entry.text = name ? g_intern_string(*lines) : file.text;
+        entry.text = name ? intern(*lines) : file.text;
         declare(list, entry);
     }
 }
@@ -144,7 +144,7 @@ static json_t *member_of(const json_t *object, const char *keys)
 
 static const char *text_of(const json_t *object, const char *keys)
 {
-    return g_intern_string(json_string_value(member_of(object, keys)));
+    return intern(json_string_value(member_of(object, keys)));
 }
 
 /* A record of OpenClaw's or Hermes's cron, or the like: it has a schedule or a last run. */
@@ -156,14 +156,14 @@ static bool read_record(GArray *list, Declared entry, const json_t *record)
         !member_of(json_is_object(state) ? state : record, "(?i)^last_?(run|status|success)"))
         return false;
     const char *line = json_is_string(when) ? json_string_value(when) : text_of(when, "^expr$");
-    entry.lines = is_expression(line) ? g_intern_string(line) : NULL;
+    entry.lines = is_expression(line) ? intern(line) : NULL;
     entry.zone = zone_named(text_of(json_is_object(when) ? when : record, "^(tz|timezone)$"), NULL);
     entry.interval =
         CLAMP(json_integer_value(json_object_get(when, "everyMs")) / 1000, 0, 400 * DAY) +
         CLAMP(json_integer_value(json_object_get(when, "minutes")), 0, 400 * DAY / MINUTE) * MINUTE;
 
     g_autofree char *dump = json_dumps(record, JSON_COMPACT), *text = g_strcompress(dump);
-    entry.text = g_intern_string(text);
+    entry.text = intern(text);
     bool is_once = text_of(when, "^kind$") && matches("^(at|once)$", text_of(when, "^kind$"));
     if (!json_is_false(json_object_get(record, "enabled")) && !is_once && list->len < MOST_DECLARED)
         g_array_append_val(list, entry);
@@ -178,7 +178,7 @@ static void read_job_list(GArray *list, Declared entry, json_t *node, int depth)
     size_t index;
     json_t *value;
     json_object_foreach (node, key, value) {
-        entry.name = g_intern_string(key);
+        entry.name = intern(key);
         entry.select = phrase("%s%s%s", within, *within ? "." : "", key);
         read_job_list(list, entry, value, depth + 1);
     }
@@ -195,13 +195,13 @@ static void read_job_list(GArray *list, Declared entry, json_t *node, int depth)
 
 static void read_file(GArray *list, const char *path, const char *text)
 {
-    text = g_intern_string(text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0));
+    text = intern(text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0));
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
     for (char **line = lines; *line; line++)
         if (strlen(*line) > LONGEST_LINE)
             **line = '\0';
 
-    Declared entry = {g_intern_string(path), stem_of(path), .text = text};
+    Declared entry = {intern(path), stem_of(path), .text = text};
     g_autoptr(json_t) json = json_loads(text, 0, NULL);
     if (json) {
         entry.select = "";
@@ -245,7 +245,7 @@ GArray *declared_read(const char *const *paths, const char *const *texts, size_t
             if (is_run && is_named && texts[i] != entry->text)
                 g_string_append_printf(text, "\n%s", texts[i]);
         }
-        entry->text = g_intern_string(text->str);
+        entry->text = intern(text->str);
         read_commands(entry);
     }
     return list;

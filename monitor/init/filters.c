@@ -61,7 +61,7 @@ static void list_branch(const Trace *trace, GPtrArray *marks)
     const char *name = trace->commit->branch,
                *stem = capture("^([\\w.-]+/|[\\w.-]+?(?=\\d\\d))", name);
     if (stem || matches("^[\\w.-]+$", name))
-        g_ptr_array_add(marks, (void *)(stem ? phrase("%s*", stem) : g_intern_string(name)));
+        g_ptr_array_add(marks, (void *)(stem ? phrase("%s*", stem) : intern(name)));
 }
 
 /* Where a mark occurs. A burst is known by its first trace. */
@@ -169,7 +169,7 @@ static const char *name_pattern(const char *name)
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *harmless =
         g_regex_replace_literal(regex_of("\\pC"), escaped, -1, 0, ".", 0, NULL);
-    return g_intern_string(harmless);
+    return intern(harmless);
 }
 
 typedef struct {

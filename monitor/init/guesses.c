@@ -29,7 +29,7 @@ static Guess *find(const Guesses *guesses, int group, const char *key)
 void guesses_set(Guesses *guesses, int group, const char *key, const char *value,
                  const char *reason)
 {
-    Guess guess = {group, g_intern_string(key), g_intern_string(value), reason};
+    Guess guess = {group, intern(key), intern(value), reason};
     Guess *old = find(guesses, group, key);
     if (old)
         *old = guess;

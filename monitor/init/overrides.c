@@ -8,7 +8,7 @@ const char *location_of(const char *source)
 {
     bool is_remote = g_regex_match_simple("://|^[\\w.-]+@[\\w.-]+:", source, G_REGEX_RAW, 0);
     g_autofree char *path = g_canonicalize_filename(source, NULL);
-    return g_intern_string(is_remote ? source : path);
+    return intern(is_remote ? source : path);
 }
 
 static bool find_probe(const char *name, const char *key, int *group, GError **error)

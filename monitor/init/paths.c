@@ -23,9 +23,9 @@ const char *path_family(const char *path)
             regex_of("(?<![^/])[^/]*?\\d\\d[^/]*+(?=/)|(?:\\d\\d|\\b[0-9a-f]{7})[^/]*(?=\\.\\w+$)|"
                      "\\d+(?=\\.\\w+$)"),
             path, -1, 0, "*", 0, NULL);
-        family = (void *)g_intern_string(starred);
+        family = (void *)intern(starred);
     }
-    g_hash_table_insert(known, (void *)g_intern_string(path), family);
+    g_hash_table_insert(known, (void *)intern(path), family);
     return family;
 }
 

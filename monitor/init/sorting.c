@@ -1,5 +1,5 @@
 /* Sorts a repository's commits into the jobs that made them: by the opening of their subjects, then
- * by what they change, then by author. */
+ * by author. */
 #include "monitor/init/series.h"
 
 #include <string.h>
@@ -7,7 +7,6 @@
 #include "monitor/init/paths.h"
 
 #define FORGOTTEN (60 * DAY) /* before the last commit, for a job that nothing declares */
-#define BUSY 56              /* recent runs: two a day */
 #define MOST_JOBS 40
 
 /* A wrapper that commits whatever is left over does so after a failure too. */
@@ -41,12 +40,6 @@ static const char *opening_of(const Trace *trace, int depth)
 static const char *author_if_unowned(const Trace *trace, G_GNUC_UNUSED int depth)
 {
     return trace->owner || trace->commit->merge ? NULL : trace->who;
-}
-
-static const char *path_if_unowned(const Trace *trace, G_GNUC_UNUSED int depth)
-{
-    char **paths = trace->commit->paths;
-    return !trace->owner && paths && *paths ? path_family(*paths) : NULL;
 }
 
 typedef struct {
@@ -171,7 +164,7 @@ static void accept_series(GPtrArray *jobs, Series *series)
     for (guint i = 0; i < traces->len; i++) {
         Trace *trace = trace_at(traces, i);
         bool is_usual = trace->who == author &&
-                        (*series->title != ' ' || g_str_has_prefix(trace->words, series->title));
+                        (series->title == author || g_str_has_prefix(trace->words, series->title));
         if (is_usual || !timetable->lines || timetable_slot(timetable, trace->time))
             adopt(whole ? whole : series, trace);
     }
@@ -181,28 +174,31 @@ static void accept_series(GPtrArray *jobs, Series *series)
         g_ptr_array_add(jobs, series);
 }
 
-/* A model words its subjects freely. Its author's other commits are the job's if they come in the
- * place of a run, or else during one. */
+static const char *first_path(const Trace *trace)
+{
+    char **paths = trace->commit->paths;
+    return paths && *paths ? path_family(*paths) : NULL;
+}
+
+/* A model words its subjects freely, and may change its name. A commit in the place of a run is the
+ * job's if it has the usual author or path; one during a run, if that author is a machine. */
 static void adopt_strays(Series *series, const Traces *commits, bool in_empty_slots)
 {
-    const char *author = main_author(series);
+    const char *author = main_author(series),
+               *path = first_path(trace_at(series->runs, series->runs->len - 1));
     const Traces *known = keep(g_ptr_array_copy(series->traces, NULL, NULL));
     bool is_machine = is_machines(known);
     for (guint i = 0; i < commits->len; i++) {
         Trace *trace = trace_at(commits, i);
-        if (trace->owner || trace->who != author || matches(SAFETY_NET, trace->words) ||
-            !(in_empty_slots ? is_instead(series, known, trace->time)
-                             : traces_distance(known, trace->time) <= LONGEST_LULL && is_machine))
+        bool is_alike =
+            trace->who == author || (in_empty_slots && path && first_path(trace) == path);
+        if (trace->owner || !is_alike || matches(SAFETY_NET, trace->words))
             continue;
-        adopt(series, trace);
+        if (in_empty_slots ? is_instead(series, known, trace->time)
+                           : is_machine && traces_distance(known, trace->time) <= LONGEST_LULL)
+            adopt(series, trace);
     }
     traces_sort(series->traces);
-}
-
-static void adopt_all_strays(const GPtrArray *jobs, const Traces *commits)
-{
-    for (guint i = 0; i < 2 * jobs->len; i++)
-        adopt_strays(jobs->pdata[i % jobs->len], commits, i < jobs->len);
 }
 
 static bool has_job(const GPtrArray *jobs, const char *author)
@@ -213,23 +209,8 @@ static bool has_job(const GPtrArray *jobs, const char *author)
     return false;
 }
 
-/* Where an author's subjects tell nothing, what the commits change may. */
-static void find_paths(const Search *search, const Traces *commits, GPtrArray *jobs)
-{
-    const GPtrArray *groups = group_by(commits, path_if_unowned, 0);
-    const GPtrArray *earlier = keep(g_ptr_array_copy(jobs, NULL, NULL));
-    for (guint g = 0; g < groups->len; g++) {
-        Traces *group = groups->pdata[g];
-        if (group->len < FEWEST_RUNS || traces_last(group) < search->oldest)
-            continue;
-        Series *series = series_new(search->clues, group, path_if_unowned(trace_at(group, 0), 0));
-        if (is_reliable(series) && !has_job(earlier, main_author(series)))
-            accept_series(jobs, series);
-    }
-}
-
-/* What is left is sorted by author. With no rhythm, it takes a busy machine to make a job; or, if
- * there is no other, the busiest author. */
+/* What is left is sorted by author. One with no rhythm is a job only if there is no other, and
+ * it is the busiest. */
 static void find_authors(const Search *search, const Traces *commits, GPtrArray *jobs)
 {
     const GPtrArray *groups = group_by(commits, author_if_unowned, 0);
@@ -241,9 +222,7 @@ static void find_authors(const Search *search, const Traces *commits, GPtrArray 
         bool is_new = !has_job(jobs, series->title),
              is_alive = traces_last(group) >= search->oldest;
         guint weight = is_new * (is_alive ? series->runs->len : 1) * (is_machines(group) ? 10 : 1);
-        if (is_alive &&
-            (is_new ? is_regular(series) || (is_machines(group) && series->runs->len >= BUSY)
-                    : is_reliable(series)))
+        if (is_alive && (is_new ? is_regular(series) : is_reliable(series)))
             accept_series(jobs, series);
         else
             busiest = weight > most ? series : busiest;
@@ -272,23 +251,21 @@ GPtrArray *series_find(Clues *clues, Traces *commits)
     Search search = {clues, traces_last(commits) - FORGOTTEN, found};
     find_openings(&search, commits, 1);
     /* The zone of a job that is surely declared is likely that of the others. */
-    guint known_zones = clues->known_zones;
     for (guint i = 0; i < found->len; i++)
         if (((Series *)found->pdata[i])->declared.tie >= TIE_NAME && is_regular(found->pdata[i]))
             clues_know_zone(clues, ((Series *)found->pdata[i])->declared.zone);
-    for (guint i = 0; i < found->len && clues->known_zones > known_zones; i++)
-        series_measure(found->pdata[i], clues);
     g_ptr_array_sort(found, most_runs_first);
 
     GPtrArray *jobs = array_new();
     for (guint i = 0; i < found->len; i++)
         accept_series(jobs, found->pdata[i]);
-    adopt_all_strays(jobs, commits);
-    find_paths(&search, commits, jobs);
-    adopt_all_strays(jobs, commits);
+    for (guint i = 0; i < 2 * jobs->len; i++)
+        adopt_strays(jobs->pdata[i % jobs->len], commits, i < jobs->len);
     find_authors(&search, commits, jobs);
-    for (guint i = 0; i < jobs->len; i++)
+    for (guint i = 0; i < jobs->len; i++) {
+        adopt_strays(jobs->pdata[i], commits, true);
         series_measure(jobs->pdata[i], clues);
+    }
     for (guint i = jobs->len; i-- > 0;)
         if (is_shared_step(jobs->pdata[i], jobs))
             g_ptr_array_remove_index(jobs, i);

@@ -91,7 +91,7 @@ static void read_texts(Sources *sources, const Probe *probes, const char **texts
         size_t size = 0;
         const char *data = samples[i].bytes ? g_bytes_get_data(samples[i].bytes, &size) : NULL;
         g_autofree char *text = g_utf8_make_valid(size ? data : "", (gssize)size);
-        texts[i] = g_intern_string(text);
+        texts[i] = intern(text);
         sample_clear(&samples[i]);
     }
 }

@@ -43,14 +43,18 @@ void clues_set_zones(Clues *clues, GTimeZone *given, const char *const *texts, s
 
 const Schedule *timetable_schedule(const Timetable *timetable)
 {
-    GQuark lines = g_quark_from_string(timetable->lines);
-    Schedule *schedule = g_dataset_id_get_data(timetable->zone, lines);
+    static GHashTable *by_zone;
+    by_zone = by_zone ? by_zone : g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(by_zone, timetable->zone))
+        g_hash_table_insert(by_zone, timetable->zone, g_hash_table_new(NULL, NULL));
+    GHashTable *by_lines = g_hash_table_lookup(by_zone, timetable->zone);
+    Schedule *schedule = g_hash_table_lookup(by_lines, timetable->lines);
     if (!schedule) {
         g_auto(GStrv) each = g_strsplit(timetable->lines, "\n", 0);
-        schedule = schedule_new(timetable->zone);
+        g_hash_table_insert(by_lines, (void *)timetable->lines,
+                            schedule = schedule_new(timetable->zone));
         for (char **line = each; *line; line++)
             schedule_add(schedule, *line, NULL);
-        g_dataset_id_set_data(timetable->zone, lines, schedule);
     }
     return schedule;
 }

@@ -107,8 +107,8 @@ Traces *traces_of_sightings(const GArray *sightings, Time now)
         if (seen->outcome != OUTCOME_SKIPPED)
             add(traces,
                 (Trace){seen->start ? seen->start : seen->time,
-                        words_of(seen->text ? seen->text : "", OPENING_WORDS),
-                        g_intern_string(seen->member), .is_start = seen->start},
+                        words_of(seen->text ? seen->text : "", OPENING_WORDS), intern(seen->member),
+                        .is_start = seen->start},
                 now);
     }
     traces_sort(traces);

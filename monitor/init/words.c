@@ -18,9 +18,16 @@ GPtrArray *array_new(void)
     return keep(g_ptr_array_new());
 }
 
+const char *intern(const char *text)
+{
+    static GStringChunk *texts;
+    texts = texts ? texts : g_string_chunk_new(4096);
+    return text ? g_string_chunk_insert_const(texts, text) : NULL;
+}
+
 static const char *intern_and_free(char *text)
 {
-    const char *interned = g_intern_string(text);
+    const char *interned = intern(text);
     g_free(text);
     return interned;
 }
@@ -37,17 +44,20 @@ const char *phrase(const char *format, ...)
 const char *list_add(const char *list, const char *item)
 {
     if (!list)
-        return g_intern_string(item);
+        return intern(item);
     g_auto(GStrv) items = g_strsplit(list, "\n", 0);
     return g_strv_contains((const char **)items, item) ? list : phrase("%s\n%s", list, item);
 }
 
 const GRegex *regex_of(const char *pattern)
 {
-    static GData *compiled;
-    if (!g_datalist_get_data(&compiled, pattern))
-        g_datalist_set_data(&compiled, pattern, g_regex_new(pattern, 0, 0, NULL));
-    return g_datalist_get_data(&compiled, pattern);
+    static GHashTable *compiled;
+    compiled = compiled ? compiled : g_hash_table_new(g_str_hash, g_str_equal);
+    GRegex *regex = g_hash_table_lookup(compiled, pattern);
+    if (!regex)
+        g_hash_table_insert(compiled, (void *)intern(pattern),
+                            regex = g_regex_new(pattern, 0, 0, NULL));
+    return regex;
 }
 
 bool matches(const char *pattern, const char *text)

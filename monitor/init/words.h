@@ -10,6 +10,7 @@
 void *keep(void *memory);
 GPtrArray *array_new(void);
 
+const char *intern(const char *text); /* NULL stays NULL */
 const char *phrase(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* `list` may be NULL. An item is added once. */

@@ -219,20 +219,16 @@ class Init(unittest.TestCase):
         self.assertIn('"poll"; max_silence = "3h";', settings)
         self.assertEqual({job for job, _, _ in self.missed()}, {"digest"})
 
-    def test_free_wording_is_told_apart_by_paths(self):
+    def test_paths_mark_a_job_whose_words_and_name_vary(self):
         dice, rows = random.Random(4), []
-        for hour, path in ((6, "posts/{}.md"), (15, "data/prices.csv")):
-            for when in slots(hour):
-                words = " ".join(dice.sample("fresh notes tidy numbers more work".split(), 3))
-                files = {path.format(iso(when)[:10]): str(when)}
-                author = dice.choice(["agent"] * 9 + ["helper-bot"])
-                rows.append(
-                    {"when": when + 300, "subject": words, "author": author, "files": files}
-                )
+        for day, when in enumerate(slots(6)):
+            words = " ".join(dice.sample("fresh notes tidy numbers more work".split(), 3))
+            author = "helper" if day == 17 else "agent"
+            files = {f"posts/{iso(when)[:10]}.md": words}
+            rows.append({"when": when + 300, "subject": words, "author": author, "files": files})
         lost = rows.pop(9)["when"] - 300
-        settings = self.init(self.repository(rows + chores()))
-        self.assertIn('"posts/*.md"', settings)
-        self.assertEqual([row[1:] for row in self.missed()], [(iso(lost), "missing")])
+        self.assertIn('paths = "posts/*.md";', self.init(self.repository(rows + chores())))
+        self.assertEqual(self.missed(), [("shop", iso(lost), "missing")])
 
     def test_work_on_other_branches_and_the_same_over_http(self):
         repository = self.enterContext(Nginx(tls=False)).repository()

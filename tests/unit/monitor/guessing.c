@@ -165,7 +165,7 @@ static const char *invent_subject(History *history, const char *form)
         else
             g_string_append_c(text, *form);
     }
-    return g_intern_string(text->str);
+    return intern(text->str);
 }
 
 static void invent_run(History *history, const Source *source, Time slot)
