@@ -86,8 +86,7 @@ static void time_by(Sources *sources, Proposal *job, const Find *find)
     const Declared *declared = job->declared;
     job->timing = series_new(&sources->clues, find->traces, job->title);
     if (declared && (declared->select || find->kind == PROBE_WORKFLOW))
-        job->timing->declared = (Timetable){
-            declared->lines, declared->zone ? declared->zone : find->probe->timezone, declared};
+        job->timing->declared = timetable_stated(&sources->clues, declared, job->timing->runs);
     job->finds[find->kind] = find;
     job->notes = NULL;
     guesses_drop(job->guesses, IN_JOB);

@@ -193,3 +193,14 @@ Timetable timetable_declared(const Clues *clues, const Traces *traces, const Tra
     }
     return best;
 }
+
+Timetable timetable_stated(const Clues *clues, const Declared *declared, const Traces *runs)
+{
+    Timetable stated = {declared->lines, declared->zone, declared, .patience = PROMPT};
+    for (guint z = 0; !declared->zone && z <= clues->zones->len; z++) {
+        stated.zone = clues->zones->pdata[z % clues->zones->len]; /* in the end, the first again */
+        if (!stated.lines || may_fit(&stated, runs))
+            break;
+    }
+    return stated;
+}

@@ -53,4 +53,7 @@ static inline bool has_days_off(const Timetable *timetable)
 double timetable_measure(Timetable *timetable, const Traces *traces, const Traces *runs);
 
 Timetable timetable_declared(const Clues *clues, const Traces *traces, const Traces *runs);
+/* For runs that are known to be the declaration's, however they keep it. */
+Timetable timetable_stated(const Clues *clues, const Declared *declared, const Traces *runs);
+
 Timetable timetable_inferred(const Clues *clues, const Traces *traces, const Traces *runs);

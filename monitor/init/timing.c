@@ -52,7 +52,7 @@ static void set_schedule(Guesses *guesses, const Timetable *timetable, const Rep
                          : phrase("Inferred from the times of the runs: %s.%s", words, kept));
     const char *reason =
         declared && declared->zone ? "From the same file."
-        : declared                 ? "That line names no zone. The runs fit this one; check it."
+        : declared ? "It names no zone. This is the likeliest for its runs; check it."
         : timetable->zone != zone_utc()
             ? "The runs moved when this zone changed its clocks. Another that changes on those dates would do, with its own hours."
             : "Assumed. If the job follows daylight saving, run init again with --set timezone=ZONE.";

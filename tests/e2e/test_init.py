@@ -211,11 +211,15 @@ class Init(unittest.TestCase):
             record("Digest", daily, NOW - 3 * DAY + 20),
             record("Poll", {"kind": "every", "everyMs": HOUR * 1000}, NOW - 600),
             record("New", daily, None),
+            record("Local", "30 7 * * *", NOW - DAY + 11 * HOUR + 1900),
             record("Off", daily, START, enabled=False),
         ]
         settings = self.init(write_file(self.dir / "jobs.json", json.dumps({"jobs": jobs})))
-        self.assertEqual(re.findall(r'name = "(.*?)"', settings), ["digest", "poll", "new"])
+        self.assertEqual(
+            re.findall(r'name = "(.*?)"', settings), ["digest", "poll", "new", "local"]
+        )
         self.assertIn('"digest"; schedule = "0 9 * * *"; timezone = "Asia/Tokyo";', settings)
+        self.assertIn('"local"; schedule = "30 7 * * *"; timezone = "America/New_York";', settings)
         self.assertIn('"poll"; max_silence = "3h";', settings)
         self.assertEqual({job for job, _, _ in self.missed()}, {"digest"})
 
