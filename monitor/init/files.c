@@ -153,7 +153,7 @@ static bool offer(Sources *sources, Proposal *job, const Find *find)
 {
     const Traces *runs = job->timing->runs;
     Overlap best = overlap_of(sources, find, job->timing);
-    if (!best.closeness || job->finds[find->kind])
+    if (best.closeness <= 0 || job->finds[find->kind])
         return false;
     /* The job's own zone needs no setting, and serves for times that name theirs. */
     const char *reason = "Its times that name no zone match the runs in this one.";
@@ -164,13 +164,13 @@ static bool offer(Sources *sources, Proposal *job, const Find *find)
 
     const Traces *its_runs = traces_recent_runs(read->traces);
     guint count = its_runs->len - traces_find(its_runs, trace_at(runs, 0)->time - LONGEST_LEAD);
-    if (best.closeness && count > (guint)best.shown + 2 && job->timing == job->commits &&
+    if (best.closeness > 0 && count > (guint)best.shown + 2 && job->timing == job->commits &&
         !guesses_get(job->guesses, IN_JOB, "schedule") && !read->probe->path) {
         time_by(sources, job, read);
         return true;
     }
     /* Another job's entries would pass for this one's runs. */
-    return best.closeness && count <= 2 * (guint)best.runs + 1 &&
+    return best.closeness > 0 && count <= 2 * (guint)best.runs + 1 &&
            add_probe(sources, job, read, best);
 }
 

@@ -167,8 +167,8 @@ static GTimeZone *zone_of(const GPtrArray *zones, const Traces *traces)
 
 static double merit_of(const Timetable *timetable)
 {
-    return (timetable->filled - 2 * timetable->empty) *
-           (1 - (double)timetable->delay / (12 * HOUR));
+    double hours_late = (double)timetable->delay / (double)HOUR;
+    return (timetable->filled - 2 * timetable->empty) * (1 - hours_late / 12);
 }
 
 /* Every few hours, at the time that the runs follow most closely. Such runs may come at any time

@@ -56,7 +56,7 @@ static const char *title_of(const Series *series, const GPtrArray *all)
     int sharers = 0;
     for (guint i = 0; i < all->len; i++)
         sharers += ((Series *)all->pdata[i])->declared.declared == declared;
-    if (series->declared.tie && sharers == 1 &&
+    if (series->declared.tie > 0 && sharers == 1 &&
         (declared->is_workflow || declared->is_command || declared->select))
         return declared->name;
     return capture("^(?: (?:feat|fix|chore|docs|ci)(?= .))?(.*?)( (for|of|to|on|\\w))? ?$",

@@ -100,7 +100,8 @@ Kinship kinship_of(const Series *other, const Series *series)
     bool is_same = its->declared && own->declared && declared_alike(its->declared, own->declared);
     bool is_same_time = its->lines && its->lines == own->lines && its->zone == own->zone;
     bool is_step = 2 * beside > count;
-    if (is_same && (is_same_time ? is_step || !is_reliable(other) : its->tie && !is_regular(other)))
+    if (is_same &&
+        (is_same_time ? is_step || !is_reliable(other) : its->tie > 0 && !is_regular(other)))
         return SAME_DECLARATION;
     if (main_author(other) != main_author(series) || MIN(its->tie, own->tie) >= TIE_NAME)
         return UNRELATED;

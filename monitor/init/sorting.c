@@ -259,8 +259,10 @@ GPtrArray *series_find(Clues *clues, Traces *commits)
     GPtrArray *jobs = array_new();
     for (guint i = 0; i < found->len; i++)
         accept_series(jobs, found->pdata[i]);
-    for (guint i = 0; i < 2 * jobs->len; i++)
-        adopt_strays(jobs->pdata[i % jobs->len], commits, i < jobs->len);
+    for (guint i = 0; i < jobs->len; i++)
+        adopt_strays(jobs->pdata[i], commits, true);
+    for (guint i = 0; i < jobs->len; i++)
+        adopt_strays(jobs->pdata[i], commits, false);
     find_authors(&search, commits, jobs);
     for (guint i = 0; i < jobs->len; i++) {
         adopt_strays(jobs->pdata[i], commits, true);

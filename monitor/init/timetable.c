@@ -91,7 +91,7 @@ double timetable_measure(Timetable *timetable, const Traces *traces, const Trace
     }
     timetable->delay = quantile(delays, 0.5);
     double all = timetable->filled + timetable->empty + timetable->stray / 2;
-    return timetable->likeness = timetable->filled ? timetable->filled / all : 0;
+    return timetable->likeness = timetable->filled > 0 ? timetable->filled / all : 0;
 }
 
 /* The share of the name's telling words that the traces' own words have. */
@@ -103,7 +103,7 @@ static double share_named(const char *name, const Traces *traces, guint first)
         for (guint i = first; i < traces->len && **word && !is_common_word(*word); i++, sought++)
             found += strstr(trace_at(traces, i)->words, *word) != NULL;
     }
-    return found ? found / sought : 0;
+    return found > 0 ? found / sought : 0;
 }
 
 static double tie_of(const Declared *declared, const Traces *traces)
@@ -157,7 +157,7 @@ static double fitness(Timetable *timetable, const Traces *traces, const Traces *
 {
     const Declared *declared = timetable->declared;
     timetable->lines = declared->lines;
-    bool commits_otherwise = declared->is_workflow && declared->subjects && !timetable->tie &&
+    bool commits_otherwise = declared->is_workflow && declared->subjects && timetable->tie <= 0 &&
                              trace_at(traces, 0)->commit;
     if (commits_otherwise || !may_fit(timetable, runs))
         return 0;

@@ -170,7 +170,7 @@ void choose_timing(const Sources *sources, Proposal *job)
         merit_of(&declared) * 1.2 + 0.5 >= merit_of(&inferred)) {
         set_schedule(job->guesses, &series->declared, &declared);
         raise_limits(sources, job, declared);
-    } else if (merit_of(&inferred)) {
+    } else if (merit_of(&inferred) > 0) {
         set_schedule(job->guesses, &series->inferred, &inferred);
         raise_limits(sources, job, inferred);
     } else {

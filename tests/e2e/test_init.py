@@ -376,6 +376,10 @@ class Init(unittest.TestCase):
         self.assertIn(f'token_file = "{self.dir}/token"', settings)
         self.assertIn(f'state = {{ url = "{state}"; }};', settings)
 
+    def test_a_repository_with_no_commit_yet(self):
+        self.init(Repository(self.dir / "new.git").path)
+        self.assertIn("If it died, you would not hear.", self.preview)
+
     def test_too_little_history_is_said(self):
         self.init(self.repository(runs(slots(6)[-2:])))
         self.assertIn("Too few runs", self.text)
