@@ -161,7 +161,7 @@ static bool run(Invocation *invocation, GError **error)
 
 const Command init_command = {
     .name = "init",
-    .usage = "SOURCE... [--set KEY=VALUE]... [--output FILE] [--add]",
+    .usage = "SOURCE... [--set KEY=VALUE]... [--output FILE | --add]",
     .summary = "Write a config from an agent's history, and show what it would have said",
     .options = options,
     .least_arguments = 1,

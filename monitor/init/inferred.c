@@ -154,9 +154,11 @@ static GTimeZone *zone_of(const GPtrArray *zones, const Traces *traces)
         /* Only a change of the clocks may tell one zone from another, so their offsets are undone.
          */
         Seconds offset = zone_offset(zones->pdata[z], traces_last(traces));
-        for (guint i = 0; i < traces->len; i++)
-            crowding += counts[(wall_time(zones->pdata[z], trace_at(traces, i)->time) - offset) %
-                               DAY / CROWD]++;
+        for (guint i = 0; i < traces->len; i++) {
+            Time wall = wall_time(zones->pdata[z], trace_at(traces, i)->time) - offset + DAY;
+            int neighbours = counts[wall % DAY / CROWD]++;
+            crowding += neighbours;
+        }
         if (!z || crowding > most) {
             best = zones->pdata[z];
             most = z ? crowding : 1.2 * crowding;
