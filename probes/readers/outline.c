@@ -269,15 +269,13 @@ static bool is_later_news(Outline *outline, const Line *line)
     bool under_heading = is_under_heading(outline);
     bool tells =
         opening->lead == LEAD_NOTHING && !under_heading && outline->opened_by.lead != LEAD_LABEL;
-    Time time;
     return outline->log->entries->len && stamp->year && !opening->indent &&
            opening->lead != LEAD_LABEL &&
-           timestamp_resolve(stamp, &outline->context, &time, NULL) &&
-           time > last_entry(outline)->time &&
            !(under_heading && is_same_day(stamp, &outline->opened_by.stamp)) &&
            (tells || status_of_line((Slice){line->text.at, opening->where.at},
                                     (Slice){opening->where.end, line->text.end})
-                         .outcome);
+                         .outcome) &&
+           resolve(outline, stamp) > last_entry(outline)->time;
 }
 
 Entry *outline_add(Outline *outline, Line *line)

@@ -218,6 +218,8 @@ static void test_mixed_layouts(void)
          "07:00 failed; 08:00 ok"},
         {"=== Nightly price list export audit - 2026-10-01 07:00 ===\n", "07:00"},
         {"News 2026-10-01 07:00\n  Wire 2026-09-30 06:00 rates\n", "07:00"},
+        {"30/09/2026 07:00 sent\nmail | done | 01/10/2026\n", "09-30 07:00; day 00:00 ok"},
+        {"2026-09-30 07:00 sent\nmail | failed | 01/10/2026\n", "!date_order"},
         {"Report 2026-10-01 07:00\n- 2026-10-01 06:00 failed\n", "06:00 failed; 07:00"},
         {"Date: 2026-10-01 07:00\nThe offer is good until\n19 Oct 2026\n", "07:00"},
         {"[07:00] plan\n--- Round 1 (11:00) ---\n[07:05] done\n", "07:00; 07:05 ok",
