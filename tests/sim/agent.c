@@ -6,8 +6,8 @@
 #define EARLIEST_START MINUTE
 
 const char *const behaviour_names[BEHAVIOUR_COUNT] = {
-    "succeeds", "stays away",  "fails",             "hangs",       "asks",     "loops",
-    "retries",  "has no work", "forgets to commit", "pushes late", "misdates", "is stopped",
+    "succeeds",    "stays away",        "fails",       "hangs",    "asks",       "loops", "retries",
+    "has no work", "forgets to commit", "pushes late", "misdates", "is stopped",
 };
 
 static bool states_outcomes(const Setup *setup)
@@ -108,8 +108,10 @@ static void add_runs(Agent *agent, GRand *dice, Span life)
         last = next_behaviour(dice, setup, last, &streak);
         Time start = slot + random_seconds(dice, -EARLIEST_START, setup->period / 12);
         TrueRun run = add_run(agent, dice, (TrueRun){.behaviour = last, slot, start});
-        if (last <= AGENT_ASKS && one_in(dice, last == AGENT_SUCCEEDS ? 15 : 3))
+        if (last <= AGENT_ASKS && one_in(dice, last == AGENT_SUCCEEDS ? 15 : 3)) {
             add_extra_run(agent, dice, &run);
+            last = streak ? last : agent_run(agent, agent->runs->len - 1)->behaviour;
+        }
     }
 }
 
@@ -220,7 +222,9 @@ bool true_run_was_seen_whole(const TrueRun *run)
 {
     for (ProbeKindId id = 0; id < SIMULATED_PROBES; id++) {
         const Footprint *left = &run->left[id];
-        if (left->count && (id == PROBE_STATE ? left->last_seen == NEVER : left->seen < left->count))
+        if ((left->has_gap && !run->agent->setup->is_scheduled) ||
+            (left->count &&
+             (id == PROBE_STATE ? left->last_seen == NEVER : left->seen < left->count)))
             return false;
     }
     return true;

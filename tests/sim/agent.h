@@ -26,6 +26,7 @@ typedef struct {
     int count, seen;
     Time first_time, last_time;
     Time first_visible;
+    bool has_gap; /* its log was emptied while it ran, and noshow cannot know what else went */
     Time first_seen, last_seen; /* the reads that showed any of it, and the last of it; or NEVER */
 } Footprint;
 

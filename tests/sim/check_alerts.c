@@ -109,12 +109,21 @@ static void hear_recovery(Scenario *scenario, Subject *subject, Kind kind)
     heard->is_acked = false;
 }
 
+/* A reminder that had waited is one item with the recovery, which is told even in a pause. */
+static bool comes_with_recovery(const Message *message, const Alert *alert)
+{
+    for (const Alert *later = alert; later < message->alerts + message->alert_count; later++)
+        if (later->event == EVENT_RESOLVED && g_str_equal(later->id, alert->id))
+            return alert->event == EVENT_REMINDER;
+    return false;
+}
+
 static char *event_name(const char *id, Event event, const char *summary)
 {
     return g_strdup_printf("%s %d %s", id, event, summary);
 }
 
-void check_alert(Scenario *scenario, size_t channel, const Alert *alert)
+void check_alert(Scenario *scenario, size_t channel, const Message *message, const Alert *alert)
 {
     if (!alert->job)
         return;
@@ -142,7 +151,7 @@ void check_alert(Scenario *scenario, size_t channel, const Alert *alert)
 
     if (alert->event == EVENT_RESOLVED)
         hear_recovery(scenario, subject, kind);
-    else
+    else if (!comes_with_recovery(message, alert))
         hear_trouble(scenario, subject, alert, kind);
 }
 

@@ -8,7 +8,7 @@ enum {
     FLAKY_CHANNEL
 };
 
-void check_alert(Scenario *scenario, size_t channel, const Alert *alert);
+void check_alert(Scenario *scenario, size_t channel, const Message *message, const Alert *alert);
 
 /* The last moment at which a fleet's pace may still hold back news of this kind about the subject
  * that is ready now. It is now, if the news would be the first word of the problem. */

@@ -59,12 +59,13 @@ void host_restore(Host *host)
     host->keeps_until = NEVER;
 }
 
-static void note_seen(Trace *trace, Time now)
+static void note_seen(const Host *host, Trace *trace, Time now)
 {
     if (!trace->left || trace->is_seen)
         return;
     trace->is_seen = true;
     Footprint *left = trace->left;
+    left->has_gap |= host->id == PROBE_LOG && left->seen && host->unbroken_since > left->first_seen;
     left->seen++;
     left->first_seen = MIN(left->first_seen, now);
     left->last_seen = trace->is_last ? now : left->last_seen;
@@ -84,7 +85,7 @@ static void show_commits(Host *host, const ReadOrder *order, Time now)
     Reading *reading = order->reading;
     host->written = order->cursor ? host->written : 0;
     for (Trace *trace; (trace = next_trace(host, now));) {
-        note_seen(trace, now);
+        note_seen(host, trace, now);
         reading->changed = true;
         if (!trace->text) {
             if (!reading->switches)
@@ -173,6 +174,21 @@ static bool is_deleted(const Host *host, const File *file, Time now)
     return file->part <= newest_part(host) - parts_kept[host->setup->log_files];
 }
 
+static void delete_files(Host *host, Time now)
+{
+    Time oldest = now;
+    for (guint i = host->files->len; i-- > 0;) {
+        const File *file = host->files->pdata[i];
+        if (is_deleted(host, file, now))
+            g_ptr_array_remove_index(host->files, i);
+        else
+            oldest = file->folder ? TIME_NONE : MIN(oldest, file->oldest);
+    }
+    host->was_empty = oldest == now;
+    if (oldest > host->read_at)
+        host->unbroken_since = oldest;
+}
+
 static char *file_name(const Host *host, const File *file)
 {
     if (host->id == PROBE_STATE)
@@ -186,31 +202,24 @@ static char *file_name(const Host *host, const File *file)
 static void show_files(Host *host, const ReadOrder *order, Time now, Time watchers_now)
 {
     write_files(host, now);
-    for (guint i = host->files->len; i-- > 0;)
-        if (is_deleted(host, host->files->pdata[i], now))
-            g_ptr_array_remove_index(host->files, i);
+    delete_files(host, now);
 
     Task *task =
         task_new(order->probe, order->cursor, watchers_now, order->horizon, order->reading);
     Files *files = files_new(task, strchr(order->probe->url, '*') ? "/evidence/" : NULL);
-    Time oldest = now;
     for (guint i = 0; i < host->files->len; i++) {
         File *file = host->files->pdata[i];
         g_autofree char *name = file_name(host, file);
         if (!files_is_unchanged(files, name, file->stamp))
             files_add(files, name, file->stamp, file->text->str, file->text->len);
         for (guint j = 0; j < file->unseen->len; j++)
-            note_seen(file->unseen->pdata[j], now);
+            note_seen(host, file->unseen->pdata[j], now);
         g_ptr_array_set_size(file->unseen, 0);
-        oldest = file->folder ? TIME_NONE : MIN(oldest, file->oldest);
     }
     files_finish(files, NULL, order->reading->covers_until);
     files_free(files);
     task_free(task);
     g_assert_no_error(order->reading->error);
-    host->was_empty = oldest == now;
-    if (oldest > host->read_at)
-        host->unbroken_since = oldest;
 }
 
 void host_answer(Host *host, const ReadOrder *order, Time now, Time watchers_now)

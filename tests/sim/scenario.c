@@ -63,7 +63,7 @@ static void send_messages(TransferLoop *loop G_GNUC_UNUSED, Delivery *deliveries
             delivery->retry_after = one_in(playing->channel_dice, 2) ? 0 : 5 * MINUTE;
         }
         for (size_t i = 0; i < arrived; i++)
-            check_alert(playing, channel, &message->alerts[i]);
+            check_alert(playing, channel, message, &message->alerts[i]);
     }
 }
 
