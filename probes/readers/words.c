@@ -106,7 +106,7 @@ Meaning meaning_of(Slice text)
     char term[LONGEST_TERM + 1];
     size_t size = 0;
     for (; text.at < text.end && size < LONGEST_TERM; text.at++) {
-        char wide = wide_letter(text), byte = wide ? wide : *text.at;
+        char wide = wide_letter(text), byte = (char)(wide ? wide : *text.at);
         text.at += wide ? 2 : 0;
         if (g_ascii_isalnum(byte) || (byte & 0x80))
             term[size++] = g_ascii_tolower(byte);
