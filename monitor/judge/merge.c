@@ -17,6 +17,8 @@ typedef struct {
     GHashTable *known;  /* this probe's observations, by identity */
     GHashTable *newest; /* its newest sighting in each file */
     GHashTable *unwanted;
+    GHashTable
+        *dated; /* by `day_end`: a queue of the superseded entries that have only that date */
     Observation *newest_dated; /* the last new entry that has only today's date */
     bool yielded;
 } Merge;
@@ -87,6 +89,19 @@ static void fold_heartbeat(Merge *merge, Observation *next)
     g_hash_table_add(merge->unwanted, last);
 }
 
+/* An entry with only a date may have another key when it is read again. It appeared when it did. */
+static void keep_time_of_dated(const Merge *merge, Observation *entry)
+{
+    GQueue *of_day =
+        entry->what.day_end ? g_hash_table_lookup(merge->dated, &entry->what.day_end) : NULL;
+    const Observation *old = of_day ? g_queue_pop_head(of_day) : NULL;
+    if (!old)
+        return;
+    entry->what.time = old->what.time;
+    entry->seen = old->seen;
+    entry->unseen_until = old->unseen_until;
+}
+
 static void add(Merge *merge, Sighting *sighting)
 {
     Window *window = merge->window;
@@ -111,6 +126,7 @@ static void add(Merge *merge, Sighting *sighting)
         plan_take_in(window, &observation->what);
     if (sighting->time <= observation->unseen_until && merge->now < sighting->day_end)
         merge->newest_dated = observation;
+    keep_time_of_dated(merge, observation);
     merge->yielded |=
         sighting->time > window->probes[merge->id].read_at - HOUR || sighting->day_end;
 }
@@ -130,9 +146,16 @@ static void mark_superseded(Merge *merge, GArray *sightings, Time covers_from)
     GPtrArray *observations = merge->window->observations;
     for (guint i = 0; i < observations->len; i++) {
         Observation *old = observations->pdata[i];
-        if (old->probe == merge->id &&
-            (old->what.time >= covers_from || g_hash_table_contains(keys, &old->what.key)))
-            g_hash_table_add(merge->unwanted, old);
+        bool is_read_again = g_hash_table_contains(keys, &old->what.key);
+        if (old->probe != merge->id || (old->what.time < covers_from && !is_read_again))
+            continue;
+        g_hash_table_add(merge->unwanted, old);
+        if (!old->what.day_end || is_read_again)
+            continue;
+        GQueue *of_day = g_hash_table_lookup(merge->dated, &old->what.day_end);
+        if (!of_day)
+            g_hash_table_insert(merge->dated, &old->what.day_end, of_day = g_queue_new());
+        g_queue_push_tail(of_day, old);
     }
 }
 
@@ -159,13 +182,15 @@ static void settle_repeated_hour(const Merge *merge, Sighting *sighting)
 }
 
 /* What has no time of its own keeps the one that it was given, when it is read again under other
- * settings. It is other content only if both were told apart by their content. */
+ * settings. Where the old one's key was not of its content, only another outcome shows other
+ * content. */
 static void keep_time_of_undated(const Merge *merge, Sighting *sighting)
 {
     const Observation *last =
         g_hash_table_lookup(merge->newest, sighting->file ? sighting->file : "");
     if (!merge->starts_over || !last || !(sighting->flags & SIGHTING_UNDATED) ||
-        (last->what.flags & SIGHTING_UNDATED && last->what.key != sighting->key))
+        (last->what.flags & SIGHTING_UNDATED ? last->what.key != sighting->key
+                                             : last->what.outcome != sighting->outcome))
         return;
     sighting->time = last->what.time;
     sighting->start = sighting->start ? MIN(sighting->start,
@@ -204,7 +229,9 @@ bool merge_sightings(Window *window, guint id, GArray *sightings, guint first, T
     g_autoptr(GHashTable) known = g_hash_table_new(hash_identity, same_identity);
     g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) unwanted = g_hash_table_new(NULL, NULL);
-    Merge merge = {window, id, now, starts_over, known, newest, unwanted};
+    g_autoptr(GHashTable) dated =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_queue_free);
+    Merge merge = {window, id, now, starts_over, known, newest, unwanted, dated};
     for (guint i = 0; i < window->observations->len; i++)
         if (((Observation *)window->observations->pdata[i])->probe == id)
             index_observation(&merge, window->observations->pdata[i]);
