@@ -32,10 +32,13 @@ typedef enum {
      * is always a start, and such a failure holds until a retry or a new start. */
     SIGHTING_FIRM = 1 << 10,
     /* The word says only that something ended. As `ok` ("finished", a step's "done") it undoes no
-     * failure of its run. As `stopped` it is the end of an open start, if there is one. */
+     * failure of its run. As `stopped` it is the end of an open start, if there is one. As `failed`
+     * it was only a warning. */
     SIGHTING_BARE = 1 << 11,
     SIGHTING_UNDATED = 1 << 12,   /* the evidence has no time, so `time` is when it was read */
     SIGHTING_NO_EVENTS = 1 << 13, /* a run's own file holds only other text, which is quoted */
+    /* A start or an `ok` that names something other than the run, and so may be a step's. */
+    SIGHTING_HAS_SUBJECT = 1 << 14,
 } SightingFlags;
 
 /* Sightings with these flags may explain a verdict, but never decide one. */

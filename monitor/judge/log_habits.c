@@ -6,14 +6,14 @@
 #define ALWAYS ((Time)1)
 
 typedef struct {
-    guint starts;
+    guint starts, run_starts, run_ends; /* the last two have no other subject than the run */
     bool any_firm;
-    Time first_ok, first_end;
+    Time first_ok, first_end, first_run_end;
 } Habits;
 
 static Habits habits_in(const GArray *sightings, guint first, Time started, Seconds longest_run)
 {
-    Habits habits = {.first_ok = NEVER, .first_end = NEVER};
+    Habits habits = {.first_ok = NEVER, .first_end = NEVER, .first_run_end = NEVER};
     Time plain = NEVER; /* the first plain entry since the last start */
     for (guint i = first; i < sightings->len; i++) {
         const Sighting *entry = &g_array_index(sightings, Sighting, i);
@@ -22,6 +22,7 @@ static Habits habits_in(const GArray *sightings, guint first, Time started, Seco
             if (entry->time - plain >= STEP_GAP)
                 habits.first_end = MIN(habits.first_end, plain);
             habits.starts += entry->start && entry->time - started >= STEP_GAP;
+            habits.run_starts += entry->start && !(entry->flags & SIGHTING_HAS_SUBJECT);
             habits.any_firm |= (entry->flags & SIGHTING_FIRM) != 0;
             started = entry->time;
             plain = NEVER;
@@ -31,6 +32,9 @@ static Habits habits_in(const GArray *sightings, guint first, Time started, Seco
         } else if (!entry->outcome && started && entry->time - started <= longest_run) {
             plain = MIN(plain, entry->time);
         }
+        if (entry->outcome == OUTCOME_OK && !(entry->flags & SIGHTING_HAS_SUBJECT) && started &&
+            !habits.run_ends++)
+            habits.first_run_end = entry->time;
         if (entry->outcome == OUTCOME_OK)
             habits.first_ok = MIN(habits.first_ok, entry->time);
     }
@@ -62,8 +66,12 @@ void log_habits_learn(const Window *window, ProbeRecord *log, const Reading *rea
                                  : log->starts_only_until == NEVER ? TIME_NONE
                                                                    : log->starts_only_until;
         log->says_ok_since = habits.first_ok < NEVER ? ALWAYS : NEVER;
-    } else if (log->starts_only_until == NEVER) {
-        log->starts_only_until = habits.first_end;
+        log->ends_runs_since =
+            habits.run_ends && 3 * habits.run_ends >= habits.run_starts ? ALWAYS : NEVER;
+    } else {
+        log->starts_only_until =
+            log->starts_only_until == NEVER ? habits.first_end : log->starts_only_until;
+        log->ends_runs_since = MIN(log->ends_runs_since, habits.first_run_end);
     }
     log->says_ok_since = reading->ok_is_set ? ALWAYS : MIN(log->says_ok_since, habits.first_ok);
 }

@@ -38,6 +38,8 @@ static bool is_unfinished(const Observation *word)
 bool step_undoes_failure(const Step *step, const Observation *failure)
 {
     const Sighting *sighting = &step->observation->what;
+    if (step->outcome == OUTCOME_OK && failure->what.flags & SIGHTING_BARE)
+        return true;
     if (!step->outcome || sighting->flags & SIGHTING_BARE)
         return false;
     if (observation_form(failure) != EVIDENCE_ENTRIES || step->began_run ||

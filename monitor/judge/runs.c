@@ -72,7 +72,7 @@ static void attach(Builder *builder, Step *step, Run *run)
     ProbeRuns *runs = &builder->probes[observation->probe];
     run_take(run, step);
     runs->last = run;
-    builder->any_success |= step->outcome == OUTCOME_OK && !step->is_start;
+    builder->any_success |= step->ends_run && (step->outcome == OUTCOME_OK || !step->outcome);
     builder->last_ended = step->ends_run ? run : builder->last_ended;
     runs->skipped = NULL;
     for (; runs->preamble && runs->preamble->len; g_ptr_array_remove_index_fast(runs->preamble, 0))
@@ -233,8 +233,10 @@ static void take_step(Builder *builder, Step *step, Run **run_of)
     }
     /* A wrapper that was locked out may still say "finished". That is no run, and ends none. */
     if (!run && !step->start && step->outcome != OUTCOME_FAILED &&
-        !step->observation->what.run_id && step->at - runs->locked_out_at < STEP_GAP)
+        !step->observation->what.run_id && step->at - runs->locked_out_at < STEP_GAP) {
+        step->is_of_skip = true;
         return;
+    }
     if (is_preamble(builder, step)) {
         append(&runs->preamble, step);
         return;

@@ -76,7 +76,8 @@ Time silences_find(const JudgeContext *context, const Runs *runs, GArray *silenc
     for (guint i = 0; i < runs->steps->len; i++) {
         const Step *step = &g_array_index(runs->steps, Step, i);
         const Observation *sign = step->observation;
-        if (sign->what.outcome == OUTCOME_SKIPPED || (step->run && step->run->cancelled))
+        if (sign->what.outcome == OUTCOME_SKIPPED || step->is_of_skip ||
+            (step->run && step->run->cancelled))
             continue;
         judge_gap(context, silences, last,
                   step->is_start || !sign->beating_since ? step->at : sign->beating_since);

@@ -98,6 +98,23 @@ static void mark_preambles(GArray *steps)
     }
 }
 
+static bool is_plain_by_habit(const Observation *observation, const ProbeRecord *log)
+{
+    const Sighting *entry = &observation->what;
+    if (observation_form(observation) != EVIDENCE_ENTRIES)
+        return false;
+    switch (entry->outcome) {
+    case OUTCOME_RUNNING:
+        return entry->time < log->starts_only_until;
+    case OUTCOME_OK:
+        return entry->flags & SIGHTING_HAS_SUBJECT && entry->time >= log->ends_runs_since;
+    case OUTCOME_FAILED: /* a warning, in a log that will say how the run ends */
+        return entry->flags & SIGHTING_BARE && entry->time >= log->says_ok_since;
+    default:
+        return false;
+    }
+}
+
 GArray *steps_of(const Window *window, const GPtrArray *rows, Time now)
 {
     GArray *steps = g_array_sized_new(FALSE, FALSE, sizeof(Step), window->observations->len);
@@ -109,8 +126,7 @@ GArray *steps_of(const Window *window, const GPtrArray *rows, Time now)
             continue;
 
         Step step = {sighting->time, observation, i, sighting->outcome, sighting->start};
-        if (step.outcome == OUTCOME_RUNNING &&
-            step.at < window->probes[observation->probe].starts_only_until)
+        if (is_plain_by_habit(observation, &window->probes[observation->probe]))
             step = (Step){sighting->time, observation, i};
         g_array_append_val(steps, step);
         any_floats |= step_floats(observation);

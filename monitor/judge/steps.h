@@ -18,7 +18,7 @@ typedef struct {
     Time at;
     const Observation *observation;
     guint index; /* of the observation */
-    /* The sighting's own, but a log that only records starts states neither. */
+    /* The sighting's own, unless its log's habits make it a plain line. */
     Outcome outcome;
     Time start;
     bool is_start;       /* the start alone: the sighting has a later step of its own */
@@ -28,6 +28,7 @@ typedef struct {
     Run *run;       /* NULL if it belongs to none */
     bool began_run; /* it is the first word of a start by its probe */
     bool ends_run;
+    bool is_of_skip; /* written by a wrapper that was locked out */
 } Step;
 
 /* Entries this close together are part of one event: a start, or an end. */

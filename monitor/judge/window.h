@@ -134,7 +134,8 @@ typedef struct {
     Time read_at, tried_at, failing_since;
     Time idle_change; /* when it last changed without yielding a sighting, unless it has since */
     Time not_before, token_expires; /* as in a Reading */
-    Time says_ok_since;             /* these two are a log's habits: see log_habits.h */
+    Time says_ok_since;             /* these three are a log's habits: see log_habits.h */
+    Time ends_runs_since;
     Time starts_only_until;
     char *error, *warning, *cause;
     bool changed;

@@ -40,6 +40,7 @@ static const Field probe_fields[] = {
     FIELD(ProbeRecord, says_ok_since),
     FIELD(ProbeRecord, starts_only_until),
     FIELD(ProbeRecord, cause),
+    FIELD(ProbeRecord, ends_runs_since),
     {0},
 };
 
@@ -152,13 +153,15 @@ void store_save_probes(Store *store, const Window *window)
             store,
             "INSERT INTO probe VALUES (?, ?, :fingerprint, :covers_from, :covers_until, :read_at,"
             " :tried_at, :failing_since, :idle_change, :error, :warning, :cursor, :kind,"
-            " :not_before, :token_expires, :says_ok_since, :starts_only_until, :cause)"
+            " :not_before, :token_expires, :says_ok_since, :starts_only_until, :cause,"
+            " :ends_runs_since)"
             " ON CONFLICT DO UPDATE SET fingerprint = :fingerprint, covers_from = :covers_from,"
             " covers_until = :covers_until, read_at = :read_at, tried_at = :tried_at,"
             " failing_since = :failing_since, idle_change = :idle_change, error = :error,"
             " warning = :warning, cursor = :cursor, not_before = :not_before,"
             " token_expires = :token_expires, says_ok_since = :says_ok_since,"
-            " starts_only_until = :starts_only_until, cause = :cause",
+            " starts_only_until = :starts_only_until, cause = :cause,"
+            " ends_runs_since = :ends_runs_since",
             probe_fields);
         query_run(
             with_fields(with_int(with_int(save, window->record.id), id), &window->probes[id]));

@@ -58,7 +58,7 @@ const char *const schema_steps[] = {
 
     /* Cursors have another encoding, so each probe is read from the start, which tells no news. */
     ADD(probe, kind) ADD(probe, not_before) ADD(probe, token_expires) ADD(probe, says_ok_since)
-    ADD(probe, starts_only_until) "ALTER TABLE probe ADD cause TEXT;"
+    ADD(probe, starts_only_until) "ALTER TABLE probe ADD cause TEXT;" ADD(probe, ends_runs_since)
     "UPDATE probe SET kind = probe, fingerprint = 0, cursor = NULL;"
     "CREATE INDEX probe_by_expiry ON probe (token_expires) WHERE token_expires > 0;"
     "UPDATE job SET fingerprint = 1 WHERE fingerprint != 0;"

@@ -67,7 +67,7 @@ static void catch_up(JobTick *member, ProbeRecord *own, const ProbeRecord *share
     if (!own->read_at) {
         own->fingerprint = shared->fingerprint;
         own->covers_from = shared->covers_from;
-        own->says_ok_since = NEVER;
+        own->says_ok_since = own->ends_runs_since = NEVER;
         own->starts_only_until = shared->starts_only_until;
         member->joins = true;
     }

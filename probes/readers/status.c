@@ -19,6 +19,7 @@ typedef struct {
     bool is_heading;  /* which names a topic: "Running costs" */
     bool gave_up;     /* so that a retry counter announces nothing */
     bool has_subject; /* other than the run, so that it may speak of a step: "git push ok" */
+    bool has_object;  /* likewise: "Starting upload" */
     bool warns;
     bool switch_named, switch_on, denied;
 } Findings;
@@ -200,6 +201,9 @@ static void consider_word(Findings *found, const WordContext *at)
     found->has_subject |= !word->opens_field && !at->previous.meaning.outcome &&
                           !word_is(&at->previous, WORD_RUN | WORD_LEVEL) &&
                           !word_is(&at->earlier, WORD_RUN);
+    found->has_object = word->opens_field && word_exists(next) && follows_closely(next) &&
+                        next->number < 0 && !word_is(next, WORD_RUN | WORD_LINK) &&
+                        !word_is(&at->later, WORD_RUN);
 }
 
 /* The number after a label, as in "exit 1", "rc=0" and "exited with code 2"; else -1. */
@@ -316,6 +320,11 @@ Status status_of_line(Slice before, Slice after)
                           : status.outcome == OUTCOME_FAILED && found.warns;
     if (is_of_step && !status.labelled)
         status.flags |= SIGHTING_BARE;
+    if (!status.labelled &&
+        (status.outcome == OUTCOME_OK
+             ? is_of_step
+             : status.outcome == OUTCOME_RUNNING && (found.has_subject || found.has_object)))
+        status.flags |= SIGHTING_HAS_SUBJECT;
     bool went_on = status.outcome == OUTCOME_OK || status.outcome == OUTCOME_RUNNING;
     if (found.switch_named && !went_on && !found.denied && (status.outcome || found.switch_on))
         status_overrule(&status, OUTCOME_STOPPED, 0);

@@ -32,9 +32,10 @@ void source_clear(Source *source)
 
 static bool take_word(Sighting *sighting, const char *word)
 {
-    static const char *const flags[] = {
-        "retry",   "ends",    "merge",          "circling", "noteworthy", "elsewhere", "future",
-        "ignored", "no_work", "unknown_status", "firm",     "bare",       "undated",   "no_events"};
+    static const char *const flags[] = {"retry",      "ends",           "merge",  "circling",
+                                        "noteworthy", "elsewhere",      "future", "ignored",
+                                        "no_work",    "unknown_status", "firm",   "bare",
+                                        "undated",    "no_events",      "subject"};
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
         if (g_str_equal(word, flags[i])) {
             sighting->flags |= 1U << i;
