@@ -1,5 +1,7 @@
 #include "monitor/alerts/causes.h"
 
+#include "monitor/history/assessment.h"
+
 /* A run this close after a whole hour from its slot looks like one in the wrong zone. */
 #define ON_THE_HOUR (20 * MINUTE)
 #define LARGEST_ZONE_ERROR (14 * HOUR)
@@ -10,7 +12,8 @@ typedef struct {
     const Job *job;
     const Slot *slot;
     guint index;
-    Span span; /* in which sightings bear on the row */
+    guint first; /* the earliest row that counts, however many more the window holds */
+    Span span;   /* in which sightings bear on the row */
     bool is_absence;
 } CauseSearch;
 
@@ -51,8 +54,17 @@ static char *other_branch(const CauseSearch *search)
                   : NULL;
 }
 
+static bool shows_run(const CauseSearch *search G_GNUC_UNUSED, const Observation *seen)
+{
+    return observation_shows_run(seen);
+}
+
+/* It holds now, so it says nothing of a slot that a run has followed. */
 static char *stated_by_source(const CauseSearch *search)
 {
+    const Observation *last = newest_where(search, shows_run);
+    if (last && last->what.time >= search->span.until)
+        return NULL;
     for (guint id = 0; id < search->window->probe_count && search->is_absence; id++)
         if (search->window->probes[id].probe && search->window->probes[id].cause)
             return g_strdup(search->window->probes[id].cause);
@@ -82,7 +94,7 @@ static char *held_lock(const CauseSearch *search)
 {
     if (!search->is_absence)
         return NULL;
-    for (guint i = search->index; i-- > 0;) {
+    for (guint i = search->index; i-- > search->first;) {
         const Verdict *earlier = &row(search, i)->verdict;
         if (earlier->state == SLOT_STUCK || earlier->state == SLOT_RUNNING ||
             earlier->state == SLOT_LOOPING)
@@ -155,7 +167,7 @@ static char *wrong_zone(const CauseSearch *search)
 
     Seconds offset = 0;
     int alike = 0;
-    for (guint i = search->index + 1; i-- > 0 && alike < PATTERN_LENGTH;) {
+    for (guint i = search->index + 1; i-- > search->first && alike < PATTERN_LENGTH;) {
         if (!row(search, i)->verdict.first_seen)
             continue;
         Seconds each = whole_hours_off(search, row(search, i));
@@ -267,6 +279,7 @@ GPtrArray *causes_of(const Window *window, const Slot *slot, Time now)
         !g_ptr_array_find(window->slots, slot, &search.index))
         return causes;
 
+    search.first = search.index - MIN(search.index, CONTEXT_ROWS);
     search.span = span_of(&search, now);
     for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++) {
         /* The last guess is the weakest, and fits almost any absence. */

@@ -14,15 +14,10 @@
 /* A setting that is left to be learned from the job's own past. */
 #define LEARNED ((int64_t)-1)
 
-/* The defaults that `noshow init` must know, to say when they will not do. */
 #define LEAST_LEARNED_GRACE HOUR
 #define DEFAULT_POLL (15 * MINUTE)
 #define DEFAULT_EARLY (2 * MINUTE)
-#define DEFAULT_BACKFILL (30 * DAY)
 #define DEFAULT_MAX_RUNTIME (2 * HOUR)
-#define DEFAULT_MAX_RUNS 5
-#define DEFAULT_MAX_COMMITS 50
-#define DEFAULT_MAX_REPEATS 10
 
 /* A pause that recurs. */
 typedef struct {

@@ -10,6 +10,10 @@
 
 #define LONGEST_NAME 100
 #define UNSET (-1)
+#define DEFAULT_BACKFILL (30 * DAY)
+#define DEFAULT_MAX_RUNS 5
+#define DEFAULT_MAX_COMMITS 50
+#define DEFAULT_MAX_REPEATS 10
 #define MOST_RESTARTS 10 /* in an hour, of a job with no schedule */
 
 const Setting job_settings[] = {

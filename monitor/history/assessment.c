@@ -5,9 +5,6 @@
 #include "monitor/store/history.h"
 #include "monitor/store/runs.h"
 
-/* How many earlier rows help to find a cause. */
-#define CONTEXT_ROWS 5
-
 void assessment_gather(Assessment *assessment, const Window *window, Time now)
 {
     assessment_clear(assessment);
@@ -29,7 +26,7 @@ void assessment_judge(Assessment *assessment, Store *store, Window *window, Time
     }
     if (plan_needs_delays(window))
         store_load_delays(store, window);
-    if (unusual_needs_past(&assessment->runs))
+    if (unusual_needs_past(window, &assessment->runs))
         store_load_good_runs(store, window);
     assessment->wake = judge(window, &assessment->runs, &assessment->timeline, now);
 }

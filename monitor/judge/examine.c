@@ -33,12 +33,14 @@ static Finding stuck(const ProbeView *view, Time since, char *reason)
 }
 
 /* The next start ends the silence that would have told of this run. But if nothing tells the two
- * apart and an end follows in time, that start was a restart, or a step of the same run. */
+ * apart and an end follows soon, that start was a restart, or a step of the same run. */
 static bool is_hidden_by_successor(const Run *run)
 {
     Time limit = run_overdue_at(run);
     const Run *next = run->successor;
-    for (int i = 0; i < MOST_STEPS && next && next->first <= limit && !run_has_name(run);
+    for (int i = 0;
+         i < MOST_STEPS && next && next->first <= MIN(limit, run->newest + DEFAULT_MAX_RUNTIME) &&
+         !run_has_name(run);
          i++, next = next->successor)
         if (next->ended)
             return false;
@@ -82,7 +84,7 @@ static Finding examine_view(const JudgeContext *context, const Run *run, const P
                             job_time(context, run_began(run)).text));
     if (until > run_overdue_at(run) && is_hidden_by_successor(run))
         return stuck(
-            view, run_overdue_at(run),
+            view, run->successor->first,
             g_strdup_printf("it began at %s, never ended, and said nothing for %s (max_silence)",
                             job_time(context, run_began(run)).text,
                             duration_text(job->max_silence).text));

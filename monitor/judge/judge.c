@@ -115,7 +115,7 @@ static bool same_carry(const Carry *a, const Carry *b)
     return a->reach == b->reach && a->open_start == b->open_start && a->failed_at == b->failed_at &&
            a->stuck_at == b->stuck_at && a->day == b->day && a->day_cost == b->day_cost &&
            a->retry_streak == b->retry_streak && a->bad_streak == b->bad_streak &&
-           a->any_success == b->any_success;
+           a->any_success == b->any_success && a->longest == b->longest;
 }
 
 /* Lets a tick tell that the stored runs are still right without loading them. */
@@ -252,6 +252,9 @@ Time judge(Window *window, Runs *runs, const Timeline *timeline, Time now)
         const Carry handed = carry;
         Judgment judgment = rule_on(&context, source, &carry);
         slot->renewed = renewed_problems(slot, &handed, &carry);
+        /* The start that seemed to end a silence may turn out to be no run. */
+        if (source->silence && slot->verdict.settled && !judgment.verdict.settled)
+            slot->renewed |= judgment.verdict.problems;
         Time dated_reach = reach_of_dated_entries(window, &next_entry, next ? next->opens : NEVER);
         carry.reach = MAX(carry.reach, dated_reach);
         record_judgment(slot, &judgment);

@@ -24,12 +24,16 @@ static Baseline baseline_of(const Window *window)
     return (Baseline){count ? &g_array_index(runs, RunRecord, end - count) : NULL, count};
 }
 
-bool unusual_needs_past(const Runs *runs)
+bool unusual_needs_past(const Window *window, const Runs *runs)
 {
+    Seconds longest = window->before.longest;
+    for (guint i = 0; i < runs->runs->len; i++)
+        longest = MAX(longest, run_record(runs->runs->pdata[i]).usage.duration);
     for (guint i = 0; i < runs->runs->len; i++) {
         const Run *run = runs->runs->pdata[i];
         RunRecord record = run_record(run);
-        if (record.usage.duration || record.usage.cost || record.had_unknown_status ||
+        bool may_be_short = record.usage.duration && record.usage.duration * SHORT_FACTOR < longest;
+        if (may_be_short || record.usage.cost > LEAST_DEAR || record.had_unknown_status ||
             (run->flags & SIGHTING_BARE && !run->start))
             return true;
         for (guint id = 0; !record.outcome && id < run->window->probe_count; id++)

@@ -14,7 +14,7 @@ typedef struct {
 } Comparison;
 
 /* Whether any of these runs needs the window's `good_runs`. */
-bool unusual_needs_past(const Runs *runs);
+bool unusual_needs_past(const Window *window, const Runs *runs);
 
 /* `day_cost` includes the run's own. */
 Comparison unusual_compare(const JudgeContext *context, const Run *run, const RunRecord *record,

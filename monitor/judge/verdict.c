@@ -144,6 +144,7 @@ static Examined take_run(const RowFacts *facts, const Run *run, Carry *carry)
     g_array_append_val(facts->judgment->runs, record);
 
     examined.proves_well = proves_well(run, &record, carry);
+    carry->longest = MAX(carry->longest, record.usage.duration);
     carry->any_success |= record.successes || (run->ended && run->word && !run->word->what.outcome);
     if (record.state == SLOT_FAILED)
         carry->failed_at = MAX(carry->failed_at, examined.finding.since);

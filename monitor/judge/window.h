@@ -105,6 +105,7 @@ typedef struct {
     Time failed_at, stuck_at; /* only a run that began since then mends the one or the other */
     Time day;                 /* of the last run that had a cost, as a number of days */
     Cost day_cost;
+    Seconds longest; /* of any run so far */
     int retry_streak, bad_streak;
     bool any_success; /* so the job is no daemon */
 } Carry;

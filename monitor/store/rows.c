@@ -32,6 +32,7 @@ const Field slot_fields[] = {
     FIELD_AS(Slot, carry.any_success, "any_success"),
     FIELD(Slot, runs_digest),
     FIELD(Slot, unusual),
+    FIELD_AS(Slot, carry.longest, "longest"),
     {0},
 };
 
@@ -148,7 +149,8 @@ void store_save_history(Store *store, const Window *window)
         "REPLACE INTO slot VALUES (:time >= ?, ?, :time, :ordinal, :opens, :deadline, :state,"
         " :retry_trouble, :first_seen, :last_start, :since, :delay, :retries, :settled, :told,"
         " :reach, :open_start, :stuck_at, :retry_streak, :bad_streak, :reason, :problems,"
-        " :well_since, :going, :failed_at, :day, :day_cost, :any_success, :runs_digest, :unusual)";
+        " :well_since, :going, :failed_at, :day, :day_cost, :any_success, :runs_digest, :unusual,"
+        " :longest)";
     static const char save_sighting[] =
         "REPLACE INTO sighting VALUES (:time >= ?, ?, :time, :serial, :probe, :key, :start,"
         " :deadline, :day_end, :progress_since, :outcome, :flags, :retries, :gist, :tree, :seen,"

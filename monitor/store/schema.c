@@ -69,7 +69,7 @@ const char *const schema_steps[] = {
     /* The numbers are those of SlotState and Kind. */
     ADD(slot, problems) ADD(slot, well_since) ADD(slot, going) ADD(slot, failed_at) ADD(slot, day)
     ADD(slot, day_cost) ADD(slot, any_success) ADD(slot, runs_digest)
-    "ALTER TABLE slot ADD unusual TEXT;"
+    "ALTER TABLE slot ADD unusual TEXT;" ADD(slot, longest)
     "UPDATE slot SET going = state = 1, well_since = iif(state IN (2, 3), last_start, 0),"
     " problems = iif(state >= 7, 1 << (state - 7), iif(state = 6, 32, 0)) | iif(retry_trouble, 64, 0),"
     " runs_digest = first_seen > 0;"

@@ -54,14 +54,34 @@ static JobRecord take_record(const Tick *tick, const Job *job, GHashTable *recor
     return record;
 }
 
-/* A fleet is due if any of its members is. */
+static bool waits_for_poll(const Job *job, const JobRecord *record)
+{
+    return record->wake == record->judged + job->poll;
+}
+
+static bool any_poll_is_due(const Tick *tick, GHashTable *records)
+{
+    for (size_t i = 0; i < tick->config->job_count; i++) {
+        const Job *job = &tick->config->jobs[i];
+        const JobRecord *record = g_hash_table_lookup(records, job->name);
+        if (record && waits_for_poll(job, record) && record->wake <= tick->now)
+            return true;
+    }
+    return false;
+}
+
+/* A fleet is due if any of its members is. A tick that reads costs twice as much as one that does
+ * not, so a poll takes along those that are over half due, and from then on they keep in step. */
 static GPtrArray *due_jobs(const Tick *tick, GHashTable *records, bool *clock_is_behind)
 {
+    bool polls = any_poll_is_due(tick, records);
     GPtrArray *due = g_ptr_array_new_with_free_func((GDestroyNotify)job_tick_free);
     for (size_t i = 0; i < tick->config->job_count; i++) {
         const Job *job = &tick->config->jobs[i];
         Standing standing = {tick->all};
         JobRecord record = take_record(tick, job, records, &standing);
+        standing.is_due |= polls && !job->is_fleet && waits_for_poll(job, &record) &&
+                           record.wake - tick->now < job->poll / 2;
         g_autoptr(GPtrArray) names = job->is_fleet ? store_members(tick->store, record.id) : NULL;
         for (guint j = 0; names && j < names->len; j++) {
             const Job member = job_member(job, names->pdata[j]);

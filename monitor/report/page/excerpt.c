@@ -2,6 +2,7 @@
 
 #include "base/zone.h"
 #include "monitor/alerts/causes.h"
+#include "monitor/history/assessment.h"
 #include "monitor/history/current.h"
 #include "monitor/judge/reason.h"
 #include "monitor/store/history.h"
@@ -11,9 +12,8 @@
 #define LISTED_BAD 300
 #define LISTED_OTHERS 10
 
-#define RUNS_PER_ROW 4 /* on average; beyond that, the oldest rows go without */
-#define CONTEXT_ROWS 6 /* before a row, for finding its causes */
-
+#define RUNS_PER_ROW 4
+#define ROWS_BEFORE (CONTEXT_ROWS + 1) /* for finding the causes of a row */
 bool slot_had_trouble(const Slot *slot)
 {
     return slot->verdict.state > SLOT_OK || slot->verdict.problems || slot->told ||
@@ -150,15 +150,15 @@ static GPtrArray *rows_around(Excerpt *excerpt, guint index)
 {
     const Entry *entries = excerpt->entries;
     guint first = index, last = index;
-    while (index - first < CONTEXT_ROWS && !entries[first].follows_gap)
+    while (index - first < ROWS_BEFORE && !entries[first].follows_gap)
         first--;
     while (last - index < 2 && last + 1 < excerpt->count && !entries[last + 1].follows_gap)
         last++;
 
     GPtrArray *rows = g_ptr_array_new();
-    if (index - first < CONTEXT_ROWS)
+    if (index - first < ROWS_BEFORE)
         fetch_rows(excerpt, rows, (Span){TIME_NONE, entries[first].slot->time - 1},
-                   (int64_t)(index - first) - CONTEXT_ROWS);
+                   (int64_t)(index - first) - ROWS_BEFORE);
     for (guint i = first; i <= last; i++)
         g_ptr_array_add(rows, (Slot *)entries[i].slot);
     if (last - index < 2)
