@@ -38,6 +38,7 @@ typedef struct {
     Behaviour behaviour;
     Time slot, start, end;
     bool is_extra; /* started by hand, or beside the slot's first */
+    bool was_proven_stuck;
     Footprint left[SIMULATED_PROBES];
 } TrueRun;
 

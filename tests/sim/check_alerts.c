@@ -96,7 +96,7 @@ static void hear_trouble(Scenario *scenario, Subject *subject, const Alert *aler
     if (heard->open)
         return;
     heard->open = g_strdup(alert->id);
-    Time since = heard->resolved_at + subject->agent.setup->pace;
+    Time since = heard->flaps_until;
     heard->may_flap = since >= scenario->delivered_at || !is_clock_right(scenario, since) ||
                       agent_pause_within(&subject->agent, (Span){since, scenario->now});
 }
@@ -106,6 +106,8 @@ static void hear_recovery(Scenario *scenario, Subject *subject, Kind kind)
     Heard *heard = &subject->heard[kind];
     g_clear_pointer(&heard->open, g_free);
     heard->resolved_at = scenario->now;
+    heard->flaps_until = MAX(heard->flaps_until,
+                             MAX(scenario->now, scenario->tick.now) + subject->agent.setup->pace);
     heard->is_acked = false;
 }
 

@@ -77,7 +77,8 @@ static void check_newest_slot(Scenario *scenario, const Subject *subject)
     for (Kind kind = 0; kind < KIND_COUNT; kind++)
         if (slot_has_problem(newest, kind) && !subject->heard[kind].open &&
             latest_telling(scenario, subject, kind) == scenario->now)
-            claim_broken(scenario, subject, CLAIM_NEWEST_SLOT, newest->time, "%s", kind_names[kind]);
+            claim_broken(scenario, subject, CLAIM_NEWEST_SLOT, newest->time, "%s",
+                         kind_names[kind]);
 }
 
 /* What is over need not be told if noshow was not yet watching, or had been asked not to. */
@@ -85,8 +86,7 @@ static bool must_be_told(const Subject *subject, const Problem *problem, Time no
 {
     bool is_history = problem->begins <= subject->known_since + CLOCK_TOLERANCE ||
                       is_paused(subject, problem->begins, now);
-    return now < problem->correctable &&
-           (now < problem->lasts_until || !is_history);
+    return now < problem->correctable && (now < problem->lasts_until || !is_history);
 }
 
 /* Returns whether there is more to check about the problem later. */
@@ -104,6 +104,7 @@ static bool check_told(Scenario *scenario, Subject *subject, Problem *problem)
         if (!problem_is_proven(problem, subject->hosts, now))
             return now < problem->certain;
         problem->proven_at = now;
+        problem->run->was_proven_stuck |= problem->kind == KIND_STUCK;
         if (!must_be_told(subject, problem, now))
             return false;
         problem->due = latest_telling(scenario, subject, problem->kind);
@@ -179,9 +180,10 @@ static guint well_from(const Subject *subject, Time now)
             break;
         /* A slot proves nothing while its second run is under way. */
         const TrueRun *second = agent_run(agent, agent_slot_end(agent, first - 1) - 1);
-        is_proven = is_proven || (true_run_was_seen_whole(run) && !run->is_extra &&
-                                  (true_run_was_seen_whole(second) || true_run_first_time(second) > now) &&
-                                  follows_all_trouble(agent, first - 1));
+        is_proven =
+            is_proven || (true_run_was_seen_whole(run) && !run->is_extra &&
+                          (true_run_was_seen_whole(second) || true_run_first_time(second) > now) &&
+                          follows_all_trouble(agent, first - 1));
     }
     return is_proven ? first : 0;
 }

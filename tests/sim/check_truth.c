@@ -50,7 +50,10 @@ static unsigned states_of_runs(const TrueRun *run, const TrueRun *second, const 
     default:
         return second && !second_is_good ? of_second : kept_state(run, row);
     }
-    if (may_have_restarted(run))
+    /* One that was lost from sight may have ended well, for all that noshow knows. */
+    bool was_lost = run->behaviour == AGENT_HANGS && !run->was_proven_stuck && second &&
+                    second->start >= bad.until;
+    if (may_have_restarted(run) || was_lost)
         return own | of_second | (second_is_good ? kept_state(run, row) : 0);
     if (!second_is_good)
         return own | of_second;
@@ -85,8 +88,9 @@ static unsigned true_states(const Scenario *scenario, const Agent *agent, const 
 static void check_problem_shows(Scenario *scenario, const Subject *subject, const Problem *problem)
 {
     bool is_slot = subject->agent.setup->is_scheduled || problem->silent_from;
-    Span span = is_slot ? (Span){problem->row, problem->row}
-                        : (Span){true_run_first_time(problem->run) - CLOCK_TOLERANCE, problem->run->end};
+    Span span =
+        is_slot ? (Span){problem->row, problem->row}
+                : (Span){true_run_first_time(problem->run) - CLOCK_TOLERANCE, problem->run->end};
     g_autoptr(GPtrArray) rows = subject_rows(subject, scenario->tick.store, span, NEVER);
     for (guint i = 0; i < rows->len; i++)
         if (slot_has_problem(rows->pdata[i], problem->kind))
@@ -116,7 +120,8 @@ static void check_runs_of_slot(Scenario *scenario, const Subject *subject, guint
     guint count = 0;
     for (guint i = first; i < agent_slot_end(agent, first); i++) {
         const TrueRun *run = agent_run(agent, i);
-        if (!true_run_was_seen_whole(run) || run->behaviour == AGENT_LOOPS || may_have_restarted(run))
+        if (!true_run_was_seen_whole(run) || run->behaviour == AGENT_LOOPS ||
+            may_have_restarted(run))
             return;
         if (true_run_happened(run) && run->behaviour != AGENT_MISDATES)
             runs[count++] = run;

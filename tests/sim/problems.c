@@ -91,12 +91,12 @@ static void add(GArray *problems, Problem problem)
     g_array_append_val(problems, problem);
 }
 
-static void add_between(GArray *problems, const TrueRun *run, Kind kind, Span span)
+static void add_between(GArray *problems, TrueRun *run, Kind kind, Span span)
 {
     add(problems, (Problem){kind, run, .begins = span.from, .certain = span.until});
 }
 
-static void find_in_run(GArray *problems, const TrueRun *run)
+static void find_in_run(GArray *problems, TrueRun *run)
 {
     const Setup *setup = run->agent->setup;
     Span deadline = setup_deadline(setup, run->slot);
@@ -149,9 +149,9 @@ static Time silence_runs_out(const Agent *agent, Time from)
 
 static void find_silences(GArray *problems, const Agent *agent)
 {
-    const TrueRun *last = NULL;
+    TrueRun *last = NULL;
     for (guint i = 0; i < agent->runs->len; i++) {
-        const TrueRun *run = agent_run(agent, i);
+        TrueRun *run = agent_run(agent, i);
         if (run->behaviour == AGENT_STAYS_AWAY)
             continue;
         if (last && true_run_happened(last)) {

@@ -1,5 +1,5 @@
-/* What is wrong with an agent and for how long. It is worked out from the manual and from the truth,
- * and uses nothing of the judge. Where the manual leaves room, so does this. */
+/* What is wrong with an agent and for how long. It is worked out from the manual and from the
+ * truth, and uses nothing of the judge. Where the manual leaves room, so does this. */
 #pragma once
 
 #include "monitor/judge/states.h"
@@ -7,9 +7,9 @@
 
 typedef struct {
     Kind kind;
-    const TrueRun *run; /* for a silence, the one before it */
-    Time row;           /* its slot; with no schedule, its start or when the silence ran out */
-    Time silent_from;   /* TIME_NONE unless it is a silence */
+    TrueRun *run;     /* for a silence, the one before it */
+    Time row;         /* its slot; with no schedule, its start or when the silence ran out */
+    Time silent_from; /* TIME_NONE unless it is a silence */
 
     Time begins;      /* nothing can prove it before this */
     Time certain;     /* any evidence that can prove it does so by this */

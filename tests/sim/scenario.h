@@ -15,7 +15,8 @@ typedef struct {
     Time opened[2];   /* when the last two opened, the later first */
     Time heard_at;    /* the last opening or reminder */
     Time resolved_at; /* the last recovery */
-    bool may_flap; /* it opened within pace of that */
+    Time flaps_until; /* a pace after that, by the watcher's clock */
+    bool may_flap;
     bool is_acked;
 } Heard;
 
@@ -43,8 +44,8 @@ struct Scenario {
     Totals *totals;
     unsigned broken; /* a bit for each claim */
     Span life;
-    Time edit, now;    /* `now` is the true time; the watcher's own is in `tick` */
-    Time delivered_at; /* the last tick that got as far as sending */
+    Time edit, now;     /* `now` is the true time; the watcher's own is in `tick` */
+    Time delivered_at;  /* the last tick that got as far as sending */
     Time late_delivery; /* the last that also sent what a dead one had left */
     Time clock_right_since;
     Config *config;
