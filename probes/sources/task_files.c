@@ -222,6 +222,16 @@ static bool run_reader(const Task *task, const Document *document, Reading *part
     return true;
 }
 
+/* A part is the same one after rotation has added a number or a date to its name. */
+static uint64_t part_mark(const char *name)
+{
+    size_t end = strlen(name), digits = end;
+    while (digits && g_ascii_isdigit(name[digits - 1]))
+        digits--;
+    bool is_rotated = digits && digits < end && strchr(".-", name[digits - 1]);
+    return file_mark(hash_bytes(0, name, is_rotated ? digits - 1 : end));
+}
+
 /* Says of each sighting which file and which member of a fleet it is from. */
 static bool attribute(const TaskFiles *files, const char *name, Reading *part, FileRecord *record)
 {
@@ -235,7 +245,7 @@ static bool attribute(const TaskFiles *files, const char *name, Reading *part, F
             sighting->member = g_strdup(member);
         }
         if (files->shape == LOG_PARTS)
-            sighting->branch = file_mark(record->name);
+            sighting->branch = part_mark(name);
         if (file) {
             g_free(sighting->file);
             sighting->file = g_strdup(file);
