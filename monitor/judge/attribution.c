@@ -71,9 +71,7 @@ static Run *open_run(Builder *builder, const Step *step)
     return run;
 }
 
-/* After a gap in what was read of a log, the run may have ended unseen, and the entry be another's.
- * The moment between a read and a file's being overwritten is no gap. */
-static bool follows_in_log(const Builder *builder, const Run *run, const Step *step)
+bool follows_in_log(const Builder *builder, const Run *run, const Step *step)
 {
     guint probe = step->observation->probe;
     if (!is_entry(step) || !run->by[probe].newest)
@@ -278,15 +276,18 @@ static Run *run_closed_by(Builder *builder, const Step *step)
     Run *last = runs_of(builder, step)->last;
     Run *open =
         last && is_named_only_at_start(last, probe) ? last : open_start_in_part(builder, step);
-    if (open && !follows_in_log(builder, open, step))
-        return NULL;
+    open = open && follows_in_log(builder, open, step) ? open : NULL;
     if (open && step->at <= run_limit(open))
         return open;
+    /* If another probe has seen a run begin since, that run's start was lost from the log. */
+    const Run *latest = latest_run(builder, step);
+    if (latest && latest != last && !latest->by[probe].newest && latest->start)
+        return NULL;
     if (last && last->ended && last->by[probe].start && step->at <= run_limit(last) &&
         (builder->job->schedule ? is_in_slot_of(builder, last, step->at)
                                 : step->at - last->ended < STEP_GAP))
         return last;
-    if (last && step->at <= run_failing_until(last, probe))
+    if (last && step->at <= run_failing_until(last, probe) && follows_in_log(builder, last, step))
         return last;
     ask_for_earlier_start(builder, step, open);
     return open;
@@ -319,7 +320,8 @@ static Run *run_by_time(Builder *builder, const Step *step)
         latest = NULL;
     /* A run that died is in progress too, and must not take the last commit of a later one. */
     Run *run = latest && (!going || going->home != latest->home) ? latest : going;
-    if (!run && last && step->at <= run_failing_until(last, step->observation->probe))
+    if (!run && last && step->at <= run_failing_until(last, step->observation->probe) &&
+        follows_in_log(builder, last, step))
         run = last;
     /* Of runs that overlap, the last to end need not be the last to have begun. */
     if (!run && builder->last_ended && !step->outcome &&

@@ -35,6 +35,10 @@ Row *row_for(Builder *builder, Time time);
 /* With no schedule, any time is in a run's slot. */
 bool is_in_slot_of(const Builder *builder, const Run *run, Time time);
 
+/* After a gap in what was read of a log, the run may have ended unseen, and the entry be another's.
+ * The moment between a read and a file's being overwritten is no gap. */
+bool follows_in_log(const Builder *builder, const Run *run, const Step *step);
+
 /* Each may give NULL. */
 Run *run_with_id(const Builder *builder, const Observation *observation);
 Run *run_in_file(const Builder *builder, const Observation *version);

@@ -27,15 +27,16 @@ static void announce_ending(Tracker *tracker, const Episode *episode)
              (Notice){EVENT_RESOLVED, .incident = episode->incident, .cure = episode->cure});
 }
 
-/* Whether an earlier tick told, less than `pace` ago, that the same kind was resolved. */
+/* Whether the same kind was told as resolved less than `pace` ago. This tick may find the end of
+ * one and the beginning of the next long after both, and then the first one's opening counts. */
 static bool has_just_resolved(const Tracker *tracker)
 {
     const GPtrArray *incidents = tracker->window->incidents;
     for (guint i = 0; i < incidents->len; i++) {
         const Incident *old = incidents->pdata[i];
-        if (old->kind == tracker->kind && old->told_at && old->resolved &&
-            old->resolved < tracker->now &&
-            tracker->now < old->resolved + tracker->window->job->pace)
+        Time since = old->resolved < tracker->now ? old->resolved : old->opened;
+        if (old->kind == tracker->kind && old->told_at && old->resolved && since < tracker->now &&
+            tracker->now < since + tracker->window->job->pace)
             return true;
     }
     return false;

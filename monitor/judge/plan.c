@@ -85,7 +85,7 @@ void plan_rewind(Window *window, Time now)
     record->horizon = MIN(record->horizon, record->begin);
     record->final_before = MIN(record->final_before, now);
     record->schedule_since = MIN(record->schedule_since, now);
-    record->unknown_since = MIN(record->unknown_since, now);
+    record->unknown_since = record->unknown_since > now ? TIME_NONE : record->unknown_since;
 }
 
 /* Adds the slots in `span`, end excluded, that open by `until`. */

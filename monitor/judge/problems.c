@@ -106,7 +106,8 @@ static void take_in(Tracker *tracker, Slot *slot)
     }
 }
 
-/* A row whose incident is over, or nearly so, is news again if another of its runs goes wrong. */
+/* A row whose incident is over, or nearly so, is news again if another of its runs goes wrong, or
+ * if the evidence that cured it is withdrawn. */
 static void renew(Tracker *tracker, Slot *slot)
 {
     const Incident *incident = tracker->open.incident;
@@ -160,10 +161,11 @@ void problems_follow(Tracker *tracker)
             release(tracker, dropped);
     }
 
-    guint last_counting = 0, last_cure = 0;
+    guint last_counting = 0, last_cure = 0, last_due = 0;
     for (guint i = 0; i < window->slots->len; i++) {
         last_counting = still_counts(window->slots->pdata[i], kind) ? i : last_counting;
         last_cure = cures(window->slots->pdata[i], kind) ? i : last_cure;
+        last_due = ((Slot *)window->slots->pdata[i])->verdict.state != SLOT_PENDING ? i : last_due;
     }
 
     const Slot *last = NULL;
@@ -171,7 +173,8 @@ void problems_follow(Tracker *tracker)
         Slot *slot = window->slots->pdata[i];
         if (slot->time < window->judged_from)
             continue;
-        if (is_told(slot, kind) && slot->renewed & KIND_BIT(kind))
+        bool is_uncured = i == last_due && slot_has_problem(slot, kind) && !cures(slot, kind);
+        if (is_told(slot, kind) && (slot->renewed & KIND_BIT(kind) || is_uncured))
             renew(tracker, slot);
         bool emptied = is_told(slot, kind) && !still_counts(slot, kind) && release(tracker, slot);
         if (slot_has_problem(slot, kind) && !is_told(slot, kind) &&

@@ -259,6 +259,11 @@ Time run_failing_until(const Run *run, guint probe)
 Time run_joinable_until(const Run *run, guint probe)
 {
     const ProbeView *view = &run->by[probe];
+    /* A commit joins a run that has not ended only while that is known to go on. */
+    const Probe *source = run->window->probes[probe].probe;
+    if (!view->newest && is_unfinished(run->word) && source &&
+        source->kind->form == EVIDENCE_COMMITS)
+        return TIME_NONE;
     if (!view->newest)
         return run->newest + grace_without_slot(run->window->job);
     EvidenceForm form = observation_form(view->newest);

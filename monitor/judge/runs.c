@@ -107,8 +107,8 @@ static Run *run_named_by(const Builder *builder, const Step *step)
     return run && !run->ended && !run->cancelled ? run : NULL;
 }
 
-/* A stop that names no run ends the one under way in its slot. One in a later slot is the word of a
- * later start of the wrapper, and leaves a hung run hung. */
+/* A stop that names no run ends the one under way in its slot. One in a later slot, or after a
+ * later run, is the word of a later start of the wrapper, and leaves a hung run hung. */
 static Run *run_stopped_by(const Builder *builder, const Step *step)
 {
     const Observation *stop = step->observation;
@@ -117,8 +117,10 @@ static Run *run_stopped_by(const Builder *builder, const Step *step)
         return run;
     run = observation_form(stop) == EVIDENCE_VERSIONS ? run_in_file(builder, stop)
                                                       : latest_open_start(builder, stop->probe);
-    return run && step->at <= run_going_until(run) && is_in_slot_of(builder, run, step->at) ? run
-                                                                                            : NULL;
+    bool is_under_way = run && run == builder->probes[stop->probe].last &&
+                        step->at <= run_going_until(run) && is_in_slot_of(builder, run, step->at) &&
+                        follows_in_log(builder, run, step);
+    return is_under_way ? run : NULL;
 }
 
 static Run *fresh_start(const Builder *builder, const Step *step)
@@ -205,7 +207,7 @@ static bool is_preamble(const Builder *builder, const Step *step)
     const Run *open = step->precedes_start ? latest_open_start(builder, probe) : NULL;
     bool may_end_it = open && step->at < builder->window->probes[probe].says_ok_since &&
                       may_be_going(open, step->at) && step->at <= run_going_until(open) &&
-                      is_in_slot_of(builder, open, step->at);
+                      is_in_slot_of(builder, open, step->at) && follows_in_log(builder, open, step);
     return step->precedes_start && !may_end_it;
 }
 
