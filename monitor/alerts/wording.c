@@ -201,6 +201,10 @@ static void describe_problem(GString *details, Wording *wording, const WordingCo
                                (char *)causes->pdata[i]);
 
     wording->cause = kind == KIND_BLIND ? shared_failure(window) : NULL;
+    /* Jobs that fell silent together did so at slightly different times. */
+    if (kind == KIND_MISSING && notice->incident->ordinal == ROW_SILENCE)
+        wording->cause = g_strdup_printf("no run showed for %s (max_silence)",
+                                         duration_text(window->job->max_silence).text);
     if (!wording->cause)
         wording->cause =
             g_strjoin("; ", reason, causes && causes->len ? causes->pdata[0] : NULL, NULL);
@@ -245,9 +249,10 @@ static void describe_cure(GString *details, const WordingContext *context, const
         append_probes(details, context);
         return;
     }
+    g_autofree char *said = g_strdup(details->str);
     g_string_append_printf(details, "%s: %s ", window_probe_name(context->window, proof->probe),
                            proof->kind->noun);
-    append_sighting(details, job, proof, "", context->now);
+    append_sighting(details, job, proof, said, context->now);
     g_string_append_c(details, '\n');
 }
 

@@ -60,6 +60,9 @@ const char *const schema_steps[] = {
     ADD(probe, kind) ADD(probe, not_before) ADD(probe, token_expires) ADD(probe, says_ok_since)
     ADD(probe, starts_only_until) "ALTER TABLE probe ADD cause TEXT;" ADD(probe, ends_runs_since)
     "UPDATE probe SET kind = probe, fingerprint = 0, cursor = NULL;"
+    /* That read finds out whether a log has only starts, unless its job is stuck already. */
+    "UPDATE probe SET starts_only_until = 1 << 60 WHERE kind = 1"
+    " AND job NOT IN (SELECT job FROM incident WHERE kind = 3 AND resolved = 0);"
     "CREATE INDEX probe_by_expiry ON probe (token_expires) WHERE token_expires > 0;"
     "UPDATE job SET fingerprint = 1 WHERE fingerprint != 0;"
 

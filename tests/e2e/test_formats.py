@@ -50,6 +50,15 @@ class Formats(Watcher):
         self.assertIn("--token [redacted]", self.tick(at(5, 31))[0]["text"])
         self.assertNotIn(b"9f8e7d6c5b4a", self.database.read_bytes())
 
+    def test_format_1_with_a_log_of_starts_only(self):
+        self.open(1)
+        starts = (f"2026-10-01T{hour:02}:02:00Z triggered\n" for hour in range(6))
+        (self.dir / "shop.log").write_text("".join(starts))
+        self.tick(at(5, 31))
+        self.tick(at(5, 59))
+        self.assertNotIn("stuck", self.states("shop"))
+        self.assertEqual(self.states("shop")[-2], "ok")
+
     def test_format_2(self):
         self.open(2)
         runs = json.loads((self.dir / "runs.json").read_text())
