@@ -330,6 +330,17 @@ static Run *run_by_time(Builder *builder, const Step *step)
     return run ? run : open_run(builder, step);
 }
 
+/* Some ids never change. With no starts to go by, another outcome for a run that has ended is the
+ * next run's, unless it is a retry or may still be that run's last word. */
+static bool reuses_id(const Builder *builder, const Run *run, const Step *step)
+{
+    const Sighting *sighting = &step->observation->what;
+    return run->ended && !view_of(run, step)->start && step->outcome &&
+           step->at - run->ended >= STEP_GAP && !(sighting->flags & SIGHTING_RETRY) &&
+           sighting->retries <= run->stated_retries &&
+           (!builder->job->schedule || !is_in_slot_of(builder, run, step->at));
+}
+
 Run *attribute(Builder *builder, Step *step)
 {
     const Observation *observation = step->observation;
@@ -341,6 +352,7 @@ Run *attribute(Builder *builder, Step *step)
         run = run_with_id(builder, observation);
         if (is_entry(step))
             ask_for_earlier_start(builder, step, run);
+        run = run && reuses_id(builder, run, step) ? NULL : run;
     }
     if (!run && observation->what.file) {
         run = run_in_file(builder, observation);

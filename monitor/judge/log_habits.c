@@ -59,9 +59,7 @@ void log_habits_learn(const Window *window, ProbeRecord *log, const Reading *rea
         habits_in(reading->sightings, first, starts_over ? TIME_NONE : last_start(window, log),
                   MIN(window->job->max_runtime, DEFAULT_MAX_RUNTIME));
     if (starts_over) {
-        /* A database of format 1 kept no habits. */
-        bool may_be_so = !log->read_at || log->starts_only_until == NEVER ||
-                         (!log->says_ok_since && !window_open_incident(window, KIND_STUCK));
+        bool may_be_so = !log->read_at || log->starts_only_until == NEVER;
         bool is_so = habits.starts >= LEAST_STARTS && habits.first_end == NEVER &&
                      !habits.any_firm && !reading->ok_is_set;
         log->starts_only_until = may_be_so && is_so                ? NEVER
