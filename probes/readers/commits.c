@@ -58,6 +58,7 @@ void commit_clear(Commit *commit)
     g_clear_pointer(&commit->committer, g_free);
     g_clear_pointer(&commit->subject, g_free);
     g_clear_pointer(&commit->branch, g_free);
+    g_clear_pointer(&commit->made_on, g_free);
     g_clear_pointer(&commit->paths, g_strfreev);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     bool is_copy;   /* a rebase or squash, on the first branch, of work that another one holds */
     bool paths_cut; /* there are more */
     char **paths;   /* what it changes, shallowest first; NULL if that was not looked up */
+    char *made_on;  /* for one on the first branch: another that it came from, or NULL */
     Time merged_at; /* when the first branch's own line took it in; TIME_NONE if it has not */
 } Commit;
 

@@ -45,7 +45,7 @@ class AnyRepository:
         self.repo.commits([{"when": at(hour, 5)} for hour in (1, 2, 3)], "bot/a/b")
         self.repo.git("branch", "bot/twin", "bot/a/b~1")
         self.repo.commit(at(4, 5), branch="robot/x")
-        times = [at(hour, 5) for hour in range(4)]
+        times = [at(hour, 5) for hour in (1, 2, 3)]
         self.assert_reads(times, "git", self.url, branch="bot/*")
         self.watch_git(branch=[*WATCHED, "not-yet"])
         self.tick(at(4, 30))
@@ -54,6 +54,68 @@ class AnyRepository:
         self.repo.commit(at(6, 5), branch="not-yet")
         self.tick(at(7, 30))
         self.assert_hours([0, 1, 2, 3, 5, 6])
+
+    def test_what_a_branch_inherits_is_no_run(self):
+        self.watch_git(branch="bot/*")
+        for hour, branch in enumerate(("bot/1", "main", "bot/3", "main", "main", "bot/6"), 1):
+            self.repo.commit(at(hour, 5), branch=branch)
+            self.tick(at(hour, 30))
+        self.repo.commit(at(7, 5))
+        self.repo.commit(at(8, 5), branch="bot/1", merge="main")
+        self.tick(at(8, 30))
+        runs = [at(hour, 5) for hour in (1, 3, 6, 8)]
+        self.assertEqual(self.states()[-8:].count("missing"), 4)
+        self.assert_reads(runs, "git", self.url, branch="bot/*")
+        for head in ("bot/6", "unborn"):
+            self.repo.git("symbolic-ref", "HEAD", f"refs/heads/{head}")
+            self.assert_reads(runs, "git", self.url, branch="bot/*")
+
+    def test_nor_if_it_was_cut_long_ago(self):
+        self.watch_git(branch="bot/*")
+        self.repo.commit(at(0, 6), branch="bot/0")
+        self.repo.commit(at(1, 5))
+        self.repo.git("branch", "fork", "main")
+        self.repo.commits([{"when": at(2, 5) + second} for second in range(400)])
+        self.repo.commit(at(3, 5), branch="bot/3")
+        self.tick(at(3, 30))
+        self.repo.git("branch", "bot/4", "fork")
+        self.repo.commit(at(4, 5), branch="bot/4")
+        self.tick(at(4, 30))
+        self.assert_hours([0, 3, 4])
+
+    def test_a_branch_counts_though_it_was_merged_unseen(self):
+        self.watch_git(branch="bot/*")
+        self.repo.commit(at(0, 6), branch="bot/0")
+        self.tick(at(0, 30))
+        self.repo.commit(at(1, 5), branch="bot/merged")
+        self.repo.commit(at(2, 5), branch="bot/merged", author="ann")
+        self.repo.commit(at(3, 5), merge="bot/merged", author="ann")
+        self.repo.commits([{"when": at(hour, 5)} for hour in (4, 5)], "bot/fast-forwarded")
+        self.repo.git("update-ref", "refs/heads/main", "bot/fast-forwarded")
+        self.repo.commit(at(6, 5), author="ann")
+        self.tick(at(6, 30))
+        self.assert_hours([0, 1, 2, 4, 5])
+        runs = [at(0, 6), *(at(hour, 5) for hour in (1, 2, 4, 5))]
+        self.assert_reads(runs, "git", self.url, branch="bot/*")
+
+    def test_a_pull_that_turns_main_aside_makes_no_run(self):
+        self.repo.commit(at(1, 5), branch="laptop", author="bob")
+        self.repo.commit(at(2, 5), author="ann")
+        self.repo.commit(at(3, 5), branch="bot/3")
+        self.repo.commit(at(4, 5), branch="laptop", merge="main", author="bob")
+        self.repo.git("update-ref", "refs/heads/main", "laptop")
+        self.assert_reads([at(3, 5)], "git", self.url, branch="bot/*")
+
+    def test_a_branch_at_a_commit_of_main_counts_only_if_it_follows_at_once(self):
+        self.watch_git(branch="bot/*")
+        self.repo.commit(at(0, 6), branch="bot/0")
+        for hour, minute in ((1, 50), (2, 8)):
+            self.repo.commit(at(hour, 5))
+            self.tick(at(hour, 6))
+            self.repo.git("branch", f"bot/{hour}", "main")
+            self.tick(at(hour, minute))
+        self.tick(at(2, 30))
+        self.assert_hours([0, 2])
 
     def test_files_come_from_the_first_name(self):
         self.repo.commit(at(1, 5), files={"run.log": log(at(0, 5), at(1, 5))})
@@ -155,6 +217,17 @@ class AnyHost(AnyRepository):
         self.assertEqual(self.states()[-1], "ok")
         self.assertLessEqual(requests, 5)
         self.assertLess(size, 5000)
+
+    def test_nor_does_an_unwatched_main_cost_anything_until_a_run(self):
+        self.repo.commit(at(0, 6), branch="bot/0")
+        self.watch_git(branch="bot/*")
+        self.tick(at(0, 10))
+        self.repo.commit(at(0, 11))
+        self.assertEqual(self.cost(at(0, 12))[0], 1)
+        self.repo.commit(at(1, 5), branch="bot/1")
+        self.repo.commit(at(1, 6))
+        self.assertLessEqual(self.cost(at(1, 10))[0], 4)
+        self.assert_hours([0, 1])
 
 
 class Filtered(AnyHost, Served):

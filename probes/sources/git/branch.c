@@ -1,5 +1,6 @@
 /* The git probe: what is new on its first branch, and then on the further ones. */
 #include "probes/sources/git/elsewhere.h"
+#include "probes/sources/git/lineage.h"
 #include "probes/sources/git/sample.h"
 #include "probes/sources/git/sightings.h"
 #include "probes/sources/git/stop_file.h"
@@ -14,13 +15,14 @@
 /* There may be thousands of further branches, most of them old. */
 #define FURTHER_PATIENCE 2
 
-#define NOTE "(ayayxbatatatat" UNMERGED_TYPE ")"
-#define NOTE_FORMAT "(@ay@ayxb@at@at@at@at@" UNMERGED_TYPE ")"
+#define NOTE "(ayayayxbatatatat" UNMERGED_TYPE ")"
+#define NOTE_FORMAT "(@ay@ay@ayxb@at@at@at@at@" UNMERGED_TYPE ")"
 
 /* What is kept from one read to the next. The lists hold id_hash() of commits. */
 typedef struct {
-    git_oid tip; /* of the first branch; zero if no commit has been read */
-    Base base;   /* with the tip's time, but see remember_first() */
+    git_oid tip;   /* of the first branch; zero if no commit has been read */
+    git_oid trunk; /* the tip of the default branch, if that is not watched */
+    Base base;     /* with the tip's time, but see remember_first() */
     bool stopped;
     HashList *recent, *recent_further; /* newest first */
     HashList *further_tips, *unwatched_tips;
@@ -30,21 +32,22 @@ typedef struct {
 typedef struct {
     Memory memory;
     History *first, *further; /* each is NULL until it is walked, and if there is nothing new */
-    bool commits_done;
+    bool inherited_marked, commits_done;
     GArray *described; /* for a sample */
 } BranchRead;
 
 static Memory memory_unpack(const GitTask *work)
 {
-    g_autoptr(GVariant) note = note_unpack(work, NOTE), tip = NULL, base = NULL;
+    g_autoptr(GVariant) note = note_unpack(work, NOTE), tip = NULL, trunk = NULL, base = NULL;
     g_autoptr(GVariant) recent = NULL, recent_further = NULL, further = NULL, unwatched = NULL;
     GVariant *unmerged;
     gboolean stopped;
     Time time;
-    g_variant_get(note, NOTE_FORMAT, &tip, &base, &time, &stopped, &recent, &recent_further,
+    g_variant_get(note, NOTE_FORMAT, &tip, &trunk, &base, &time, &stopped, &recent, &recent_further,
                   &further, &unwatched, &unmerged);
     return (Memory){
         .tip = id_unpack(tip),
+        .trunk = id_unpack(trunk),
         .base = {id_unpack(base), time},
         .stopped = stopped,
         .recent = hash_list_unpack(recent),
@@ -57,12 +60,12 @@ static Memory memory_unpack(const GitTask *work)
 
 static GBytes *memory_pack(const GitTask *work, const Memory *memory)
 {
-    return note_pack(work, g_variant_new(NOTE_FORMAT, id_pack(&memory->tip),
-                                         id_pack(&memory->base.id), memory->base.time,
-                                         (gboolean)memory->stopped, hash_list_pack(memory->recent),
-                                         hash_list_pack(memory->recent_further),
-                                         hash_list_pack(memory->further_tips),
-                                         hash_list_pack(memory->unwatched_tips), memory->unmerged));
+    return note_pack(
+        work, g_variant_new(NOTE_FORMAT, id_pack(&memory->tip), id_pack(&memory->trunk),
+                            id_pack(&memory->base.id), memory->base.time, (gboolean)memory->stopped,
+                            hash_list_pack(memory->recent), hash_list_pack(memory->recent_further),
+                            hash_list_pack(memory->further_tips),
+                            hash_list_pack(memory->unwatched_tips), memory->unmerged));
 }
 
 static void branch_read_free(BranchRead *read)
@@ -147,6 +150,40 @@ static History *walk_further(const GitTask *work, Attempt *attempt, const Branch
     return moved->len ? history_walk(attempt, &walk) : NULL;
 }
 
+/* Walks the default branch back to the oldest of the further branches' new commits. */
+static bool mark_inherited(const GitTask *work, Attempt *attempt, const Branch *trunk,
+                           BranchRead *read, const GPtrArray *branches)
+{
+    GPtrArray *nodes = read->further->nodes;
+    Base oldest = {.time = NEVER};
+    for (guint i = 0; i < nodes->len; i++) {
+        const Node *node = nodes->pdata[i];
+        if (node->commit && node->time <= oldest.time)
+            oldest = (Base){node->id, node->time};
+    }
+    if (oldest.time == NEVER)
+        return true;
+    Walk walk = {
+        .branches = &trunk,
+        .count = 1,
+        .horizon = MAX(oldest.time, work->task->horizon),
+        .patience = FIRST_PATIENCE,
+        .asking = {WANT_HISTORY, FIRST_DEPTH, &oldest},
+    };
+    g_autoptr(History) history = history_walk(attempt, &walk);
+    if (!history)
+        return false;
+    if (history->gap > walk.horizon)
+        read->further->gap = MAX(read->further->gap, history->gap);
+    Lineage lineage = {history, read->further, &read->memory.trunk, work->task->now};
+    g_autoptr(GHashTable) owners = lineage_find_owners(&lineage, branches);
+    for (guint i = 0; i < nodes->len; i++) {
+        Node *node = nodes->pdata[i];
+        node->inherited = !g_hash_table_contains(owners, &node->id);
+    }
+    return true;
+}
+
 static void remember_commits(HashList *recent, const History *history)
 {
     for (guint i = history ? MIN(history->nodes->len, REMEMBERED_COMMITS) : 0; i--;) {
@@ -196,6 +233,9 @@ static bool read_commits(const GitTask *work, Attempt *attempt, BranchRead *read
         read->first = walk_first(work, attempt, memory);
     if (!read->further && branches->len && attempt_is_complete(attempt))
         read->further = walk_further(work, attempt, read, branches);
+    const Branch *trunk = task_unwatched_trunk(work);
+    if (trunk && read->further && !read->inherited_marked)
+        read->inherited_marked = mark_inherited(work, attempt, trunk, read, branches);
     if (!attempt_is_complete(attempt))
         return false;
     if (work->task->sample) {
@@ -217,6 +257,7 @@ static bool read_commits(const GitTask *work, Attempt *attempt, BranchRead *read
     if (read->first)
         remember_first(work, read->first, memory);
     remember_further(branches, read->further, memory);
+    memory->trunk = trunk ? trunk->tip : (git_oid){{0}};
     memory->stopped = stopped;
     g_variant_unref(memory->unmerged);
     memory->unmerged = g_variant_ref_sink(unmerged_pack(unmerged));

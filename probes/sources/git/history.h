@@ -15,6 +15,7 @@ struct Node {
     const Node *child;    /* through which it did; NULL for a tip */
     unsigned level;       /* how many such steps it lies below the tip */
     unsigned stale; /* how many commits in a row, ending with it, are older than the horizon */
+    bool inherited; /* its branch has it only from the default branch, which is not watched */
 };
 
 typedef struct {

@@ -11,6 +11,8 @@
 #define LONGEST_PREFIX 1000 /* a shorter prefix only lists more, and this one fits in a packet */
 #define NOTE_TYPE "(uv)"    /* the route, and what the task keeps */
 
+static const char *const usual_trunks[] = {"main", "master", NULL};
+
 static void git_task_free(GitTask *work)
 {
     if (work->state)
@@ -42,6 +44,28 @@ bool task_watches(const GitTask *work, const Branch *branch)
            selects_branch(work->options, branch->name, work->repository->refs.head.name);
 }
 
+static bool is_named(const GitOptions *options, const char *branch)
+{
+    const char *name;
+    for (unsigned place = 0; (name = watched_branch_name(options, place)); place++)
+        if (g_str_equal(name, branch) || g_str_equal(name, "HEAD"))
+            return true;
+    return false;
+}
+
+const Branch *task_unwatched_trunk(const GitTask *work)
+{
+    const Refs *refs = &work->repository->refs;
+    const Branch *trunk = refs_find(refs, "HEAD");
+    /* In the agent's own working tree, HEAD is wherever its last run left it. */
+    if (trunk && !is_named(work->options, trunk->name) &&
+        (g_str_equal(trunk->name, "HEAD") || task_watches(work, trunk)))
+        trunk = NULL;
+    for (const char *const *name = usual_trunks; !trunk && *name; name++)
+        trunk = refs_find(refs, *name);
+    return trunk && !task_watches(work, trunk) ? trunk : NULL;
+}
+
 GStrv repository_prefixes(const Repository *repository)
 {
     const GPtrArray *tasks = repository->source->tasks;
@@ -53,6 +77,9 @@ GStrv repository_prefixes(const Repository *repository)
             g_hash_table_add(prefixes, g_strdup(""));
         for (unsigned place = 0; (name = watched_branch_name(options_of(task), place)); place++)
             g_hash_table_add(prefixes, g_strndup(name, MIN(strcspn(name, "*"), LONGEST_PREFIX)));
+        for (unsigned place = 0; watches_several_branches(options_of(task)) && usual_trunks[place];
+             place++)
+            g_hash_table_add(prefixes, g_strdup(usual_trunks[place]));
     }
     g_autofree gpointer *keys = g_hash_table_get_keys_as_array(prefixes, NULL);
     return g_strdupv(g_hash_table_contains(prefixes, "") ? (char *[]){(char *)"", NULL}

@@ -49,6 +49,9 @@ void path_attempt(GitTask *work, Attempt *attempt);
 /* Whether it is among the task's branches. A sample takes them all. */
 bool task_watches(const GitTask *work, const Branch *branch);
 
+/* The default branch, from which further branches are cut; NULL if the task watches that too. */
+const Branch *task_unwatched_trunk(const GitTask *work);
+
 /* Whether branches that it does not watch are to be searched for its work. */
 bool task_wants_hints(const Task *task);
 

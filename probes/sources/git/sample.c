@@ -1,6 +1,7 @@
 #include "probes/sources/git/sample.h"
 
 #include "probes/sources/git/changes.h"
+#include "probes/sources/git/lineage.h"
 #include "probes/sources/git/trees.h"
 #include "probes/sources/git/unmerged.h"
 
@@ -26,40 +27,26 @@ static void add_nodes(GPtrArray *nodes, const History *history)
             g_ptr_array_add(nodes, history->nodes->pdata[i]);
 }
 
-static const Node *parent_of(const History *history, const Node *node, unsigned place)
+static GHashTable *find_owners(const GitTask *work, const History *first, const History *further)
 {
-    const git_oid *id = git_commit_parent_id(node->commit, place);
-    const Node *parent = id ? history_find(history, id) : NULL;
-    return parent && parent->commit ? parent : NULL;
+    const GArray *all = work->repository->refs.branches;
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = 0; first && i < all->len; i++)
+        if (!g_str_equal(g_array_index(all, Branch, i).name, work->first->name))
+            g_ptr_array_add(others, &g_array_index(all, Branch, i));
+    return lineage_find_owners(&(Lineage){first, further}, others);
 }
 
-/* Maps each node to the oldest one in the line of first parents that has it as an ancestor. */
-static GHashTable *find_merges(const History *history)
+static void describe_all(const GitTask *work, const GPtrArray *nodes, const History *first,
+                         const History *further, GArray *described)
 {
-    GHashTable *merges = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) line = g_ptr_array_new(), waiting = g_ptr_array_new();
-    for (const Node *node = history ? history->nodes->pdata[0] : NULL; node;
-         node = parent_of(history, node, 0))
-        g_ptr_array_add(line, (void *)node);
-    for (guint i = line->len; i--;) {
-        for (g_ptr_array_add(waiting, line->pdata[i]); waiting->len;) {
-            Node *node = g_ptr_array_remove_index(waiting, waiting->len - 1);
-            if (!node || g_hash_table_contains(merges, node))
-                continue;
-            g_hash_table_insert(merges, node, line->pdata[i]);
-            for (unsigned place = 0; place < git_commit_parentcount(node->commit); place++)
-                g_ptr_array_add(waiting, (void *)parent_of(history, node, place));
-        }
-    }
-    return merges;
-}
-
-static void describe_all(const GPtrArray *nodes, const History *first, GArray *described)
-{
-    g_autoptr(GHashTable) merges = find_merges(first);
+    g_autoptr(GHashTable) merges = lineage_find_merges(first);
+    g_autoptr(GHashTable) owners = find_owners(work, first, further);
     for (guint i = 0; i < nodes->len; i++) {
         const Node *node = nodes->pdata[i], *merge = g_hash_table_lookup(merges, node);
         Commit commit = commit_describe(node->commit, node->branch);
+        const Branch *owner = g_hash_table_lookup(owners, &node->id);
+        commit.made_on = merge && owner ? g_utf8_make_valid(owner->name, -1) : NULL;
         commit.on_first_branch = merge != NULL;
         commit.merged_at = merge ? merge->time : TIME_NONE;
         g_array_append_val(described, commit);
@@ -110,7 +97,7 @@ void sample_take(const GitTask *work, Attempt *attempt, const History *first,
     add_nodes(nodes, further);
     g_ptr_array_sort(nodes, by_committer_time);
     if (!described->len)
-        describe_all(nodes, first, described);
+        describe_all(work, nodes, first, further, described);
 
     const Node *tip = first ? first->nodes->pdata[0] : NULL;
     g_autoptr(GPtrArray) files =

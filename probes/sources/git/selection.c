@@ -12,6 +12,12 @@ bool selects_branch(const GitOptions *options, const char *name, const char *def
     return false;
 }
 
+bool selects_commit(const GitOptions *options, const Commit *commit, const char *default_name)
+{
+    return selects_branch(options, commit->branch, default_name) ||
+           (commit->made_on && selects_branch(options, commit->made_on, default_name));
+}
+
 static bool lies_in(const char *path, char *const *parts)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);

@@ -39,7 +39,7 @@ static bool passes(Search *search, const History *history, const Node *node, Sig
 {
     const Task *task = search->work->task;
     Attempt *attempt = search->attempt;
-    if (!node->commit || attempt->error)
+    if (!node->commit || node->inherited || attempt->error)
         return false;
     if (source_is_overdue(search->work->repository->source) && !attempt->objects->closed)
         return fail(&attempt->error,
@@ -80,7 +80,7 @@ static void note_unmerged(Unmerged *unmerged, const History *further, const GPtr
             g_hash_table_add(with_runs, (void *)((Node *)nodes->pdata[i])->branch);
     for (guint i = 0; further && i < further->nodes->len; i++) {
         const Node *node = further->nodes->pdata[i];
-        if (node->commit)
+        if (node->commit && !node->inherited)
             unmerged_note(unmerged, node, g_hash_table_contains(with_runs, node->branch));
     }
 }

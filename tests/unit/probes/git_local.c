@@ -3,6 +3,7 @@
 
 #include "probes/read_batch.h"
 #include "probes/sources/git/scratch.h"
+#include "probes/sources/git/selection.h"
 
 #define NOW ((Time)100000)
 #define AGENT "agent <a@x>"
@@ -61,6 +62,9 @@ static void test_sample(void)
         g_string_append_printf(seen, "%s: %s %d %d [%s]\n", commit->subject, commit->branch,
                                (int)commit->merged_at, commit->is_copy, paths);
         g_assert_cmpint(commit->on_first_branch, ==, g_str_equal(commit->branch, "main"));
+        GitOptions pattern = {.branch = (const char *[]){"mer*", NULL}};
+        g_assert_cmpint(selects_commit(&pattern, commit, "main"), ==,
+                        g_str_equal(commit->subject, "merged"));
     }
     g_assert_cmpstr(seen->str, ==,
                     "root: main 10 0 [README,a/b/c/d/e/]\n"
