@@ -89,7 +89,7 @@ class AnyRepository:
         self.tick(at(0, 30))
         self.repo.commit(at(1, 5), branch="bot/merged")
         self.repo.commit(at(2, 5), branch="bot/merged", author="ann")
-        self.repo.commit(at(3, 5), merge="bot/merged", author="ann")
+        self.repo.commit(at(3, 5), "Merge #1 from me/bot/merged", merge="bot/merged", author="ann")
         self.repo.commits([{"when": at(hour, 5)} for hour in (4, 5)], "bot/fast-forwarded")
         self.repo.git("update-ref", "refs/heads/main", "bot/fast-forwarded")
         self.repo.commit(at(6, 5), author="ann")
@@ -103,6 +103,14 @@ class AnyRepository:
         self.repo.commit(at(2, 5), author="ann")
         self.repo.commit(at(3, 5), branch="bot/3")
         self.repo.commit(at(4, 5), branch="laptop", merge="main", author="bob")
+        self.repo.git("update-ref", "refs/heads/main", "laptop")
+        self.assert_reads([at(3, 5)], "git", self.url, branch="bot/*")
+
+    def test_nor_a_pull_after_a_fast_forward(self):
+        self.repo.commit(at(1, 5), branch="laptop", author="bob")
+        self.repo.commit(at(2, 5), author="ann")
+        self.repo.commit(at(3, 5), branch="bot/3")
+        self.repo.commit(at(4, 5), "Merge main", branch="laptop", merge="bot/3", author="bob")
         self.repo.git("update-ref", "refs/heads/main", "laptop")
         self.assert_reads([at(3, 5)], "git", self.url, branch="bot/*")
 

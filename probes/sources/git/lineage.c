@@ -1,6 +1,8 @@
 /* Git does not record the branch on which a commit was made, so once the default branch has it,
- * only the shape of the history and the authors can tell. */
+ * only the shape of the history, the authors and the messages of merges can tell. */
 #include "probes/sources/git/lineage.h"
+
+#include <string.h>
 
 /* An agent may push to the default branch first, and to its own a little later. */
 #define BETWEEN_PUSHES (15 * MINUTE)
@@ -73,13 +75,17 @@ static bool have_one_author(const Node *one, const Node *other)
     return g_str_equal(a->name, b->name) && g_str_equal(a->email, b->email);
 }
 
-/* For a first parent that the default branch has. */
-static bool is_on_same_branch(GHashTable *merges, const Node *child, const Node *parent)
+/* For a first parent that the default branch has. What a merge brings in may be the default
+ * branch's own past, as after `git pull`, so another author's commit needs the merge's word. */
+static bool is_on_branch(GHashTable *merges, const Branch *branch, const Node *child,
+                         const Node *parent)
 {
     const Node *childs_merge = g_hash_table_lookup(merges, child);
     const Node *parents_merge = g_hash_table_lookup(merges, parent);
-    bool forks_here = parents_merge == parent && childs_merge != child;
-    return !forks_here && (parents_merge == childs_merge || have_one_author(child, parent));
+    if (parents_merge == parent)
+        return childs_merge == child && have_one_author(child, parent);
+    return have_one_author(child, parent) ||
+           strstr(git_commit_message(parents_merge->commit), branch->name);
 }
 
 GHashTable *lineage_find_owners(const Lineage *lineage, const GPtrArray *branches)
@@ -93,11 +99,12 @@ GHashTable *lineage_find_owners(const Lineage *lineage, const GPtrArray *branche
         own(&search, find(lineage, &branch->tip), branch);
     }
     for (const Node *node; (node = g_queue_pop_head(&search.waiting));) {
+        const Branch *branch = g_hash_table_lookup(search.owners, &node->id);
         for (unsigned place = 0; place < git_commit_parentcount(node->commit); place++) {
             const Node *parent = find(lineage, git_commit_parent_id(node->commit, place));
             if (!g_hash_table_contains(merges, parent) ||
-                (place == 0 && is_on_same_branch(merges, node, parent)))
-                own(&search, parent, g_hash_table_lookup(search.owners, &node->id));
+                (place == 0 && is_on_branch(merges, branch, node, parent)))
+                own(&search, parent, branch);
         }
     }
     return search.owners;
