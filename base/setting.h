@@ -6,25 +6,24 @@
 #include <stddef.h>
 
 typedef enum {
-    SETTING_TEXT,        /* const char *; one of `choices`, if there are any */
-    SETTING_TEXTS,       /* const char *const *, ending in NULL; from one string or a list */
-    SETTING_HEADERS,     /* as TEXTS: "Name: value" lines, whose values are secrets */
-    SETTING_SECRET,      /* const char *; may be given as NAME_file or NAME_env */
-    SETTING_SECRET_URL,  /* as SECRET, with a scheme that is one of `choices` */
-    SETTING_URL,         /* const char *: an https or http URL that is shown to people */
-    SETTING_LOCATION,    /* const char *: a URL that some source reads, or an absolute path; it is a
-                                   secret    only if given as NAME_file or NAME_env */
-    SETTING_FILE,        /* const char *: an absolute path */
-    SETTING_FLAG,        /* bool */
-    SETTING_COUNT,       /* int64_t, at least 1 */
-    SETTING_COUNT_LIMIT, /* int64_t, at least 0; NEVER for "none" */
-    SETTING_DURATION,    /* Seconds */
+    SETTING_TEXT,           /* const char *; one of `choices`, if there are any */
+    SETTING_TEXTS,          /* const char *const *, ending in NULL; from one string or a list */
+    SETTING_HEADERS,        /* as TEXTS: "Name: value" lines, whose values are secrets */
+    SETTING_SECRET,         /* const char *; may be given as NAME_file or NAME_env */
+    SETTING_SECRET_URL,     /* as SECRET, with a scheme that is one of `choices` */
+    SETTING_URL,            /* const char *: an https or http URL that is shown to people */
+    SETTING_LOCATION,       /* const char *: a URL or absolute path; secret if NAME_file or _env */
+    SETTING_FILE,           /* const char *: an absolute path */
+    SETTING_FLAG,           /* bool */
+    SETTING_COUNT,          /* int64_t, at least 1 */
+    SETTING_COUNT_LIMIT,    /* int64_t, at least 0; NEVER for "none" */
+    SETTING_DURATION,       /* Seconds */
     SETTING_DURATION_LIMIT, /* Seconds, above 0; NEVER for "none" */
-    SETTING_COST_LIMIT, /* int64_t millionths of a dollar, from 0.5 or "$0.50"; NEVER for "none" */
-    SETTING_SIZE,       /* int64_t bytes, from "64MB" */
-    SETTING_PATTERN,    /* const GRegex *, for base/pattern.h */
-    SETTING_ZONE,       /* GTimeZone * */
-    SETTING_NESTED,     /* a group or list that the table's owner reads itself */
+    SETTING_COST_LIMIT,     /* int64_t millionths of a dollar; NEVER for "none" */
+    SETTING_SIZE,           /* int64_t bytes, from "64MB" */
+    SETTING_PATTERN,        /* const GRegex *, for base/pattern.h */
+    SETTING_ZONE,           /* GTimeZone * */
+    SETTING_NESTED,         /* a group or list that the table's owner reads itself */
 } SettingType;
 
 /* A table ends with a row that has no name. */

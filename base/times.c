@@ -119,15 +119,15 @@ TimeText time_ago(Time time, Time now)
     return out;
 }
 
-static int compare_seconds(const void *left, const void *right)
+int compare_int64(const void *left, const void *right)
 {
-    return COMPARE(*(const Seconds *)left, *(const Seconds *)right);
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 Seconds median_of(Seconds *values, size_t count)
 {
     if (!count)
         return 0;
-    qsort(values, count, sizeof *values, compare_seconds);
+    qsort(values, count, sizeof *values, compare_int64);
     return values[(count - 1) / 2];
 }

@@ -11,6 +11,7 @@ typedef int64_t Seconds;
 #define MINUTE ((Seconds)60)
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
+#define JULIAN_DAY_OF_EPOCH 719163 /* GDate's number for 1970-01-01 */
 
 #define TIME_NONE ((Time)0) /* not stated, so that zeroed structs state nothing */
 /* A time that never comes, or a limit that is off. Small enough to be added to a time. */
@@ -18,6 +19,7 @@ typedef int64_t Seconds;
 
 /* For qsort and its kin. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+int compare_int64(const void *left, const void *right);
 
 /* The lower median, or 0 of none. Sorts them. */
 Seconds median_of(Seconds *values, size_t count);

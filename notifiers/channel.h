@@ -48,7 +48,7 @@ struct Channel {
     void (*read_reply)(const Reply *reply, const json_t *json, Result *result);
 
     /* A local one has this instead. It runs in a thread of its own. */
-    Result (*hand_over)(const Attempt *attempt);
+    Result (*send_locally)(const Attempt *attempt);
 };
 
 /* For services that need nothing but a URL. */

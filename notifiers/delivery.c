@@ -35,11 +35,11 @@ static void on_reply(const Reply *reply, void *context)
     post_next(sender);
 }
 
-static void *hand_over_all(void *context)
+static void *send_all_locally(void *context)
 {
     Sender *sender = context;
     for (const Attempt *attempt; (attempt = delivery_plan_next(sender->plan));)
-        delivery_plan_record(sender->plan, sender->channel->hand_over(attempt));
+        delivery_plan_record(sender->plan, sender->channel->send_locally(attempt));
     return NULL;
 }
 
@@ -54,15 +54,15 @@ void deliver(TransferLoop *loop, Delivery *deliveries, size_t count)
         if (sender->channel->compose)
             post_next(sender);
         else
-            sender->thread = g_thread_try_new("sender", hand_over_all, sender, NULL);
+            sender->thread = g_thread_try_new("sender", send_all_locally, sender, NULL);
     }
     transfer_loop_run(loop, DELIVERY_BUDGET);
 
     for (size_t i = 0; i < count; i++) {
         if (senders[i].thread)
             g_thread_join(senders[i].thread);
-        else if (senders[i].channel->hand_over)
-            hand_over_all(&senders[i]); /* no thread was to be had */
+        else if (senders[i].channel->send_locally)
+            send_all_locally(&senders[i]); /* no thread was to be had */
         delivery_plan_free(senders[i].plan);
     }
 }

@@ -15,11 +15,15 @@ static void add(Links *links, const char *label, const char *url)
         links->count++;
 }
 
+bool link_is_commit(const char *link)
+{
+    return link && g_regex_match_simple("/commits?/[0-9a-f]+$", link, G_REGEX_RAW, 0);
+}
+
 Links links_of(const char *link, const char *page_link)
 {
     Links links = {0};
-    bool is_commit = link && g_regex_match_simple("/commits?/[0-9a-f]+$", link, G_REGEX_RAW, 0);
-    add(&links, is_commit ? "Commit" : "Run", link);
+    add(&links, link_is_commit(link) ? "Commit" : "Run", link);
     add(&links, "Status page", page_link);
     return links;
 }

@@ -123,8 +123,7 @@ static bool send_tests(const Config *config, Time now, FILE *out)
 
 static bool run(Invocation *invocation, GError **error)
 {
-    if (!cli_load_config(invocation, error) ||
-        !cli_become_owner(invocation->config->database, error))
+    if (!cli_load_config(invocation, error))
         return false;
     const Config *config = invocation->config;
     bool is_text = invocation->format == FORMAT_TEXT;
@@ -133,7 +132,6 @@ static bool run(Invocation *invocation, GError **error)
     else
         table_print(&(Table){columns, config->job_count, fill, invocation}, invocation->format,
                     stdout);
-    fputs(invocation->format == FORMAT_JSON ? "\n" : "", stdout);
 
     cli_complain_of_each(config->troubles);
     if (!files_are_readable(config) || config->troubles->len)

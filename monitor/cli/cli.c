@@ -17,7 +17,9 @@ gboolean cli_all;
 
 bool cli_load_config(Invocation *invocation, GError **error)
 {
-    return invocation->config || (invocation->config = config_load(invocation->config_path, error));
+    if (!invocation->config)
+        invocation->config = config_load(invocation->config_path, error);
+    return invocation->config && cli_become_owner(invocation->config->database, error);
 }
 
 bool cli_become_owner(const char *path, GError **error)
@@ -38,8 +40,7 @@ bool cli_become_owner(const char *path, GError **error)
 
 bool cli_open(Invocation *invocation, StoreMode mode, GError **error)
 {
-    if (!cli_load_config(invocation, error) ||
-        !cli_become_owner(invocation->config->database, error))
+    if (!cli_load_config(invocation, error))
         return false;
     invocation->store =
         store_open(invocation->config->database, mode, invocation->pretending, error);

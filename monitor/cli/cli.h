@@ -41,10 +41,10 @@ extern const Command run_command, status_command, missed_command, slots_command,
     explain_command, check_command, next_command, read_command, init_command, pause_command,
     resume_command, ack_command, reset_command, report_command, alarm_command;
 
+/* Loads the config, and becomes the owner of its database. */
 bool cli_load_config(Invocation *invocation, GError **error);
 
-/* Loads the config, becomes the database's owner, opens it, begins a transaction, and lists the
- * jobs. */
+/* Also opens the database, begins a transaction, and lists the jobs. */
 bool cli_open(Invocation *invocation, StoreMode mode, GError **error);
 
 /* Root becomes the user who owns the file or else its folder, so that `sudo noshow` leaves nothing

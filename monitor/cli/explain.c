@@ -18,8 +18,7 @@ typedef struct {
     char *reason;
 } Explanation;
 
-/* With a time, the row that holds it; with a date, that day's worst; else the newest that is due.
- */
+/* The row that holds a time, the worst of a date, or else the newest that is due. */
 static const Slot *choose(const GPtrArray *rows, Span when, bool was_asked)
 {
     const Slot *chosen = NULL;
@@ -67,18 +66,18 @@ static const Column columns[] = {
 static void fill(Cell *cells, size_t row, Format format, const void *context)
 {
     const Explanation *explanation = context;
-    const SlotEvent *line = &g_array_index(explanation->events, SlotEvent, row);
+    const SlotEvent *event = &g_array_index(explanation->events, SlotEvent, row);
     GTimeZone *zone = explanation->job->timezone;
-    if (line->date_only)
-        *cells++ = cell_text(time_date(line->time, zone).text);
+    if (event->date_only)
+        *cells++ = cell_text(time_date(event->time, zone).text);
     else
         *cells++ = format == FORMAT_TEXT
-                       ? cell_text(time_format(line->time, zone, "%a %-d %b %H:%M:%S").text)
-                       : cell_time(line->time, zone);
-    *cells++ = cell_text(line->source);
-    *cells = cell_text(line->what);
-    (cells++)->colour = line->source ? COLOUR_NONE : COLOUR_BOLD;
-    *cells = cell_text(line->text);
+                       ? cell_text(time_format(event->time, zone, "%a %-d %b %H:%M:%S").text)
+                       : cell_time(event->time, zone);
+    *cells++ = cell_text(event->source);
+    *cells = cell_text(event->what);
+    (cells++)->colour = event->source ? COLOUR_NONE : COLOUR_BOLD;
+    *cells = cell_text(event->text);
 }
 
 static void print_text(const Explanation *explanation, const Table *table, Time now)

@@ -10,7 +10,7 @@ static Span whole_day(GTimeZone *zone, Time time, int days_on)
     return (Span){day.from, day.until - 1};
 }
 
-static bool parse_time_of_day(const char *text, GTimeZone *zone, Time now, Direction direction,
+static bool parse_time_of_day(const char *text, GTimeZone *zone, Time now, LookDirection direction,
                               Time *time)
 {
     for (int days_on = 0; ABS(days_on) <= 1; days_on += direction) {
@@ -26,7 +26,7 @@ static bool parse_time_of_day(const char *text, GTimeZone *zone, Time now, Direc
 }
 
 bool moment_parse(const char *option, const char *text, GTimeZone *zone, Time now,
-                  Direction direction, Span *span, GError **error)
+                  LookDirection direction, Span *span, GError **error)
 {
     static const char *const days[] = {"yesterday", "today", "tomorrow"};
     for (int i = 0; i < (int)G_N_ELEMENTS(days); i++) {

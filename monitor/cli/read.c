@@ -76,12 +76,9 @@ static void print_reading(const Invocation *invocation, const Probe *probe, cons
             g_ptr_array_add(sightings, sighting);
     }
 
-    bool is_json = invocation->format == FORMAT_JSON;
-    fputs(is_json ? "{\"sightings\": " : "", stdout);
-    table_print(&(Table){columns, sightings->len, fill,
-                         &(Context){sightings, probe->timezone, invocation->now}},
-                invocation->format, stdout);
-    fputs(is_json ? "}\n" : "", stdout);
+    Context context = {sightings, probe->timezone, invocation->now};
+    table_print(&(Table){columns, sightings->len, fill, &context, "sightings"}, invocation->format,
+                stdout);
     if (!sightings->len && invocation->format == FORMAT_TEXT)
         puts("It can be read, and shows no run.");
     if (reading->cause)

@@ -10,10 +10,9 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static bool rehearse(Invocation *invocation, GPtrArray *complaints, GError **error)
+static bool run_dry(Invocation *invocation, GPtrArray *complaints, GError **error)
 {
-    if (!cli_load_config(invocation, error) ||
-        !cli_become_owner(invocation->config->database, error))
+    if (!cli_load_config(invocation, error))
         return false;
     const Config *config = invocation->config;
     invocation->store = store_open(config->database, STORE_REHEARSE, invocation->pretending, error);
@@ -27,7 +26,7 @@ static bool rehearse(Invocation *invocation, GPtrArray *complaints, GError **err
     return judged;
 }
 
-static bool perform(Invocation *invocation, GPtrArray *complaints, GError **error)
+static bool run_for_real(Invocation *invocation, GPtrArray *complaints, GError **error)
 {
 
     g_autofree char *good_text = NULL, *breakage = NULL;
@@ -53,7 +52,7 @@ static bool perform(Invocation *invocation, GPtrArray *complaints, GError **erro
 static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
-    bool done = (dry_run ? rehearse : perform)(invocation, complaints, error);
+    bool done = (dry_run ? run_dry : run_for_real)(invocation, complaints, error);
     cli_complain_of_each(complaints);
     return done;
 }

@@ -79,7 +79,7 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     g_array_sort(listing, oldest_first);
     table_print(&(Table){columns, listing->len, fill, listing}, invocation->format, stdout);
-    fputs(invocation->format == FORMAT_JSON ? "\n" : "", stdout);
+
     selection_conclude(&selection, listing->len ? NULL : "No such runs in that time.");
     return true;
 }

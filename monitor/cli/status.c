@@ -69,10 +69,7 @@ static void print_incidents(const Job *job, const GPtrArray *incidents, Time now
         g_autofree char *headline = headline_of(job, incident);
         print_line(incident->kind == KIND_STOPPED ? COLOUR_BLUE : COLOUR_RED, "! ",
                    "%s (opened %s%s)", headline, time_ago(incident->opened, now).text,
-                   incident->acked        ? ", acknowledged"
-                   : incident->fine_since ? ", fine for now"
-                   : incident->told_at    ? ""
-                                          : ", held back by a pause");
+                   incident_status(incident));
         if (!job && incident->details)
             printf("  %.*s\n", (int)strcspn(incident->details, "\n"), incident->details);
     }
@@ -85,10 +82,8 @@ static void print_notes(const JobView *view, Time now)
     for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
         if (probe->error || probe->warning)
-            print_line(COLOUR_YELLOW, "? ", "%s: %s %s: %s", job->name,
-                       view->probes[id].probe->name,
-                       probe->error ? "cannot be read" : "is read only in part",
-                       probe->error ? probe->error : probe->warning);
+            print_line(COLOUR_YELLOW, "? ", "%s: %s %s: %s", job->name, probe->probe->name,
+                       probe_status(probe), probe->error ? probe->error : probe->warning);
         if (probe->cause)
             print_line(COLOUR_YELLOW, "? ", "%s: %s", job->name, probe->cause);
     }
@@ -168,7 +163,7 @@ static void add_details(json_t *object, const JobView *view)
             recent, json_string(state_names[((Slot *)view->slots->pdata[i])->verdict.state]));
     for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
-        json_object_set_new(probes, view->probes[id].probe->name,
+        json_object_set_new(probes, probe->probe->name,
                             json_pack("{s:o, s:s?, s:s?}", "last_read", json_time(probe->read_at),
                                       "error", probe->error, "warning", probe->warning));
     }

@@ -59,6 +59,4 @@ void listing_print(GArray *listing, Format format, Time now, FILE *out)
 {
     g_array_sort(listing, oldest_first);
     table_print(&(Table){columns, listing->len, fill, &(Context){listing, now}}, format, out);
-    if (format == FORMAT_JSON)
-        fputc('\n', out);
 }

@@ -61,7 +61,7 @@ static JobView *view_of(Overview *overview, Store *store, const Job *job, Time s
 }
 
 /* The states are declared from harmless to grave. */
-static int gravity(const JobView *view)
+static int badness(const JobView *view)
 {
     SlotState state = view->newest ? view->newest->verdict.state : SLOT_PENDING;
     return (view->incidents->len ? SLOT_STATE_COUNT : 0) + (int)MAX(state, SLOT_OK);
@@ -74,7 +74,7 @@ static int worst_first(const void *left, const void *right)
     const Job *a_entry = a->job->fleet ? a->job->fleet : a->job,
               *b_entry = b->job->fleet ? b->job->fleet : b->job;
     if (a_entry == b_entry)
-        return gravity(b) - gravity(a);
+        return badness(b) - badness(a);
     return a->rank != b->rank ? b->rank - a->rank : COMPARE(a_entry, b_entry);
 }
 
@@ -83,7 +83,7 @@ static void sort_views(GPtrArray *views, const Config *config)
     g_autofree int *worst = g_new0(int, config->job_count);
     for (guint i = 0; i < views->len; i++) {
         JobView *view = views->pdata[i];
-        view->rank = gravity(view);
+        view->rank = badness(view);
         if (view->job->fleet)
             worst[view->job->fleet - config->jobs] =
                 MAX(worst[view->job->fleet - config->jobs], view->rank);
@@ -133,4 +133,17 @@ bool overview_is_calm(const Overview *overview)
     for (guint i = 0; i < overview->jobs->len; i++)
         calm &= !((JobView *)overview->jobs->pdata[i])->incidents->len;
     return calm;
+}
+
+const char *incident_status(const Incident *incident)
+{
+    return incident->acked        ? ", acknowledged"
+           : !incident->told_at   ? ", held back by a pause"
+           : incident->fine_since ? ", fine for now"
+                                  : "";
+}
+
+const char *probe_status(const ProbeRecord *probe)
+{
+    return probe->error ? "cannot be read" : "is read only in part";
 }

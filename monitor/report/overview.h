@@ -37,8 +37,7 @@ typedef struct {
     JobList all; /* if no jobs were named */
 } Overview;
 
-/* `jobs` is an array of Job, or NULL for all. Each view holds the last `limit` rows since `since`.
- */
+/* `jobs` holds Jobs, or is NULL for all. Each view has the last `limit` rows since `since`. */
 void overview_load(Overview *overview, Store *store, const Config *config, const GPtrArray *jobs,
                    Time since, int64_t limit, Time now);
 void overview_clear(Overview *overview);
@@ -46,3 +45,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Overview, overview_clear)
 
 /* No incident is open, and the last tick is recent. */
 bool overview_is_calm(const Overview *overview);
+
+/* ", acknowledged" and the like, or "". */
+const char *incident_status(const Incident *incident);
+/* What to say of a probe that has an error or a warning. */
+const char *probe_status(const ProbeRecord *probe);

@@ -111,8 +111,8 @@ static void sample_job(Exposition *out, const JobView *view, Store *store, Time 
 
     for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
-        sample(out, PROBE_UP, job, view->probes[id].probe->name, probe->read_at && !probe->error);
-        sample(out, PROBE_LAST_READ, job, view->probes[id].probe->name, (double)probe->read_at);
+        sample(out, PROBE_UP, job, probe->probe->name, probe->read_at && !probe->error);
+        sample(out, PROBE_LAST_READ, job, probe->probe->name, (double)probe->read_at);
     }
 }
 

@@ -3,14 +3,14 @@
 #include "monitor/history/assessment.h"
 #include "monitor/judge/reason.h"
 
-static void line_clear(SlotEvent *line)
+static void event_clear(SlotEvent *event)
 {
-    g_free(line->text);
+    g_free(event->text);
 }
 
-static void add(GArray *events, SlotEvent line)
+static void add(GArray *events, SlotEvent event)
 {
-    g_array_append_val(events, line);
+    g_array_append_val(events, event);
 }
 
 static int in_order(const void *left, const void *right)
@@ -125,7 +125,7 @@ static void add_hints(GArray *events, const Window *window, Span span)
 GArray *slot_events(const Window *window, const Slot *slot, Time now)
 {
     GArray *events = g_array_new(FALSE, FALSE, sizeof(SlotEvent));
-    g_array_set_clear_func(events, (GDestroyNotify)line_clear);
+    g_array_set_clear_func(events, (GDestroyNotify)event_clear);
     Span span = span_of(window, slot);
 
     if (slot->ordinal == ROW_SLOT)

@@ -133,13 +133,15 @@ json_t *table_json(const Table *table)
 
 static void print_json(const Table *table, FILE *out)
 {
+    if (table->key)
+        fprintf(out, "{\"%s\": ", table->key);
     fputc('[', out);
     for (size_t i = 0; i < table->row_count; i++) {
         g_autoptr(json_t) object = row_json(table, i);
         g_autofree char *text = json_dumps(object, JSON_REAL_PRECISION(15));
         fprintf(out, "%s\n  %s", i ? "," : "", text);
     }
-    fputs(table->row_count ? "\n]" : "]", out);
+    fprintf(out, "%s]%s\n", table->row_count ? "\n" : "", table->key ? "}" : "");
 }
 
 /* Turns any cell into a text one. */

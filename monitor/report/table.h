@@ -48,9 +48,10 @@ typedef struct {
     /* Rows are made as they are printed, perhaps twice, so that a long listing takes no memory. */
     void (*fill)(Cell *cells, size_t row, Format format, const void *context);
     const void *context;
+    const char *key; /* under which an object holds the printed JSON array; or NULL */
 } Table;
 
-/* JSON is an array of objects, with no line break after it. */
+/* JSON is an array of objects. */
 void table_print(const Table *table, Format format, FILE *out);
 json_t *table_json(const Table *table);
 

@@ -1,8 +1,6 @@
 /* The search for a matching clock reading. It knows nothing of zones. */
 #include "monitor/schedule/calendar.h"
 
-#define EPOCH_JULIAN 719163 /* GDate's number for 1970-01-01 */
-
 /* The member at or beyond `from`, or -1. */
 static int nearest(Set set, int from, Direction direction)
 {
@@ -65,7 +63,7 @@ static int64_t nearest_day(const Calendar *calendar, int64_t day, Direction dire
     while (day >= 0 && day < END_OF_TIME / DAY) {
         GDate date;
         g_date_clear(&date, 1);
-        g_date_set_julian(&date, (guint32)(day + EPOCH_JULIAN));
+        g_date_set_julian(&date, (guint32)(day + JULIAN_DAY_OF_EPOCH));
         int day_of_month = g_date_get_day(&date);
         int length = g_date_get_days_in_month(g_date_get_month(&date), g_date_get_year(&date));
         g_date_set_day(&date, 1);

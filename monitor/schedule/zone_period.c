@@ -3,7 +3,7 @@
 #include "base/zone.h"
 
 /* GLib numbers a zone's periods, scanning them all each time, but does not tell their ends. */
-static int stretch_number(GTimeZone *zone, Time time)
+static int period_number(GTimeZone *zone, Time time)
 {
     return g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time);
 }
@@ -11,12 +11,12 @@ static int stretch_number(GTimeZone *zone, Time time)
 /* The last second of the period that holds `inside`, going towards `limit`. */
 static Time find_edge(GTimeZone *zone, Time inside, Time limit)
 {
-    int number = stretch_number(zone, inside);
+    int number = period_number(zone, inside);
     Time leap = limit > inside ? 256 * DAY : -256 * DAY;
-    Time outside = stretch_number(zone, inside + leap) != number ? inside + leap : limit;
+    Time outside = period_number(zone, inside + leap) != number ? inside + leap : limit;
     while (ABS(outside - inside) > 1) {
         Time middle = inside + (outside - inside) / 2;
-        *(stretch_number(zone, middle) == number ? &inside : &outside) = middle;
+        *(period_number(zone, middle) == number ? &inside : &outside) = middle;
     }
     return inside;
 }

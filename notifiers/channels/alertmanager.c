@@ -5,7 +5,7 @@
 /* So that an incident does not seem to resolve because the watcher is down for a while. */
 #define FIRES_FOR DAY
 /* Nobody is told of an alert that arrives resolved, so one that is already over fires briefly. */
-#define FLASHES_FOR (2 * MINUTE)
+#define FIRES_BRIEFLY_FOR (2 * MINUTE)
 
 /* Pings are defused because Alertmanager passes the text on to chat services. */
 static json_t *alert_json(const Alert *alert, bool is_new, Time now)
@@ -16,7 +16,7 @@ static json_t *alert_json(const Alert *alert, bool is_new, Time now)
         json_pack("{ss ss ss* ss ss}", "alertname", "noshow", "incident", alert->id, "job",
                   alert->job, "kind", alert->kind, "severity", severity_name(alert->severity));
     Time start = alert->opened == TIME_NONE ? now : MIN(alert->opened, now);
-    Time end = now + (alert->event != EVENT_RESOLVED ? FIRES_FOR : is_new ? FLASHES_FOR : 0);
+    Time end = now + (alert->event != EVENT_RESOLVED ? FIRES_FOR : is_new ? FIRES_BRIEFLY_FOR : 0);
     Links all = links_of(alert->link, alert->page_link);
     Links run = links_of(alert->link, NULL), page = links_of(NULL, alert->page_link);
     json_t *annotations = json_pack("{ss ss ss* ss*}", "summary", summary, "description", details,

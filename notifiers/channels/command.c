@@ -79,7 +79,7 @@ static Result judge(const ProcessEnd *end, Seconds limit)
                     g_string_free(error, FALSE)};
 }
 
-static Result hand_over(const Attempt *attempt)
+static Result send_locally(const Attempt *attempt)
 {
     const Options *options = attempt->notifier->options;
     Seconds timeout = attempt->notifier->access.timeout;
@@ -104,7 +104,7 @@ static Result hand_over(const Attempt *attempt)
 static const Channel channel = {
     /* The program may well pass the text on to a chat service. */
     .style = {.limit = 64000, .escapes = ESCAPE_PINGS},
-    .hand_over = hand_over,
+    .send_locally = send_locally,
 };
 
 const NotifierKind command_kind = {

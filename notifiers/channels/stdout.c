@@ -4,7 +4,7 @@
 
 #include "notifiers/channel.h"
 
-static Result hand_over(const Attempt *attempt)
+static Result send_locally(const Attempt *attempt)
 {
     if (puts(attempt->draft->text) != EOF && fflush(stdout) == 0)
         return (Result){RESULT_ACCEPTED};
@@ -14,7 +14,7 @@ static Result hand_over(const Attempt *attempt)
 
 static const Channel channel = {
     .style = {.limit = SIZE_MAX},
-    .hand_over = hand_over,
+    .send_locally = send_locally,
 };
 
 static const Setting no_settings[] = {{0}};

@@ -7,8 +7,8 @@
 
 typedef struct {
     bool is_used;
-    Seconds minute;             /* that all its slots share, or else 0 */
-    Entry *worst[EXCERPT_DAYS]; /* or NULL */
+    Seconds minute;              /* that all its slots share, or else 0 */
+    PageEntry *worst[PAGE_DAYS]; /* or NULL */
 } Hour;
 
 static Time wall_day(GTimeZone *zone, Time time)
@@ -16,12 +16,12 @@ static Time wall_day(GTimeZone *zone, Time time)
     return (time + zone_offset(zone, time)) / DAY;
 }
 
-Axis axis_of(const Excerpt *excerpt)
+Axis axis_of(const PageHistory *history)
 {
-    GTimeZone *zone = excerpt->job->timezone;
-    Time today = wall_day(zone, excerpt->now);
-    Time first = wall_day(zone, excerpt->entries[excerpt->first_recent].slot->time);
-    int days = (int)CLAMP(today - first + 1, LEAST_DAYS, EXCERPT_DAYS);
+    GTimeZone *zone = history->job->timezone;
+    Time today = wall_day(zone, history->now);
+    Time first = wall_day(zone, history->entries[history->first_recent].slot->time);
+    int days = (int)CLAMP(today - first + 1, LEAST_DAYS, PAGE_DAYS);
     return (Axis){zone, (today - days + 1) * DAY, days};
 }
 
@@ -32,7 +32,7 @@ Seconds axis_place(const Axis *axis, Time time)
 }
 
 /* States are declared from harmless to grave, but a pause must not hide a late run. */
-static int gravity(const Slot *slot)
+static int badness(const Slot *slot)
 {
     SlotState state = slot->verdict.state;
     bool is_bad = state_is_missed(state) || slot->verdict.problems;
@@ -40,11 +40,11 @@ static int gravity(const Slot *slot)
 }
 
 /* Returns how many hours of the day have slots. */
-static int gather(Hour *hours, Excerpt *excerpt, const Axis *axis)
+static int gather(Hour *hours, PageHistory *history, const Axis *axis)
 {
     int used = 0;
-    for (guint i = excerpt->first_recent; i < excerpt->count; i++) {
-        Entry *entry = &excerpt->entries[i];
+    for (guint i = history->first_recent; i < history->count; i++) {
+        PageEntry *entry = &history->entries[i];
         Seconds place = axis_place(axis, entry->slot->time);
         if (place < 0)
             continue;
@@ -54,8 +54,8 @@ static int gather(Hour *hours, Excerpt *excerpt, const Axis *axis)
         used += !hour->is_used;
         hour->is_used = true;
 
-        Entry **worst = &hour->worst[place / DAY];
-        if (!*worst || gravity(entry->slot) >= gravity((*worst)->slot))
+        PageEntry **worst = &hour->worst[place / DAY];
+        if (!*worst || badness(entry->slot) >= badness((*worst)->slot))
             *worst = entry;
     }
     return used;
@@ -63,7 +63,7 @@ static int gather(Hour *hours, Excerpt *excerpt, const Axis *axis)
 
 /* A plain square is a kept run, so that every symbol stands out. Of a streak, only the first square
  * takes the keyboard's focus. */
-static void append_square(GString *page, const Job *job, Entry *entry, const Entry *before)
+static void append_square(GString *page, const Job *job, PageEntry *entry, const PageEntry *before)
 {
     Mark mark = mark_of_slot(entry->slot);
     if (entry->slot->verdict.state == SLOT_OK && !slot_had_trouble(entry->slot)) {
@@ -94,15 +94,15 @@ static void append_date(GString *page, const Axis *axis, int day)
 }
 
 /* The grid is filled by columns, so that the squares stand in the order of time. */
-void html_calendar(GString *page, Excerpt *excerpt, const Axis *axis)
+void html_calendar(GString *page, PageHistory *history, const Axis *axis)
 {
     Hour hours[HOURS] = {0};
-    int used = gather(hours, excerpt, axis);
+    int used = gather(hours, history, axis);
     if (!used)
         return;
     /* A few times of day get a row each; any more, and the whole day is drawn to scale. */
     bool is_dense = used > HOURS / 3;
-    g_autofree char *anchor = page_anchor(excerpt->job->name, TIME_NONE);
+    g_autofree char *anchor = page_anchor(history->job->name, TIME_NONE);
     html_append(page,
                 "<a class=skip href=#after.%s>Skip the calendar</a>"
                 "<div class='calendar%s' style='--days:%d;--hours:%d' role=group"
@@ -116,13 +116,13 @@ void html_calendar(GString *page, Excerpt *excerpt, const Axis *axis)
                                    is_dense ? 0 : (int)hours[hour].minute);
     }
 
-    const Entry *before = NULL;
+    const PageEntry *before = NULL;
     for (int day = 0; day < axis->days; day++) {
         append_date(page, axis, day);
         for (int hour = 0; hour < HOURS; hour++) {
-            Entry *entry = hours[hour].worst[day];
+            PageEntry *entry = hours[hour].worst[day];
             if (entry)
-                append_square(page, excerpt->job, entry, before);
+                append_square(page, history->job, entry, before);
             else if (is_dense || hours[hour].is_used)
                 g_string_append(page, "<u></u>");
             before = entry ? entry : before;

@@ -2,7 +2,7 @@
  * and hour, which bounds their size. */
 #pragma once
 
-#include "monitor/report/page/excerpt.h"
+#include "monitor/report/page/history.h"
 
 #define HOURS 24
 
@@ -12,12 +12,12 @@ typedef struct {
     int days;       /* the last is today */
 } Axis;
 
-Axis axis_of(const Excerpt *excerpt);
+Axis axis_of(const PageHistory *history);
 
 /* The time on the wall clock since the axis began; negative before that. */
 Seconds axis_place(const Axis *axis, Time time);
 
 /* Marks as listed the entries that it links to. */
-void html_calendar(GString *page, Excerpt *excerpt, const Axis *axis);
+void html_calendar(GString *page, PageHistory *history, const Axis *axis);
 
-void html_plots(GString *page, const Excerpt *excerpt, const Axis *axis);
+void html_plots(GString *page, const PageHistory *history, const Axis *axis);

@@ -33,14 +33,6 @@ void html_job_timing(GString *page, const Job *job)
     html_append(page, " · %s", g_time_zone_get_identifier(job->timezone));
 }
 
-const char *incident_status(const Incident *incident)
-{
-    return incident->acked        ? ", acknowledged"
-           : !incident->told_at   ? ", held back by a pause"
-           : incident->fine_since ? ", fine for now"
-                                  : "";
-}
-
 void html_incident(GString *page, const Incident *incident, const char *headline, GTimeZone *zone)
 {
     g_string_append(page, "<details class=incident><summary>");
@@ -161,12 +153,12 @@ static void append_bare_incidents(GString *page, const JobView *view)
         append_anchor(page, view->job, view->newest->time, taken);
 }
 
-static void append_incidents(GString *page, const JobView *view, const Excerpt *excerpt)
+static void append_incidents(GString *page, const JobView *view, const PageHistory *history)
 {
     g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(Time));
-    for (guint i = 0; i < excerpt->count; i++)
-        if (excerpt->entries[i].is_open)
-            g_array_append_val(taken, excerpt->entries[i].slot->time);
+    for (guint i = 0; i < history->count; i++)
+        if (history->entries[i].is_open)
+            g_array_append_val(taken, history->entries[i].slot->time);
     for (guint i = 0; i < view->incidents->len; i++) {
         const Incident *incident = view->incidents->pdata[i];
         guint lines = taken->len;
@@ -185,8 +177,7 @@ static void append_notes(GString *page, const JobView *view)
         const ProbeRecord *probe = &view->probes[id];
         if (probe->error || probe->warning)
             html_append(page, "<p class=note><b>%s %s:</b> %s</p>\n", probe->probe->name,
-                        probe->error ? "cannot be read" : "is read only in part",
-                        probe->error ? probe->error : probe->warning);
+                        probe_status(probe), probe->error ? probe->error : probe->warning);
     }
     if (view->pause.until)
         html_append(page, "<p class=note><b>%s</b> %s until %s</p>\n",
@@ -195,14 +186,14 @@ static void append_notes(GString *page, const JobView *view)
                     time_local(view->pause.until, job->timezone).text);
 }
 
-static void append_figures(GString *page, const JobView *view, const Excerpt *excerpt,
+static void append_figures(GString *page, const JobView *view, const PageHistory *history,
                            const Axis *axis)
 {
     g_autoptr(GPtrArray) slots = g_ptr_array_new();
     Cost cost = 0;
     bool lacks_runs = false;
-    for (guint i = excerpt->first_recent; i < excerpt->count; i++) {
-        const Entry *entry = &excerpt->entries[i];
+    for (guint i = history->first_recent; i < history->count; i++) {
+        const PageEntry *entry = &history->entries[i];
         if (axis_place(axis, entry->slot->time) < 0)
             continue;
         g_ptr_array_add(slots, (Slot *)entry->slot);
@@ -226,27 +217,28 @@ static void append_figures(GString *page, const JobView *view, const Excerpt *ex
     g_string_append(page, "</dl>\n");
 }
 
-static void append_history(GString *page, const JobView *view, Excerpt *excerpt, bool with_charts)
+static void append_history(GString *page, const JobView *view, PageHistory *history,
+                           bool with_charts)
 {
-    if (excerpt->first_recent == excerpt->count) {
-        append_figures(page, view, excerpt, NULL);
+    if (history->first_recent == history->count) {
+        append_figures(page, view, history, NULL);
         return;
     }
     /* The calendar comes first here, since it adds to the slots that are listed. */
     g_autoptr(GString) rest = g_string_new(NULL);
-    Axis axis = axis_of(excerpt);
+    Axis axis = axis_of(history);
     if (with_charts) {
-        append_figures(rest, view, excerpt, &axis);
-        html_calendar(rest, excerpt, &axis);
-        html_plots(rest, excerpt, &axis);
+        append_figures(rest, view, history, &axis);
+        html_calendar(rest, history, &axis);
+        html_plots(rest, history, &axis);
     }
-    html_slots(&(SlotLists){page, rest}, excerpt, view->newest);
+    html_slots(&(SlotLists){page, rest}, history, view->newest);
     g_string_append(page, rest->str);
-    if (excerpt->is_cut)
+    if (history->is_cut)
         html_append(page,
                     "<p class=more>Only the newest %u slots are shown. <code>noshow slots</code>"
                     " lists all.</p>\n",
-                    excerpt->count - excerpt->first_recent);
+                    history->count - history->first_recent);
 }
 
 guint html_job(GString *page, const JobView *view, JobForm form, Store *store, Time now)
@@ -257,11 +249,12 @@ guint html_job(GString *page, const JobView *view, JobForm form, Store *store, T
         g_string_append(page, "</div>\n");
         return 0;
     }
-    g_auto(Excerpt) excerpt = {0};
-    excerpt_load(&excerpt, store, view, form.most_slots, form.with_charts ? MOST_OLDER : 1, now);
-    append_incidents(page, view, &excerpt);
+    g_auto(PageHistory) history = {0};
+    page_history_load(&history, store, view, form.most_slots, form.with_charts ? MOST_OLDER : 1,
+                      now);
+    append_incidents(page, view, &history);
     append_notes(page, view);
-    append_history(page, view, &excerpt, form.with_charts);
+    append_history(page, view, &history, form.with_charts);
     g_string_append(page, form.is_row ? "</details>\n" : "</div>\n");
-    return excerpt.count;
+    return history.count;
 }

@@ -23,6 +23,3 @@ char *incident_problem(const Job *job, const Incident *incident);
 
 /* A line that opens to what was last told. `headline` may be NULL. */
 void html_incident(GString *page, const Incident *incident, const char *headline, GTimeZone *zone);
-
-/* ", acknowledged" and the like, or "". */
-const char *incident_status(const Incident *incident);

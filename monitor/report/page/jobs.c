@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "monitor/alerts/anchor.h"
-#include "monitor/report/page/excerpt.h"
+#include "monitor/report/page/history.h"
 #include "monitor/report/page/job.h"
 #include "monitor/report/page/markup.h"
 

@@ -3,6 +3,5 @@
 
 #include "monitor/report/overview.h"
 
-/* Loads the history that it shows from `store`, inside the caller's transaction. Free the result.
- */
+/* Reads `store` inside the caller's transaction. Free the result. */
 char *page_report(const Overview *overview, Store *store);

@@ -19,9 +19,9 @@ typedef struct {
 
 /* One point for each hour: the worst in it. */
 typedef struct {
-    Point points[EXCERPT_DAYS * HOURS];
+    Point points[PAGE_DAYS * HOURS];
     Point latest;
-} Series;
+} Plot;
 
 typedef enum {
     DELAY,
@@ -74,16 +74,16 @@ static const struct {
     [RETRIES] = {"tries", "Retries", "max_retries", count_text, round_number},
 };
 
-static void add(Series *series, Seconds place, int64_t value, int64_t limit, bool is_unusual)
+static void add(Plot *plot, Seconds place, int64_t value, int64_t limit, bool is_unusual)
 {
     Point point = {CLAMP(value, 0, NEVER / HEIGHT / 100), limit, is_unusual || value > limit, true};
-    Point *worst = &series->points[place / HOUR];
+    Point *worst = &plot->points[place / HOUR];
     if (point.is_bad != worst->is_bad ? point.is_bad : point.value >= worst->value)
         *worst = point;
-    series->latest = point;
+    plot->latest = point;
 }
 
-static void gather_run(Series *all, const Job *job, const RunRecord *run, Seconds place)
+static void gather_run(Plot *all, const Job *job, const RunRecord *run, Seconds place)
 {
     bool is_unusual = run->likeness == LIKENESS_UNUSUAL;
     const Usage *usage = &run->usage;
@@ -96,7 +96,7 @@ static void gather_run(Series *all, const Job *job, const RunRecord *run, Second
         add(&all[TOKENS], place, usage->tokens, NEVER, is_unusual);
 }
 
-static void gather(Series *all, const Job *job, const Entry *entry, Seconds place)
+static void gather(Plot *all, const Job *job, const PageEntry *entry, Seconds place)
 {
     const Slot *slot = entry->slot;
     if (slot->ordinal == ROW_SLOT && slot->verdict.first_seen)
@@ -113,16 +113,11 @@ static void gather(Series *all, const Job *job, const Entry *entry, Seconds plac
             job->max_daily_cost, false);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* `values` are sorted. */
 static int64_t scale_of(const int64_t *values, size_t count, int64_t limit)
 {
-    int64_t fence = OUTLIER_FACTOR * values[(count - 1) * 9 / 10];
-    while (values[count - 1] > fence)
+    int64_t most_usual = OUTLIER_FACTOR * values[(count - 1) * 9 / 10];
+    while (values[count - 1] > most_usual)
         count--;
     int64_t top = values[count - 1];
     /* If nearly all are 0, the limit flattens nothing. */
@@ -158,13 +153,12 @@ static void step(Path *path, char command, int x, int y, const char *then)
     path->y = y;
 }
 
-/* The limit is a stair, since a learned one changes. It keeps to the edge where it is out of scale.
- */
-static void draw_limit(Path *path, const Series *series, int width, int64_t top)
+/* In steps, since a learned limit changes. Where it is out of scale, it keeps to the edge. */
+static void draw_limit(Path *path, const Plot *plot, int width, int64_t top)
 {
     for (int x = 0; x < width; x++) {
-        int y = y_of(series->points[x].limit, top);
-        if (!series->points[x].is_set || (path->steps->len && y == path->y))
+        int y = y_of(plot->points[x].limit, top);
+        if (!plot->points[x].is_set || (path->steps->len && y == path->y))
             continue;
         if (path->steps->len)
             step(path, 'l', x, path->y, "");
@@ -173,15 +167,15 @@ static void draw_limit(Path *path, const Series *series, int width, int64_t top)
     step(path, 'l', width, path->y, "");
 }
 
-static void draw(GString *page, const Series *series, int width, int64_t top, bool is_joined)
+static void draw(GString *page, const Plot *plot, int width, int64_t top, bool is_joined)
 {
     Path paths[PATH_COUNT];
     for (int i = 0; i < PATH_COUNT; i++)
         paths[i] = (Path){g_string_new(NULL)};
-    if (series->latest.limit <= top)
-        draw_limit(&paths[LIMIT], series, width, top);
+    if (plot->latest.limit <= top)
+        draw_limit(&paths[LIMIT], plot, width, top);
     for (int x = 0; x < width; x++) {
-        const Point *point = &series->points[x];
+        const Point *point = &plot->points[x];
         if (!point->is_set)
             continue;
         int y = y_of(point->value, top);
@@ -199,21 +193,21 @@ static void draw(GString *page, const Series *series, int width, int64_t top, bo
 }
 
 /* The drawing stretches to the calendar's width, so its labels stand outside it. */
-static void append_plot(GString *page, Quantity quantity, const Series *series, int width)
+static void append_plot(GString *page, Quantity quantity, const Plot *plot, int width)
 {
-    int64_t values[G_N_ELEMENTS(series->points)];
+    int64_t values[G_N_ELEMENTS(plot->points)];
     size_t count = 0;
     for (int x = 0; x < width; x++)
-        if (series->points[x].is_set)
-            values[count++] = series->points[x].value;
+        if (plot->points[x].is_set)
+            values[count++] = plot->points[x].value;
     if (!count)
         return;
-    qsort(values, count, sizeof *values, ascending);
-    if (quantity == DELAY && values[count - 1] < MINUTE && series->latest.limit > 5 * MINUTE)
+    qsort(values, count, sizeof *values, compare_int64);
+    if (quantity == DELAY && values[count - 1] < MINUTE && plot->latest.limit > 5 * MINUTE)
         return; /* punctual runs make a line along the floor */
 
     TimeText (*text)(int64_t) = quantities[quantity].text;
-    const Point *latest = &series->latest;
+    const Point *latest = &plot->latest;
     int64_t top = quantities[quantity].round_up(MAX(scale_of(values, count, latest->limit), 1));
     html_append(page, "<figure class=%s><figcaption><b>%s</b> <span>last %s</span>",
                 quantities[quantity].name, quantities[quantity].caption, text(latest->value).text);
@@ -226,17 +220,17 @@ static void append_plot(GString *page, Quantity quantity, const Series *series, 
                 "</figcaption><p><span>%s</span><span>0</span></p>"
                 "<svg viewBox='-.5 0 %d %d' preserveAspectRatio=none aria-hidden=true>",
                 text(top).text, width, HEIGHT);
-    draw(page, series, width, top, count <= MOST_JOINED && quantity != RETRIES);
+    draw(page, plot, width, top, count <= MOST_JOINED && quantity != RETRIES);
     g_string_append(page, "</svg></figure>\n");
 }
 
-void html_plots(GString *page, const Excerpt *excerpt, const Axis *axis)
+void html_plots(GString *page, const PageHistory *history, const Axis *axis)
 {
-    g_autofree Series *all = g_new0(Series, QUANTITY_COUNT);
-    for (guint i = excerpt->first_recent; i < excerpt->count; i++) {
-        Seconds place = axis_place(axis, excerpt->entries[i].slot->time);
+    g_autofree Plot *all = g_new0(Plot, QUANTITY_COUNT);
+    for (guint i = history->first_recent; i < history->count; i++) {
+        Seconds place = axis_place(axis, history->entries[i].slot->time);
         if (place >= 0)
-            gather(all, excerpt->job, &excerpt->entries[i], place);
+            gather(all, history->job, &history->entries[i], place);
     }
     for (Quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
         append_plot(page, quantity, &all[quantity], axis->days * HOURS);

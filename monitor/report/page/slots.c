@@ -6,12 +6,13 @@
 #include "monitor/alerts/anchor.h"
 #include "monitor/judge/reason.h"
 #include "monitor/report/page/markup.h"
+#include "notifiers/link.h"
 
 #define UNFOLDED_STREAKS 3 /* in each list */
 #define MOST_RUNS 5        /* for each slot */
 
 typedef struct {
-    Excerpt *excerpt;
+    PageHistory *history;
     GHashTable *anchors; /* those in use; rows of one second share theirs */
 } Writer;
 
@@ -40,13 +41,13 @@ static void append_run(GString *page, const Job *job, const RunRecord *run, bool
     html_append(page, "%s", usage ? usage : "");
     if (run->link)
         html_append(page, " <a href='%s'>Open the %s</a>", run->link,
-                    strstr(run->link, "/commit") ? "commit" : "run");
+                    link_is_commit(run->link) ? "commit" : "run");
 }
 
 static void append_slot(GString *page, const Writer *writer, guint index, bool with_mark)
 {
-    const Job *job = writer->excerpt->job;
-    const Entry *entry = &writer->excerpt->entries[index];
+    const Job *job = writer->history->job;
+    const PageEntry *entry = &writer->history->entries[index];
     const Slot *slot = entry->slot;
     g_autofree char *anchor = page_anchor(job->name, slot->time), *reason = slot_reason(job, slot);
     if (g_hash_table_add(writer->anchors, g_strdup(anchor)))
@@ -58,7 +59,7 @@ static void append_slot(GString *page, const Writer *writer, guint index, bool w
     html_append(page, "%s</a><p>%s", time_local(slot->time, job->timezone).text, reason);
 
     if (slot_had_trouble(slot)) {
-        g_autoptr(GPtrArray) causes = excerpt_causes(writer->excerpt, index);
+        g_autoptr(GPtrArray) causes = page_history_causes(writer->history, index);
         for (guint i = 0; i < causes->len; i++)
             html_append(page, "<p><b>%s:</b> %s", i ? "Also" : "Likely cause",
                         (char *)causes->pdata[i]);
@@ -70,12 +71,12 @@ static void append_slot(GString *page, const Writer *writer, guint index, bool w
         append_run(page, job, &entry->runs[i], entry->run_count == 1);
 }
 
-static bool is_trouble(const Entry *entry)
+static bool is_trouble(const PageEntry *entry)
 {
     return entry->is_open || slot_had_trouble(entry->slot);
 }
 
-static Streak streak_ending_at(const Entry *entries, guint last)
+static Streak streak_ending_at(const PageEntry *entries, guint last)
 {
     const Verdict *verdict = &entries[last].slot->verdict;
     guint first = last;
@@ -86,7 +87,7 @@ static Streak streak_ending_at(const Entry *entries, guint last)
     return (Streak){first, last};
 }
 
-static guint count_listed(const Entry *entries, guint from, guint before)
+static guint count_listed(const PageEntry *entries, guint from, guint before)
 {
     guint count = 0;
     for (guint i = from; i < before; i++)
@@ -94,18 +95,18 @@ static guint count_listed(const Entry *entries, guint from, guint before)
     return count;
 }
 
-/* Whether it may go on in rows that the excerpt leaves out. */
-static bool is_cut(const Excerpt *excerpt, Streak streak)
+/* Whether it may go on in rows that the page leaves out. */
+static bool is_cut(const PageHistory *history, Streak streak)
 {
-    const Entry *first = &excerpt->entries[streak.first];
+    const PageEntry *first = &history->entries[streak.first];
     return (first->follows_gap && first->slot->carry.bad_streak > 1) ||
-           (streak.last + 1 < excerpt->count && excerpt->entries[streak.last + 1].follows_gap);
+           (streak.last + 1 < history->count && history->entries[streak.last + 1].follows_gap);
 }
 
 /* Its newest slot stands for it, and the others are folded away under that. */
 static void append_streak(GString *page, const Writer *writer, Streak streak)
 {
-    const Entry *entries = writer->excerpt->entries;
+    const PageEntry *entries = writer->history->entries;
     const Slot *first = entries[streak.first].slot;
     guint others = streak.last - streak.first;
     html_append(page, "<div class='streak %s'><ul>", mark_of_slot(first).name);
@@ -113,8 +114,8 @@ static void append_streak(GString *page, const Writer *writer, Streak streak)
     g_string_append(page, "</ul>");
     if (others) {
         html_append(page, "<details><summary>%s%u in a row since %s</summary><ul>",
-                    is_cut(writer->excerpt, streak) ? "At least " : "", others + 1,
-                    time_local(first->time, writer->excerpt->job->timezone).text);
+                    is_cut(writer->history, streak) ? "At least " : "", others + 1,
+                    time_local(first->time, writer->history->job->timezone).text);
         for (guint i = streak.last; i-- > streak.first;)
             if (entries[i].is_listed)
                 append_slot(page, writer, i, false);
@@ -145,10 +146,10 @@ static void end_list(const List *list)
 
 static void append_good_slots(GString *page, const Writer *writer)
 {
-    const Excerpt *excerpt = writer->excerpt;
+    const PageHistory *history = writer->history;
     guint count = 0;
-    for (guint i = excerpt->count; i-- > 0;) {
-        if (!excerpt->entries[i].is_listed || is_trouble(&excerpt->entries[i]))
+    for (guint i = history->count; i-- > 0;) {
+        if (!history->entries[i].is_listed || is_trouble(&history->entries[i]))
             continue;
         if (!count++)
             g_string_append(page, "<details class='fold others'>"
@@ -158,19 +159,19 @@ static void append_good_slots(GString *page, const Writer *writer)
     g_string_append(page, count ? "</ul></details>\n" : "");
 }
 
-void html_slots(const SlotLists *lists, Excerpt *excerpt, const Slot *newest)
+void html_slots(const SlotLists *lists, PageHistory *history, const Slot *newest)
 {
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const Writer writer = {excerpt, anchors};
+    const Writer writer = {history, anchors};
     List current = {lists->current, "", "More slots of open incidents"},
          past = {lists->past, "<p class=label>Earlier trouble</p>", "Older trouble"};
-    for (guint end = excerpt->count; end > 0;) {
-        const Entry *last = &excerpt->entries[--end];
+    for (guint end = history->count; end > 0;) {
+        const PageEntry *last = &history->entries[--end];
         if (!is_trouble(last))
             continue;
-        Streak streak = streak_ending_at(excerpt->entries, end);
+        Streak streak = streak_ending_at(history->entries, end);
         bool is_current = last->is_open || last->slot->time >= newest->time;
-        if (count_listed(excerpt->entries, streak.first, streak.last + 1))
+        if (count_listed(history->entries, streak.first, streak.last + 1))
             add_streak(is_current ? &current : &past, &writer, streak);
         end = streak.first;
     }

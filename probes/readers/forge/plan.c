@@ -9,7 +9,7 @@
 #define MOST_FOLLOWED 10 /* in one read; the others get their turn as these end */
 /* A run that listings lack for so long may have been deleted. */
 #define DELETED_AFTER (30 * MINUTE)
-#define PATIENCE HOUR /* with reads that prove nothing, before they count as failed */
+#define FAILING_AFTER HOUR /* of reads that prove nothing */
 #define STATE_LASTS HOUR
 
 typedef enum {
@@ -274,7 +274,7 @@ static void remember_listing(ForgePlan *plan)
 GBytes *forge_plan_finish(ForgePlan *plan, Reading *reading, GError **error)
 {
     ForgeMemory *memory = &plan->memory;
-    if (plan->doubt && (!memory->covered || time_behind(plan) >= PATIENCE)) {
+    if (plan->doubt && (!memory->covered || time_behind(plan) >= FAILING_AFTER)) {
         fail(error, "%s", plan->doubt);
         return NULL;
     }

@@ -175,8 +175,7 @@ static bool has_failed(const json_t *part)
     return meaning && meaning->outcome == OUTCOME_FAILED;
 }
 
-/* Of jobs or steps. One that failed by itself goes before those that were cancelled because of it.
- */
+/* Of jobs or steps. One that failed by itself goes before those that it cancelled. */
 static const json_t *first_failed(const json_t *parts, size_t *count)
 {
     const json_t *failed = NULL, *cancelled = NULL;

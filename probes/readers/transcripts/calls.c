@@ -51,8 +51,7 @@ static uint64_t hash_value(uint64_t hash, const json_t *value)
     return hash;
 }
 
-/* What the call acts on. Of a command that is a list, as `bash -c SCRIPT`, that is the last part.
- */
+/* What the call acts on. Of a list such as `bash -c SCRIPT`, that is the last part. */
 static const char *target_of(const json_t *input)
 {
     static const char *const keys[] = {"command", "cmd",   "file_path", "filePath",   "pattern",

@@ -184,11 +184,11 @@ static Seconds silence(const Session *session)
     return run->time && !session->has_events ? session->document->now - run->time : 0;
 }
 
-void session_prompt(Session *session, Seconds patience)
+void session_prompt(Session *session, Seconds longest_gap)
 {
     AgentRun *run = &session->run;
     if (run->phase < PHASE_WORKING ||
-        silence(session) > (agent_run_is_over(run) ? patience : LONGEST_PAUSE))
+        silence(session) > (agent_run_is_over(run) ? longest_gap : LONGEST_PAUSE))
         session_begin(session);
     else
         go_on(session);

@@ -46,10 +46,10 @@ void session_clear(Session *session);
 void session_name(Session *session, const char *id);
 
 /* The first says that a process has started, and has yet to get a prompt. The second begins a run.
- * The third does too, unless a run is under way or has ended at most `patience` ago. */
+ * The third does too, unless a run is under way or has ended at most `longest_gap` ago. */
 void session_prepare(Session *session);
 void session_begin(Session *session);
-void session_prompt(Session *session, Seconds patience);
+void session_prompt(Session *session, Seconds longest_gap);
 
 /* The event tells of the run, even if that has ended. */
 void session_touch(Session *session);

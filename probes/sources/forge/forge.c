@@ -2,7 +2,7 @@
 #include "probes/readers/forge/plan.h"
 #include "probes/readers/workflow.h"
 #include "probes/sources/forge/address.h"
-#include "probes/sources/forge/allowance.h"
+#include "probes/sources/forge/rate_limit.h"
 #include "probes/sources/source.h"
 
 typedef struct {
@@ -12,60 +12,60 @@ typedef struct {
     Source api; /* the task's source, with the address and credentials that are really used */
     ForgePlan *plan;
     const Question *question;
-} Inquiry;
+} ForgeRead;
 
 /* Takes the error, which may be NULL. */
-static void end(Inquiry *inquiry, GError *error)
+static void end(ForgeRead *read, GError *error)
 {
     if (error)
-        task_fail(inquiry->task, "%s", error->message);
+        task_fail(read->task, "%s", error->message);
     g_clear_error(&error);
-    forge_plan_free(inquiry->plan);
-    forge_address_clear(&inquiry->address);
-    g_free(inquiry);
+    forge_plan_free(read->plan);
+    forge_address_clear(&read->address);
+    g_free(read);
 }
 
-static void finish(Inquiry *inquiry)
+static void finish(ForgeRead *read)
 {
     GError *error = NULL;
-    g_autoptr(GBytes) memory = forge_plan_finish(inquiry->plan, inquiry->task->reading, &error);
+    g_autoptr(GBytes) memory = forge_plan_finish(read->plan, read->task->reading, &error);
     if (memory)
-        task_finish(inquiry->task, NULL, memory);
-    end(inquiry, error);
+        task_finish(read->task, NULL, memory);
+    end(read, error);
 }
 
 static void on_reply(const Reply *reply, void *context);
 
-static void ask_next(Inquiry *inquiry)
+static void ask_next(ForgeRead *read)
 {
-    bool continues = inquiry->question != NULL;
-    const Question *question = inquiry->question = forge_plan_next(inquiry->plan);
+    bool continues = read->question != NULL;
+    const Question *question = read->question = forge_plan_next(read->plan);
     if (!question) {
-        finish(inquiry);
+        finish(read);
         return;
     }
-    g_autofree char *url = g_strconcat(inquiry->address.actions, question->path, NULL);
+    g_autofree char *url = g_strconcat(read->address.actions, question->path, NULL);
     g_autofree char *condition =
         question->etag ? g_strconcat("If-None-Match: ", question->etag, NULL) : NULL;
     Request request = {
         .url = url,
-        .access = inquiry->address.access,
+        .access = read->address.access,
         .headers = (const char *[]){"Accept: application/vnd.github+json", condition, NULL},
-        .max_size = probe_max_size(inquiry->task->probe),
+        .max_size = probe_max_size(read->task->probe),
         .follow_redirects = true,
         .continues = continues,
     };
-    transfer_start(inquiry->api.loop, &request, on_reply, inquiry);
+    transfer_start(read->api.loop, &request, on_reply, read);
 }
 
-static void note_allowance(const Inquiry *inquiry, const Reply *reply)
+static void note_limits(const ForgeRead *read, const Reply *reply)
 {
-    const Source *api = &inquiry->api;
+    const Source *api = &read->api;
     Time forge_now = api->real_clock && reply->date ? reply->date : api->now;
-    source_rest(api, allowance_wait(reply, forge_now));
-    Time expiry = allowance_token_expiry(reply, forge_now);
+    source_rest(api, rate_limit_wait(reply, forge_now));
+    Time expiry = forge_token_expiry(reply, forge_now);
     if (expiry)
-        inquiry->task->reading->token_expires = expiry;
+        read->task->reading->token_expires = expiry;
 }
 
 static AnswerKind answer_kind(const Question *question, const Reply *reply)
@@ -78,7 +78,7 @@ static AnswerKind answer_kind(const Question *question, const Reply *reply)
         return ANSWER_UNCHANGED;
     if (reply->status == 404 && question->may_be_absent)
         return ANSWER_ABSENT;
-    return allowance_is_spent(reply) ? ANSWER_PUT_OFF : ANSWER_NONE;
+    return rate_limit_is_spent(reply) ? ANSWER_PUT_OFF : ANSWER_NONE;
 }
 
 static const char *usable_etag(const Reply *reply)
@@ -87,52 +87,51 @@ static const char *usable_etag(const Reply *reply)
     return etag && g_regex_match_simple("^[!-~]{1,200}\\z", etag, G_REGEX_RAW, 0) ? etag : NULL;
 }
 
-static void fail_with(const Inquiry *inquiry, const Reply *reply)
+static void fail_with(const ForgeRead *read, const Reply *reply)
 {
     if (reply->error) {
-        task_fail(inquiry->task, "%s", reply->error);
+        task_fail(read->task, "%s", reply->error);
         return;
     }
-    g_autofree char *trouble = source_http_trouble(&inquiry->api, reply);
-    const char *further = reply->status == 404   ? inquiry->forge->hint_if_absent
-                          : reply->status == 403 ? inquiry->forge->hint_if_refused
+    g_autofree char *trouble = source_http_trouble(&read->api, reply);
+    const char *further = reply->status == 404   ? read->forge->hint_if_absent
+                          : reply->status == 403 ? read->forge->hint_if_refused
                                                  : NULL;
-    task_fail(inquiry->task, "%s%s%s", trouble, further ? ". " : "", further ? further : "");
+    task_fail(read->task, "%s%s%s", trouble, further ? ". " : "", further ? further : "");
 }
 
 static void on_reply(const Reply *reply, void *context)
 {
-    Inquiry *inquiry = context;
-    note_allowance(inquiry, reply);
-    Answer answer = {answer_kind(inquiry->question, reply), reply->body, reply->size,
-                     usable_etag(reply), source_covered_until(&inquiry->api, reply)};
+    ForgeRead *read = context;
+    note_limits(read, reply);
+    Answer answer = {answer_kind(read->question, reply), reply->body, reply->size,
+                     usable_etag(reply), source_covered_until(&read->api, reply)};
     GError *error = NULL;
-    if (answer.kind == ANSWER_NONE && !inquiry->question->is_optional) {
-        fail_with(inquiry, reply);
-        end(inquiry, NULL);
-    } else if (!forge_plan_record(inquiry->plan, &answer, &error)) {
-        end(inquiry, error);
+    if (answer.kind == ANSWER_NONE && !read->question->is_optional) {
+        fail_with(read, reply);
+        end(read, NULL);
+    } else if (!forge_plan_record(read->plan, &answer, &error)) {
+        end(read, error);
     } else {
-        ask_next(inquiry);
+        ask_next(read);
     }
 }
 
 static void start(const Source *source, Task *task)
 {
     const WorkflowOptions *options = task->probe->options;
-    Inquiry *inquiry = g_new(Inquiry, 1);
-    *inquiry = (Inquiry){task, forge_named(options->forge), .api = *source};
-    ForgeAddress *address = &inquiry->address;
+    ForgeRead *read = g_new(ForgeRead, 1);
+    *read = (ForgeRead){task, forge_named(options->forge), .api = *source};
+    ForgeAddress *address = &read->address;
     GError *error = NULL;
-    if (!forge_address_find(source->url, &source->access, inquiry->forge, address, &error)) {
-        end(inquiry, error);
+    if (!forge_address_find(source->url, &source->access, read->forge, address, &error)) {
+        end(read, error);
         return;
     }
-    inquiry->api.url = address->actions;
-    inquiry->api.access = address->access;
-    inquiry->plan =
-        forge_plan_new(task->probe, address->host, task->memory, task->now, task->horizon);
-    ask_next(inquiry);
+    read->api.url = address->actions;
+    read->api.access = address->access;
+    read->plan = forge_plan_new(task->probe, address->host, task->memory, task->now, task->horizon);
+    ask_next(read);
 }
 
 void forge_start(Source *source)

@@ -1,6 +1,6 @@
 /* Where a forge is asked, and how often. */
 #include "probes/sources/forge/address.h"
-#include "probes/sources/forge/allowance.h"
+#include "probes/sources/forge/rate_limit.h"
 
 #define NOW ((Time)1790856000) /* 2026-10-01T12:00:00Z */
 #define ON_GITHUB "https://api.github.com/repos/me/site/actions/"
@@ -62,13 +62,13 @@ static void test_waits(void)
         char headers[200];
         Reply reply = limited(headers, sizeof headers, cases[i].limit, cases[i].remaining,
                               NOW + cases[i].left);
-        g_assert_cmpint(allowance_wait(&reply, NOW), ==, cases[i].wait);
+        g_assert_cmpint(rate_limit_wait(&reply, NOW), ==, cases[i].wait);
     }
-    g_assert_cmpint(allowance_wait(&(Reply){.status = 200}, NOW), ==, 0);
-    g_assert_cmpint(allowance_wait(&(Reply){.status = 403, .body = "no access"}, NOW), ==, 0);
-    g_assert_cmpint(allowance_wait(&(Reply){.status = 403, .body = "secondary rate limit"}, NOW),
+    g_assert_cmpint(rate_limit_wait(&(Reply){.status = 200}, NOW), ==, 0);
+    g_assert_cmpint(rate_limit_wait(&(Reply){.status = 403, .body = "no access"}, NOW), ==, 0);
+    g_assert_cmpint(rate_limit_wait(&(Reply){.status = 403, .body = "secondary rate limit"}, NOW),
                     ==, MINUTE);
-    g_assert_cmpint(allowance_wait(&(Reply){.status = 403, .retry_after = 300}, NOW), ==, 300);
+    g_assert_cmpint(rate_limit_wait(&(Reply){.status = 403, .retry_after = 300}, NOW), ==, 300);
 }
 
 /* Each job would read at every tick, for five hours. */
@@ -88,7 +88,7 @@ static void share(int limit, int jobs)
             g_assert_cmpint(++used, <=, limit);
             char headers[200];
             Reply reply = limited(headers, sizeof headers, limit, limit - used, reset);
-            not_before[job] = now + allowance_wait(&reply, now);
+            not_before[job] = now + rate_limit_wait(&reply, now);
             reads[job]++;
         }
     }
@@ -118,7 +118,7 @@ static void test_token_expiry(void)
         {"", TIME_NONE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        g_assert_cmpint(allowance_token_expiry(&(Reply){.headers = cases[i].headers}, NOW), ==,
+        g_assert_cmpint(forge_token_expiry(&(Reply){.headers = cases[i].headers}, NOW), ==,
                         cases[i].expiry);
 }
 

@@ -1,4 +1,4 @@
-#include "probes/sources/forge/allowance.h"
+#include "probes/sources/forge/rate_limit.h"
 
 #include <string.h>
 
@@ -6,11 +6,10 @@
 #include "probes/readers/timestamp.h"
 #include "probes/sighting.h"
 
-#define WINDOW HOUR /* of GitHub's limits */
-#define PERCENT_TO_USE                                                                             \
-    80                   /* the rest is for reads that take several requests, and other programs   \
-                          */
+#define WINDOW HOUR      /* of GitHub's limits */
 #define MOST_SHARERS 200 /* of one limit, that a wait need allow for */
+/* The rest is for reads that take several requests, and for other programs. */
+#define PERCENT_TO_USE 80
 
 /* -1 if it is absent. */
 static int64_t header_number(const Reply *reply, const char *name)
@@ -20,7 +19,7 @@ static int64_t header_number(const Reply *reply, const char *name)
     return text && g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &number, NULL) ? number : -1;
 }
 
-bool allowance_is_spent(const Reply *reply)
+bool rate_limit_is_spent(const Reply *reply)
 {
     return reply->status == 429 ||
            (reply->status == 403 &&
@@ -42,7 +41,7 @@ static Seconds wait_for_turn(int64_t limit, int64_t remaining, Seconds left)
     return MAX(turn, WINDOW / usable);
 }
 
-Seconds allowance_wait(const Reply *reply, Time now)
+Seconds rate_limit_wait(const Reply *reply, Time now)
 {
     int64_t limit = header_number(reply, "X-RateLimit-Limit");
     int64_t remaining = header_number(reply, "X-RateLimit-Remaining");
@@ -50,10 +49,10 @@ Seconds allowance_wait(const Reply *reply, Time now)
     Seconds wait = reply->retry_after;
     if (remaining >= 0 && reset >= 0)
         wait = MAX(wait, wait_for_turn(limit, remaining, CLAMP(reset - now, 0, WINDOW)));
-    return allowance_is_spent(reply) && !reply->retry_after ? MAX(wait, MINUTE) : wait;
+    return rate_limit_is_spent(reply) && !reply->retry_after ? MAX(wait, MINUTE) : wait;
 }
 
-Time allowance_token_expiry(const Reply *reply, Time now)
+Time forge_token_expiry(const Reply *reply, Time now)
 {
     const char *text = reply_header(reply, "GitHub-Authentication-Token-Expiration");
     Time expiry;

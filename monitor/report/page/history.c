@@ -1,4 +1,4 @@
-#include "monitor/report/page/excerpt.h"
+#include "monitor/report/page/history.h"
 
 #include "base/zone.h"
 #include "monitor/alerts/causes.h"
@@ -38,17 +38,17 @@ static int compare_run(const RunRecord *run, const Slot *slot)
 }
 
 /* Takes `rows`, which follow one another in the history. */
-static void append_rows(Excerpt *excerpt, GPtrArray *rows, bool follows_gap)
+static void append_rows(PageHistory *history, GPtrArray *rows, bool follows_gap)
 {
     if (rows->len) {
-        GArray *runs = store_runs(excerpt->store, excerpt->window.record.id,
+        GArray *runs = store_runs(history->store, history->window.record.id,
                                   (Span){time_at(rows, 0), time_at(rows, rows->len - 1)},
                                   (int64_t)RUNS_PER_ROW * MAX(rows->len, LISTED_BAD));
-        g_ptr_array_add(excerpt->run_arrays, runs);
-        excerpt->entries = g_renew(Entry, excerpt->entries, excerpt->count + rows->len);
+        g_ptr_array_add(history->run_arrays, runs);
+        history->entries = g_renew(PageEntry, history->entries, history->count + rows->len);
         for (guint i = 0, next = 0; i < rows->len; i++) {
-            Entry *entry = &excerpt->entries[excerpt->count++];
-            *entry = (Entry){rows->pdata[i], .follows_gap = follows_gap && i == 0};
+            PageEntry *entry = &history->entries[history->count++];
+            *entry = (PageEntry){rows->pdata[i], .follows_gap = follows_gap && i == 0};
             for (; next < runs->len; next++) {
                 const RunRecord *run = &g_array_index(runs, RunRecord, next);
                 int order = compare_run(run, entry->slot);
@@ -59,7 +59,7 @@ static void append_rows(Excerpt *excerpt, GPtrArray *rows, bool follows_gap)
             }
         }
     }
-    g_ptr_array_extend_and_steal(excerpt->rows, rows);
+    g_ptr_array_extend_and_steal(history->rows, rows);
 }
 
 /* The earliest slot after `time` at which an open incident began, or NEVER. */
@@ -74,30 +74,30 @@ static Time next_beginning(const JobView *view, Time time)
 }
 
 /* Returns whether rows may be left out between these and `before`. */
-static bool append_older(Excerpt *excerpt, const JobView *view, Time before, guint most)
+static bool append_older(PageHistory *history, const JobView *view, Time before, guint most)
 {
     for (Time from = next_beginning(view, TIME_NONE); from < before;) {
-        GPtrArray *rows = store_slots(excerpt->store, view->id, (Span){from, before - 1}, most);
+        GPtrArray *rows = store_slots(history->store, view->id, (Span){from, before - 1}, most);
         bool is_whole = rows->len < most;
         from = is_whole ? NEVER : next_beginning(view, time_at(rows, rows->len - 1));
-        append_rows(excerpt, rows, true);
+        append_rows(history, rows, true);
         if (is_whole)
             return false;
     }
     return true;
 }
 
-static void choose_listed(Excerpt *excerpt, const JobView *view)
+static void choose_listed(PageHistory *history, const JobView *view)
 {
     guint bad = 0, others = 0;
-    for (guint i = excerpt->count; i-- > 0;) {
-        Entry *entry = &excerpt->entries[i];
+    for (guint i = history->count; i-- > 0;) {
+        PageEntry *entry = &history->entries[i];
         for (guint j = 0; j < view->incidents->len; j++) {
             const Incident *incident = view->incidents->pdata[j];
             entry->is_open |= slot_is_of_incident(entry->slot, incident);
             entry->is_listed |= entry->slot->time == incident->slot;
         }
-        if (i < excerpt->first_recent)
+        if (i < history->first_recent)
             entry->is_listed |= entry->is_open;
         else if (slot_had_trouble(entry->slot))
             entry->is_listed |= bad++ < LISTED_BAD;
@@ -106,63 +106,63 @@ static void choose_listed(Excerpt *excerpt, const JobView *view)
     }
 }
 
-void excerpt_load(Excerpt *excerpt, Store *store, const JobView *view, guint most_recent,
-                  guint most_older, Time now)
+void page_history_load(PageHistory *history, Store *store, const JobView *view, guint most_recent,
+                       guint most_older, Time now)
 {
     const Job *job = view->job;
-    *excerpt = (Excerpt){
+    *history = (PageHistory){
         job, store, now, .rows = g_ptr_array_new_with_free_func((GDestroyNotify)slot_free),
         .run_arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
-    current_load(&excerpt->window, store, job, now);
+    current_load(&history->window, store, job, now);
 
     /* From the middle of today, so that a change of the clocks cannot tip it into another day. */
     Time noon = zone_day(job->timezone, now).from + DAY / 2;
-    Time from = zone_day(job->timezone, noon - (EXCERPT_DAYS - 1) * DAY).from;
+    Time from = zone_day(job->timezone, noon - (PAGE_DAYS - 1) * DAY).from;
     from = view->slots->len ? MIN(from, time_at(view->slots, 0)) : from;
-    GPtrArray *recent = current_slots(&excerpt->window, store, (Span){from, now}, most_recent);
-    excerpt->is_cut = recent->len == most_recent;
+    GPtrArray *recent = current_slots(&history->window, store, (Span){from, now}, most_recent);
+    history->is_cut = recent->len == most_recent;
 
-    bool has_gap = append_older(excerpt, view, recent->len ? time_at(recent, 0) : now, most_older);
-    excerpt->first_recent = excerpt->count;
-    append_rows(excerpt, recent, has_gap || !excerpt->count);
-    choose_listed(excerpt, view);
+    bool has_gap = append_older(history, view, recent->len ? time_at(recent, 0) : now, most_older);
+    history->first_recent = history->count;
+    append_rows(history, recent, has_gap || !history->count);
+    choose_listed(history, view);
 }
 
-void excerpt_clear(Excerpt *excerpt)
+void page_history_clear(PageHistory *history)
 {
-    window_clear(&excerpt->window);
-    g_clear_pointer(&excerpt->entries, g_free);
-    g_clear_pointer(&excerpt->rows, g_ptr_array_unref);
-    g_clear_pointer(&excerpt->run_arrays, g_ptr_array_unref);
-    g_clear_pointer(&excerpt->future_sightings, g_ptr_array_unref);
+    window_clear(&history->window);
+    g_clear_pointer(&history->entries, g_free);
+    g_clear_pointer(&history->rows, g_ptr_array_unref);
+    g_clear_pointer(&history->run_arrays, g_ptr_array_unref);
+    g_clear_pointer(&history->future_sightings, g_ptr_array_unref);
 }
 
-/* Adds to `rows` those of the store, as store_slots() chooses them. The excerpt owns them. */
-static void fetch_rows(Excerpt *excerpt, GPtrArray *rows, Span span, int64_t limit)
+/* Adds to `rows` those of the store, as store_slots() chooses them. `history` owns them. */
+static void fetch_rows(PageHistory *history, GPtrArray *rows, Span span, int64_t limit)
 {
-    GPtrArray *fetched = store_slots(excerpt->store, excerpt->window.record.id, span, limit);
+    GPtrArray *fetched = store_slots(history->store, history->window.record.id, span, limit);
     g_ptr_array_extend(rows, fetched, NULL, NULL);
-    g_ptr_array_extend_and_steal(excerpt->rows, fetched);
+    g_ptr_array_extend_and_steal(history->rows, fetched);
 }
 
 /* An entry's row, a few before it, and two after it: the first of those may be a silence. */
-static GPtrArray *rows_around(Excerpt *excerpt, guint index)
+static GPtrArray *rows_around(PageHistory *history, guint index)
 {
-    const Entry *entries = excerpt->entries;
+    const PageEntry *entries = history->entries;
     guint first = index, last = index;
     while (index - first < ROWS_BEFORE && !entries[first].follows_gap)
         first--;
-    while (last - index < 2 && last + 1 < excerpt->count && !entries[last + 1].follows_gap)
+    while (last - index < 2 && last + 1 < history->count && !entries[last + 1].follows_gap)
         last++;
 
     GPtrArray *rows = g_ptr_array_new();
     if (index - first < ROWS_BEFORE)
-        fetch_rows(excerpt, rows, (Span){TIME_NONE, entries[first].slot->time - 1},
+        fetch_rows(history, rows, (Span){TIME_NONE, entries[first].slot->time - 1},
                    (int64_t)(index - first) - ROWS_BEFORE);
     for (guint i = first; i <= last; i++)
         g_ptr_array_add(rows, (Slot *)entries[i].slot);
     if (last - index < 2)
-        fetch_rows(excerpt, rows, (Span){entries[last].slot->time + 1, NEVER}, 2);
+        fetch_rows(history, rows, (Span){entries[last].slot->time + 1, NEVER}, 2);
     return rows;
 }
 
@@ -183,28 +183,28 @@ static Span evidence_span(const Job *job, const GPtrArray *rows, const Slot *slo
 }
 
 /* A real window reaches the present, so its cost would grow with the row's age. */
-GPtrArray *excerpt_causes(Excerpt *excerpt, guint index)
+GPtrArray *page_history_causes(PageHistory *history, guint index)
 {
-    const Slot *slot = excerpt->entries[index].slot;
-    g_autoptr(GPtrArray) rows = rows_around(excerpt, index);
-    Span span = evidence_span(excerpt->job, rows, slot);
-    g_autoptr(GPtrArray) within = store_sightings(excerpt->store, &excerpt->window, span, 0);
+    const Slot *slot = history->entries[index].slot;
+    g_autoptr(GPtrArray) rows = rows_around(history, index);
+    Span span = evidence_span(history->job, rows, slot);
+    g_autoptr(GPtrArray) within = store_sightings(history->store, &history->window, span, 0);
     g_autoptr(GPtrArray) sightings = g_ptr_array_new();
     g_ptr_array_extend(sightings, within, NULL, NULL);
 
     /* One from the future bears on the row in which it was seen. */
-    if (!excerpt->future_sightings)
-        excerpt->future_sightings = store_sightings(
-            excerpt->store, &excerpt->window,
-            (Span){excerpt->entries[excerpt->first_recent].slot->time, NEVER}, SIGHTING_FUTURE);
-    for (guint i = 0; i < excerpt->future_sightings->len; i++) {
-        Observation *seen = excerpt->future_sightings->pdata[i];
+    if (!history->future_sightings)
+        history->future_sightings = store_sightings(
+            history->store, &history->window,
+            (Span){history->entries[history->first_recent].slot->time, NEVER}, SIGHTING_FUTURE);
+    for (guint i = 0; i < history->future_sightings->len; i++) {
+        Observation *seen = history->future_sightings->pdata[i];
         if (seen->what.time >= span.until && seen->seen < span.until)
             g_ptr_array_add(sightings, seen);
     }
 
-    Window around = excerpt->window;
+    Window around = history->window;
     around.slots = rows;
     around.observations = sightings;
-    return causes_of(&around, slot, excerpt->now);
+    return causes_of(&around, slot, history->now);
 }

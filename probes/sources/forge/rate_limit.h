@@ -4,10 +4,10 @@
 #include "base/transfer.h"
 
 /* Whether the reply refuses a request only because there were too many. */
-bool allowance_is_spent(const Reply *reply);
+bool rate_limit_is_spent(const Reply *reply);
 
 /* How long to wait after this reply; 0 or less for not at all. `now` is by the forge's clock. */
-Seconds allowance_wait(const Reply *reply, Time now);
+Seconds rate_limit_wait(const Reply *reply, Time now);
 
 /* TIME_NONE unless the reply says when the token expires. */
-Time allowance_token_expiry(const Reply *reply, Time now);
+Time forge_token_expiry(const Reply *reply, Time now);
