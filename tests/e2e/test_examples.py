@@ -143,7 +143,7 @@ class Dispatcher(Example):
     def setUp(self):
         super().setUp()
         self.sshd = self.enterContext(Sshd())
-        write_file(self.dir / "id_ed25519", self.sshd.key_file.read_bytes())
+        write_file(self.dir / "secrets/sftp-key", self.sshd.key_file.read_bytes())
         write_file(self.dir / "known_hosts", self.sshd.known_hosts.read_bytes())
         self.use("dispatcher.conf", {"sftp://watch@agents.example.com/srv/dispatch": self.sshd.url})
         self.write_run("fix-login", "done", at(8), at(8, 30))
