@@ -12,7 +12,7 @@
 #include "probes/readers/timestamp.h"
 #include "probes/readers/transcripts/dialect.h"
 
-#define CURSOR_TYPE "(ttxxxxbi)"
+#define MEMO_LAYOUT "state 1"
 
 /* What is remembered of the version that was read last. */
 typedef struct {
@@ -26,18 +26,15 @@ typedef struct {
 static Memo memo_read(GBytes *cursor)
 {
     Memo memo = {0};
-    g_autoptr(GVariant) value = cursor_unpack(cursor, CURSOR_TYPE);
-    if (value)
-        g_variant_get(value, CURSOR_TYPE, &memo.version, &memo.progress, &memo.time, &memo.start,
-                      &memo.progress_since, &memo.newest, &memo.has_ended, &memo.order);
+    CursorPart part;
+    cursor_split(cursor, MEMO_LAYOUT, &part, 1);
+    cursor_part_copy(part, &memo, sizeof memo);
     return memo;
 }
 
 static GBytes *memo_write(const Memo *memo)
 {
-    return cursor_pack(g_variant_new(CURSOR_TYPE, memo->version, memo->progress, memo->time,
-                                     memo->start, memo->progress_since, memo->newest,
-                                     memo->has_ended, memo->order));
+    return cursor_join(MEMO_LAYOUT, &(CursorPart){memo, sizeof *memo}, 1);
 }
 
 /* A file that holds nothing but a time, as `date > heartbeat` leaves it, is read as a string. */

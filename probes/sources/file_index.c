@@ -6,9 +6,15 @@
 
 /* The SummaryRow; a Row for each closed file, in order of name; an OpenRow for each open one; and
  * the cursor, gaps and trouble of each of those, end to end. The rows are searched where they lie,
- * so that 100,000 finished runs need no decoding. They are typed only as words, since GLib's work
- * grows with a type's length and a value's parts; so a new layout needs a new INDEX. */
-#define INDEX "(atatatay)"
+ * so that 100,000 finished runs need no decoding. */
+#define LAYOUT "files 1"
+enum {
+    SUMMARY,
+    CLOSED_ROWS,
+    OPEN_ROWS,
+    EXTRAS,
+    PART_COUNT
+};
 
 typedef struct {
     Time since, read_at;
@@ -35,7 +41,6 @@ typedef struct {
 
 struct FileIndex {
     GBytes *memory;
-    GVariant *value;
     IndexSummary summary;
     const Row *rows;
     size_t count;
@@ -75,21 +80,12 @@ static FileRecord record_of(const Row *row)
     return (FileRecord){row->name, row->stamp, row->content, row->first, row->last, row->member};
 }
 
-/* The elements last as long as `tuple` does. */
-static const void *array_at(GVariant *tuple, size_t place, size_t *count, size_t size)
+static IndexSummary summary_in(CursorPart part)
 {
-    g_autoptr(GVariant) array = g_variant_get_child_value(tuple, place);
-    *count = g_variant_get_size(array) / size;
-    return g_variant_get_data(array);
-}
-
-static IndexSummary summary_in(GVariant *value)
-{
-    size_t count = 0;
-    const SummaryRow *row = value ? array_at(value, 0, &count, sizeof *row) : NULL;
-    return count ? (IndexSummary){row->since,     row->read_at,   row->recent_from, row->flags & 1,
-                                  row->flags & 2, row->flags & 4, row->flags & 8}
-                 : (IndexSummary){0};
+    SummaryRow row = {0};
+    cursor_part_copy(part, &row, sizeof row);
+    return (IndexSummary){row.since,     row.read_at,   row.recent_from, row.flags & 1,
+                          row.flags & 2, row.flags & 4, row.flags & 8};
 }
 
 static SummaryRow summary_row(IndexSummary summary)
@@ -149,20 +145,21 @@ FileIndex *file_index_decode(GBytes *memory)
     FileIndex *index = g_new0(FileIndex, 1);
     index->held =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)held_free);
-    index->value = cursor_unpack(memory, INDEX);
-    if (!index->value)
+    CursorPart parts[PART_COUNT];
+    if (!cursor_split(memory, LAYOUT, parts, PART_COUNT))
         return index;
     index->memory = g_bytes_ref(memory);
-    index->summary = summary_in(index->value);
-    index->rows = array_at(index->value, 1, &index->count, sizeof(Row));
+    index->summary = summary_in(parts[SUMMARY]);
+    index->rows = parts[CLOSED_ROWS].data;
+    index->count = parts[CLOSED_ROWS].size / sizeof(Row);
     index->kept = g_new0(bool, index->count);
     find_starts(index);
 
-    size_t count, size;
-    const OpenRow *open = array_at(index->value, 2, &count, sizeof *open);
-    const char *extras = array_at(index->value, 3, &size, 1);
+    const OpenRow *open = parts[OPEN_ROWS].data;
+    const char *extras = parts[EXTRAS].data;
+    size_t count = parts[OPEN_ROWS].size / sizeof *open, size = parts[EXTRAS].size;
     for (size_t i = 0, at = 0; i < count && extras_size(&open[i]) <= size - at; i++) {
-        hold(index, decode_open(&open[i], extras ? extras + at : NULL), false);
+        hold(index, decode_open(&open[i], extras + at), false);
         at += extras_size(&open[i]);
     }
     index->unseen = index->count + g_hash_table_size(index->held);
@@ -174,7 +171,6 @@ void file_index_free(FileIndex *index)
     if (!index)
         return;
     g_hash_table_unref(index->held);
-    g_clear_pointer(&index->value, g_variant_unref);
     g_bytes_unref(index->memory);
     g_free(index->kept);
     g_free(index->starts);
@@ -183,8 +179,9 @@ void file_index_free(FileIndex *index)
 
 IndexSummary file_index_summary(GBytes *memory)
 {
-    g_autoptr(GVariant) value = cursor_unpack(memory, INDEX);
-    return summary_in(value);
+    CursorPart parts[PART_COUNT];
+    cursor_split(memory, LAYOUT, parts, PART_COUNT);
+    return summary_in(parts[SUMMARY]);
 }
 
 IndexSummary file_index_last_summary(const FileIndex *index)
@@ -305,12 +302,9 @@ typedef struct {
     GArray *closed, *open, *extras; /* of Row, of OpenRow, and of bytes */
 } Encoding;
 
-/* Takes the array. */
-static GVariant *variant_of(const char *type, GArray *array)
+static CursorPart part_of(GArray *array)
 {
-    size_t size = (size_t)array->len * g_array_get_element_size(array);
-    g_autoptr(GBytes) bytes = g_bytes_new_take(g_array_free(array, FALSE), size);
-    return g_variant_new_from_bytes(G_VARIANT_TYPE(type), bytes, TRUE);
+    return (CursorPart){array->data, (size_t)array->len * g_array_get_element_size(array)};
 }
 
 static void encode_held(const FileRecord *record, void *context)
@@ -360,14 +354,10 @@ GBytes *file_index_encode(FileIndex *index, IndexSummary summary)
         return g_bytes_ref(index->memory);
 
     g_autoptr(GArray) closed = g_array_new(FALSE, FALSE, sizeof(Row));
-    Encoding encoding = {closed, g_array_new(FALSE, FALSE, sizeof(OpenRow)),
-                         g_array_new(FALSE, FALSE, 1)};
-    foreach_held(index, encode_held, &encoding);
-    GVariant *parts[] = {
-        variant_of("at", g_array_append_val(g_array_new(FALSE, FALSE, sizeof new), new)),
-        variant_of("at", merge_rows(index, closed)),
-        variant_of("at", encoding.open),
-        variant_of("ay", encoding.extras),
-    };
-    return cursor_pack(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(OpenRow));
+    g_autoptr(GArray) extras = g_array_new(FALSE, FALSE, 1);
+    foreach_held(index, encode_held, &(Encoding){closed, open, extras});
+    g_autoptr(GArray) rows = merge_rows(index, closed);
+    CursorPart parts[] = {{&new, sizeof new}, part_of(rows), part_of(open), part_of(extras)};
+    return cursor_join(LAYOUT, parts, PART_COUNT);
 }

@@ -4,32 +4,35 @@
 #include "base/text.h"
 #include "probes/cursor.h"
 
-#define CURSOR "(ayay)" /* the memory, which is first so that it stays aligned, and the note */
+#define CURSOR_LAYOUT "task 1" /* the memory and the note */
 #define SIGHTINGS_BEFORE_TIDYING 10000
 #define MOST_LOAD 1000000
 #define LOAD_OF_A_FILE 6 /* its record takes as much memory as so many sightings */
 #define ERROR_LENGTH 600
 
-static GBytes *part_at(GVariant *cursor, size_t place)
+static GBytes *bytes_of(GBytes *cursor, CursorPart part)
 {
-    g_autoptr(GVariant) part = g_variant_get_child_value(cursor, place);
-    return g_variant_get_size(part) ? g_variant_get_data_as_bytes(part) : NULL;
+    if (!part.size)
+        return NULL;
+    const char *whole = g_bytes_get_data(cursor, NULL);
+    return g_bytes_new_from_bytes(cursor, (const char *)part.data - whole, part.size);
 }
 
-static GVariant *part_of(GBytes *bytes)
+static CursorPart part_of(GBytes *bytes)
 {
-    return bytes ? g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE)
-                 : g_variant_new_array(G_VARIANT_TYPE_BYTE, NULL, 0);
+    CursorPart part = {0};
+    part.data = bytes ? g_bytes_get_data(bytes, &part.size) : NULL;
+    return part;
 }
 
 Task *task_new(const Probe *probe, GBytes *cursor, Time now, Time horizon, Reading *reading)
 {
     Task *task = g_new(Task, 1);
     *task = (Task){.probe = probe, .now = now, .horizon = horizon, .reading = reading};
-    g_autoptr(GVariant) parts = cursor_unpack(cursor, CURSOR);
-    task->first = !parts;
-    task->memory = parts ? part_at(parts, 0) : NULL;
-    task->note = parts ? part_at(parts, 1) : NULL;
+    CursorPart parts[2];
+    task->first = !cursor_split(cursor, CURSOR_LAYOUT, parts, G_N_ELEMENTS(parts));
+    task->memory = bytes_of(cursor, parts[0]);
+    task->note = bytes_of(cursor, parts[1]);
     return task;
 }
 
@@ -147,6 +150,6 @@ void task_finish(Task *task, GBytes *note, GBytes *memory)
     tidy_sightings(task);
     if (!task->first && same_part(task->note, note) && same_part(task->memory, memory))
         return;
-    GVariant *parts[] = {part_of(memory), part_of(note)};
-    task->reading->cursor = cursor_pack(g_variant_new_tuple(parts, G_N_ELEMENTS(parts)));
+    CursorPart parts[] = {part_of(memory), part_of(note)};
+    task->reading->cursor = cursor_join(CURSOR_LAYOUT, parts, G_N_ELEMENTS(parts));
 }

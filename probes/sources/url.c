@@ -10,7 +10,7 @@
 #include "probes/sources/source.h"
 
 /* The header that asks whether the file has changed, and when the server last ignored a range. */
-#define NOTE "(sx)"
+#define NOTE_LAYOUT "url 1"
 #define LONGEST_VALIDATOR 200
 /* A range is asked for uncompressed, so it is dear to ask a server that ignores it. */
 #define RANGES_RETRIED_AFTER DAY
@@ -50,7 +50,9 @@ static GBytes *note_for(const Download *download, const Reply *reply)
     g_autofree char *condition =
         is_usable ? g_strconcat(etag ? "If-None-Match: " : "If-Modified-Since: ", validator, NULL)
                   : g_strdup("");
-    return cursor_pack(g_variant_new(NOTE, condition, download->range_ignored_at));
+    CursorPart parts[] = {{condition, strlen(condition)},
+                          {&download->range_ignored_at, sizeof(Time)}};
+    return cursor_join(NOTE_LAYOUT, parts, G_N_ELEMENTS(parts));
 }
 
 static void read_notes(Download *download)
@@ -61,11 +63,10 @@ static void read_notes(Download *download)
         const Task *task = tasks->pdata[i];
         shared = task->note && g_bytes_equal(task->note, shared) ? shared : NULL;
     }
-    g_autoptr(GVariant) note = cursor_unpack(shared, NOTE);
-    if (note)
-        g_variant_get(note, NOTE, &download->condition, &download->range_ignored_at);
-    if (note && !*download->condition)
-        g_clear_pointer(&download->condition, g_free);
+    CursorPart parts[2];
+    cursor_split(shared, NOTE_LAYOUT, parts, G_N_ELEMENTS(parts));
+    download->condition = parts[0].size ? g_strndup(parts[0].data, parts[0].size) : NULL;
+    cursor_part_copy(parts[1], &download->range_ignored_at, sizeof(Time));
 }
 
 /* Scripts label plain text as HTML too, so the label alone does not decide. */
