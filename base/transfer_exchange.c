@@ -32,6 +32,8 @@ struct Exchange {
     BodyFate fate;
     bool is_assured;
     GString *reply_headers; /* as in Reply */
+    char *date_text;        /* the last Date header, and its time */
+    Time date;
     char *error;
     char detail[CURL_ERROR_SIZE];
 };
@@ -64,6 +66,7 @@ void exchange_free(Exchange *exchange)
     curl_easy_cleanup(exchange->handle);
     g_string_free(exchange->body, TRUE);
     g_string_free(exchange->reply_headers, TRUE);
+    g_free(exchange->date_text);
     g_free(exchange);
 }
 
@@ -127,6 +130,17 @@ static Time http_time(const char *text)
 {
     Time time = text ? curl_getdate(text, NULL) : TIME_NONE;
     return MAX(time, TIME_NONE);
+}
+
+/* The replies of one second share their Date, which libcurl is slow to parse. */
+static Time reply_date(Exchange *exchange, const char *text)
+{
+    if (g_strcmp0(text, exchange->date_text) != 0) {
+        g_free(exchange->date_text);
+        exchange->date_text = g_strdup(text);
+        exchange->date = http_time(text);
+    }
+    return exchange->date;
 }
 
 static size_t on_header(char *line, size_t unit, size_t count, void *context)
@@ -366,7 +380,7 @@ Reply exchange_reply(Exchange *exchange, CURLcode result)
     const char *age = reply_header(&reply, "Age");
     curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &reply.status);
     curl_easy_getinfo(exchange->handle, CURLINFO_RETRY_AFTER, &retry_after);
-    reply.date = http_time(reply_header(&reply, "Date"));
+    reply.date = reply_date(exchange, reply_header(&reply, "Date"));
     curl_easy_getinfo(exchange->handle, CURLINFO_FILETIME_T, &file_time);
     reply.modified = file_time > 0 ? file_time : http_time(reply_header(&reply, "Last-Modified"));
     reply.age = age ? CLAMP(g_ascii_strtoll(age, NULL, 10), 0, G_MAXINT32) : 0;

@@ -103,6 +103,8 @@ Store *store_open(const char *path, StoreMode mode, bool pretending, GError **er
 
     /* Counting allocations takes a lock for each, and nobody reads the count. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* Moving rows takes a scratch table, which would otherwise claim 20 pages to use one. */
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
     /* Even a reader asks to write, so that it can undo what a crashed tick left half done. SQLite
      * settles for less if it must. */
     bool on_disk = path && (mode == STORE_WRITE || has_content(path));
