@@ -182,7 +182,9 @@ class Crashes(Disturbed):
         def choose(calls, chapter):
             # The second tick has every kind of write but those that create the database.
             wanted = chapter == 1 or "CRASHES" in os.environ
-            return [call for call in calls if wanted and self.is_write(call)]
+            writes = [call for call in calls if wanted and self.is_write(call)]
+            # A heartbeat that cannot be written is an incident of its own.
+            return [call for call in writes if "heartbeat" not in call.line]
 
         self.disturb(choose, "error=EIO", exits=(0, 3), plain=False)
 
