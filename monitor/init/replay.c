@@ -18,9 +18,9 @@ static bool is_shown(const Stage *stage, const GitOptions *options, const Trace 
     bool is_own = trace->owner && trace->owner == stage->job->commits;
     if (stage->commits == OWN_COMMITS)
         return is_own;
-    bool is_watched = options->branch ? selects_branch(options, trace->commit->branch,
-                                                       stage->sources->default_branch)
-                                      : trace->commit->on_first_branch;
+    bool is_watched = options->branch
+                          ? selects_commit(options, trace->commit, stage->sources->default_branch)
+                          : trace->commit->on_first_branch;
     return is_watched &&
            !(is_own && stage->commits == OTHERS_COMMITS && trace->time > stage->since);
 }

@@ -89,7 +89,7 @@ Traces *traces_of_commits(const GArray *commits, const GitOptions *filters,
     for (guint i = 0; i < commits->len; i++) {
         const Commit *commit = &g_array_index(commits, Commit, i);
         if (commit_counts(filters, commit, NULL) && selects_paths(filters, commit) &&
-            (!filters->branch || selects_branch(filters, commit->branch, default_branch)))
+            (!filters->branch || selects_commit(filters, commit, default_branch)))
             add(traces,
                 (Trace){commit->time, words_of(commit->subject, OPENING_WORDS),
                         name_of_person(commit->author), commit},
