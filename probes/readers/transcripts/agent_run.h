@@ -20,6 +20,7 @@ typedef enum {
     RUN_AWOKEN = 1 << 6,         /* such a task has ended, which starts another turn */
     RUN_MARKS_TURNS = 1 << 7,    /* its program's version writes an event at each turn's end */
     RUN_STEP_HAS_CALL = 1 << 8,  /* the model's latest reply has called a tool */
+    RUN_NO_EARLIER_TOTAL = 1 << 9, /* it resumes a session from another file */
 } RunFlags;
 
 /* Starts zeroed. Its texts come from text_excerpt(), and are NULL if there are none. */

@@ -26,6 +26,10 @@ static void add_thread(Session *session, const char *id)
     bool is_resumed = session->total.tokens;
     if (document->first_read && !is_resumed && created <= document->now)
         session->clues.created = created;
+
+    Time start = session->run.start ? session->run.start : session->clues.named;
+    if (!is_resumed && created && created + LONGEST_START_UP < start)
+        session->run.flags |= RUN_NO_EARLIER_TOTAL;
 }
 
 static void add_item(Session *session, const json_t *item, bool is_complete)
@@ -59,6 +63,9 @@ static void add_completion(Session *session, const json_t *usage)
     int64_t tokens = count_at(usage, "input_tokens") + count_at(usage, "output_tokens");
     if (usage && !(session->run.flags & RUN_WORKED) && (!tokens || tokens == session->total.tokens))
         session_fail(session, NO_TURN, NULL);
+    /* The total includes earlier runs, so without theirs this run's own is not known. */
+    if (session->run.flags & RUN_NO_EARLIER_TOTAL)
+        session->total.tokens = tokens;
     session_total(session, (Usage){.tokens = tokens});
     session_end(session);
 }

@@ -2,8 +2,6 @@
 
 #include "probes/readers/timestamp.h"
 
-#define LONGEST_START_UP (5 * MINUTE)
-
 void time_clues_from_name(TimeClues *clues, const Document *document, GTimeZone *zone)
 {
     Stamp stamp;

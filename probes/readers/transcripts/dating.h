@@ -4,6 +4,9 @@
 #include "probes/probe.h"
 #include "probes/readers/transcripts/agent_run.h"
 
+/* From the time in a file's name to its run's first event. */
+#define LONGEST_START_UP (5 * MINUTE)
+
 /* What is known of a run's time beside its events. Each is TIME_NONE if it is not. */
 typedef struct {
     Time named;   /* the time in the file's name, or the beginning of the day that it names */

@@ -140,6 +140,21 @@ static void test_codex_exec(void)
         {THREAD("a") FIVE(COMMAND("completed")), "running +circling"},
     };
     expect_all(cases, G_N_ELEMENTS(cases));
+
+    /* The thread is from 07:00, so in a later file its total is not that run's own. */
+    static const struct {
+        const char *name;
+        int64_t tokens;
+    } files[] = {{"2026-10-01T07-00-00Z.jsonl", 9}, {"2026-10-01T08-00-00Z.jsonl", 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_auto(Transcript) transcript = transcript_new(OWN_FILE);
+        transcript.reader.document.name = files[i].name;
+        g_assert_true(read_after(&transcript, THREAD("01a0f643-4980-7000-8000-000000000000")));
+        g_assert_true(read_after(&transcript, TURN("9")));
+        const Sighting *run = reader_sighting(&transcript.reader, 0);
+        g_assert_cmpint(run->outcome, ==, OUTCOME_OK);
+        g_assert_cmpint(run->usage.tokens, ==, files[i].tokens);
+    }
 }
 
 static void test_codex_rollouts(void)
