@@ -148,13 +148,16 @@ Sighting entry_sighting(const Entry *entry, const Account *account)
     const Status *status = &facts->status;
     bool is_start = status->outcome == OUTCOME_RUNNING && !(status->flags & SIGHTING_RETRY) &&
                     !entry->date_only;
+    bool is_of_step = facts->names_step && (is_start || status->outcome == OUTCOME_OK) &&
+                      !(status->flags & SIGHTING_FIRM);
     return (Sighting){
         .time = entry->time,
         .start = entry->start ? entry->time - (entry->start - 1)
                  : is_start   ? entry->time
                               : TIME_NONE,
         .outcome = status->outcome,
-        .flags = status->flags,
+        .flags = status->flags |
+                 (is_of_step ? SIGHTING_HAS_SUBJECT | (is_start ? 0 : SIGHTING_BARE) : 0),
         .retries = status->retries,
         .key = entry->key,
         .run_id = facts->run_id,

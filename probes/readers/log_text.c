@@ -175,6 +175,7 @@ static void add_fields(Record *record, Slice line)
                 value.end++;
             value = slice_trim(value, ":.");
         }
+        record->has_phase |= *sign == '=' && (key.role == ROLE_STEP || slice_ends(name, "phase"));
         if (key.role >= ROLE_RUN_ID)
             record_add(record, &key, value);
     }

@@ -332,6 +332,7 @@ Facts record_facts(const Record *record, bool may_guess)
         .going_since = times[TIME_ROLE_GOING].stamp,
         .status = STATUS_UNSTATED,
         .run_id = record->run_id,
+        .names_step = values[ROLE_STEP].rank || record->has_phase,
         .usage = {.duration = duration->number > 0 ? MAX((Seconds)(duration->number + 0.5), 1) : 0,
                   .cost = (Cost)(values[ROLE_COST].number * DOLLAR + 0.5),
                   .tokens =

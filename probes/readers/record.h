@@ -34,6 +34,7 @@ typedef struct {
     RecordValue values[ROLE_COUNT], statuses[MOST_STATUSES];
     int status_count;
     uint64_t run_id;
+    bool has_phase; /* that is a step, and not a status */
 } Record;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     Slice status_text, detail; /* the latter is the question, error or message that fits */
     Usage usage;
     uint64_t run_id;
+    bool names_step;
 } Facts;
 
 /* The text of a JSON string, number or boolean; empty for anything else. */

@@ -72,8 +72,10 @@ static void add_members(Record *record, json_t *object, const StateOptions *opti
             key.role == ROLE_STATUS && (is_job || slice_find(slice_of(name), "phase"));
         Status said = is_doubtful ? status_of_value(record_json_text(value, &(ValueBuffer){0}))
                                   : STATUS_UNSTATED;
-        if ((said.flags & SIGHTING_UNKNOWN_STATUS) && !is_job)
+        if ((said.flags & SIGHTING_UNKNOWN_STATUS) && !is_job) {
             key = (Key){.role = ROLE_MESSAGE, .rank = PAST_RANK};
+            record->has_phase = true;
+        }
         if (is_job && !key.past && (said.outcome == OUTCOME_OK || said.outcome == OUTCOME_RUNNING))
             continue;
         record->awaits_run |= is_next_run(name);

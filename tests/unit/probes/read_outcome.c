@@ -110,6 +110,9 @@ static void test_flags(void)
         {"git push ok", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
         {"Telegram: OK", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
         {"notification sent successfully", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
+        {"step=fetch status=ok", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
+        {"phase=fetch status=ok", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
+        {"step=fetch status=failed", NULL, 0},
         {"push ok after 2 retries", NULL, 0},
         {"Starting upload", NULL, SIGHTING_HAS_SUBJECT},
         {"backup started", NULL, SIGHTING_HAS_SUBJECT},
@@ -166,6 +169,18 @@ static void test_undated_output(void)
     g_assert_cmpstr(reader_sighting(&reader, 0)->text, ==, "started; KeyError: 'price'");
 }
 
+static void test_records_of_steps(void)
+{
+    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_assert_true(reader_read(&reader,
+                              "{\"ts\":1790838000,\"step\":\"fetch\",\"status\":\"started\"}\n"
+                              "{\"ts\":1790838001,\"phase\":\"fetch\",\"status\":\"ok\"}\n"
+                              "{\"ts\":1790838002,\"status\":\"ok\"}\n"));
+    g_assert_cmpint(reader_sighting(&reader, 0)->flags, ==, SIGHTING_HAS_SUBJECT);
+    g_assert_cmpint(reader_sighting(&reader, 1)->flags, ==, SIGHTING_HAS_SUBJECT | SIGHTING_BARE);
+    g_assert_cmpint(reader_sighting(&reader, 2)->flags, ==, 0);
+}
+
 static void test_patterns(void)
 {
     static const ReadCase cases[] = {
@@ -195,6 +210,7 @@ int main(int argc, char **argv)
     g_test_add_func("/outcome/retries", test_retries);
     g_test_add_func("/outcome/flags", test_flags);
     g_test_add_func("/outcome/undated-output", test_undated_output);
+    g_test_add_func("/outcome/records-of-steps", test_records_of_steps);
     g_test_add_func("/outcome/patterns", test_patterns);
     return g_test_run();
 }
