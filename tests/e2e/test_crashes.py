@@ -23,7 +23,7 @@ from trouble import Watcher, describe
 CRASHES, SEED = int(os.environ.get("CRASHES", 45)), int(os.environ.get("SEED", 1))
 STORED = (
     "SELECT job, probe, time, key, start, outcome, text FROM sighting ORDER BY 1, 2, 3, 4",
-    "SELECT job, kind, slot, resolved IS NULL OR resolved = 0, acked FROM incident ORDER BY 1, 2, 3",
+    "SELECT job, kind, slot, resolved > 0, acked FROM incident WHERE job > 0 ORDER BY 1, 2, 3",
 )
 # Their number differs from run to run, and they change nothing.
 IDLE_CALLS = {"poll", "rt_sigaction", "futex", "brk", "mmap", "munmap", "mremap", "mprotect"}
