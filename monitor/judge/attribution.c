@@ -83,7 +83,7 @@ bool follows_in_log(const Builder *builder, const Run *run, const Step *step)
            (builder->job->schedule && is_in_slot_of(builder, run, step->at));
 }
 
-/* Unless the probe that saw it running was still looking, it may have ended long before. */
+/* Unless a probe that saw it running was still looking, it may have ended long before. */
 static bool is_known_to_go_on(const Builder *builder, const Run *run, const Step *step)
 {
     if (step->at > run_going_until(run))
@@ -93,8 +93,13 @@ static bool is_known_to_go_on(const Builder *builder, const Run *run, const Step
     if (run->word->probe == step->observation->probe ||
         (is_entry(step) && view_of(run, step)->newest))
         return follows_in_log(builder, run, step);
-    return step->at <=
-           timeline_covered_until(builder->timeline, run->word->probe, run->word->what.time);
+    for (guint id = 0; id < builder->window->probe_count; id++) {
+        const Observation *word = run->by[id].word;
+        if (word && word->what.outcome == run->word->what.outcome &&
+            step->at <= timeline_covered_until(builder->timeline, id, word->what.time))
+            return true;
+    }
+    return false;
 }
 
 static bool is_joinable(const Builder *builder, const Run *run, const Step *step)

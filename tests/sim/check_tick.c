@@ -152,14 +152,18 @@ static void check_problems(Scenario *scenario, Subject *subject, bool is_clock_r
     }
 }
 
-/* Whether nothing that an earlier run did can come to light after this one has started. */
-static bool follows_all_trouble(const Agent *agent, guint index)
+/* Whether nothing that an earlier run did can come to light after this one has shown the job well.
+ */
+static bool follows_all_trouble(const Agent *agent, guint index, Time now)
 {
     const TrueRun *run = agent_run(agent, index);
     for (guint i = agent_slot_at(agent, run->slot - 4 * agent->setup->period); i < index; i++) {
         const TrueRun *earlier = agent_run(agent, i);
         Behaviour behaviour = earlier->behaviour;
         bool may_stick = behaviour == AGENT_HANGS || behaviour == AGENT_LOOPS;
+        Seconds grace = setup_deadline(agent->setup, earlier->slot).until - earlier->slot;
+        if (behaviour == AGENT_FORGETS_TO_COMMIT && now < earlier->end + grace)
+            return false;
         if ((may_stick ? stuck_between(earlier).until : earlier->end) > run->start)
             return false;
     }
@@ -183,7 +187,7 @@ static guint well_from(const Subject *subject, Time now)
         is_proven =
             is_proven || (true_run_was_seen_whole(run) && !run->is_extra &&
                           (true_run_was_seen_whole(second) || true_run_first_time(second) > now) &&
-                          follows_all_trouble(agent, first - 1));
+                          follows_all_trouble(agent, first - 1, now));
     }
     return is_proven ? first : 0;
 }
