@@ -288,6 +288,6 @@ const ProbeKind transcript_probe = {
     .form = EVIDENCE_VERSIONS,
     .settings = settings,
     .options_size = sizeof(TranscriptOptions),
-    .max_size = 64 << 20,
+    .max_size = 64 * MEGABYTE,
     .read = read_transcript,
 };

@@ -9,8 +9,7 @@
  * subagent, or is NULL. */
 void claude_add_message(Session *session, const json_t *event, const char *caller);
 
-/* Adds the API's error that an `assistant` event holds in place of a reply; false if it has none.
- */
+/* Adds the API's error that an `assistant` event holds in place of a reply; false if none. */
 bool claude_add_api_error(Session *session, const json_t *event);
 
 int64_t claude_tokens(const json_t *usage);
