@@ -29,7 +29,8 @@ typedef enum {
     SIGHTING_NO_WORK = 1 << 8,    /* the run says that it had nothing to do */
     SIGHTING_UNKNOWN_STATUS = 1 << 9, /* a status field has a value that states no outcome */
     /* The outcome comes from the user's pattern, or an agent program's fatal message. Such a start
-     * is always a start, and such a failure holds until a retry or a new start. */
+     * is always a start, and such a failure holds until a retry or a new start. Such a skip, as
+     * one that names a lock, is of the whole run. */
     SIGHTING_FIRM = 1 << 10,
     /* The word says only that something ended. As `ok` ("finished", a step's "done") it undoes no
      * failure of its run. As `stopped` it is the end of an open start, if there is one. As `failed`

@@ -184,11 +184,12 @@ static bool is_step_of(const Run *run, const Step *step)
         return !run->ended && entry->run_id == view->starter->what.run_id;
     /* Where the run's own start has no subject, one that has is a step for as long as the run may
      * last. */
-    if (entry->flags & ~view->starter->what.flags & SIGHTING_HAS_SUBJECT && view->is_open &&
-        entry->branch == view->starter->what.branch &&
-        step->at <= MIN(run_going_until(run), run->newest + DEFAULT_MAX_RUNTIME))
-        return true;
     bool has_failed = step->at <= run_failing_until(run, step->observation->probe);
+    bool is_going =
+        view->is_open && step->at <= MIN(run_going_until(run), run->newest + DEFAULT_MAX_RUNTIME);
+    if (entry->flags & ~view->starter->what.flags & SIGHTING_HAS_SUBJECT &&
+        entry->branch == view->starter->what.branch && (is_going || has_failed))
+        return true;
     return (has_failed || !run->ended) &&
            step->at - (has_failed ? view->word_since : view->start) < STEP_GAP &&
            entry->gist != view->starter->what.gist && entry->branch == view->starter->what.branch &&

@@ -167,7 +167,8 @@ static void take_excuse(Builder *builder, Step *step)
         builder->probes[excuse->probe].skipped = is_stop ? NULL : cancelled;
     }
 
-    if (!is_stop && is_locked_out(builder, step, cancelled))
+    if (!is_stop && (is_locked_out(builder, step, cancelled) ||
+                     (cancelled && excuse->what.flags & SIGHTING_FIRM)))
         builder->probes[excuse->probe].locked_out_at = step->at;
 
     Run *run = is_stop ? run_stopped_by(builder, step) : NULL;

@@ -20,7 +20,7 @@ typedef struct {
     bool gave_up;     /* so that a retry counter announces nothing */
     bool has_subject; /* other than the run, so that it may speak of a step: "git push ok" */
     bool has_object;  /* likewise: "Starting upload" */
-    bool warns;
+    bool warns, names_lock;
     bool switch_named, switch_on, denied;
 } Findings;
 
@@ -303,6 +303,7 @@ static void study(Findings *found, Slice text)
         found->switch_on |= word_is(word, WORD_SWITCH_ON);
         found->warns |= word_is(word, WORD_WARNING) && !found->status.outcome;
         found->denied |= word_is(word, WORD_NEGATION);
+        found->names_lock |= word_is(word, WORD_LOCK);
         found->gave_up |= word_is(word, WORD_GIVES_UP);
     }
 }
@@ -325,6 +326,8 @@ Status status_of_line(Slice before, Slice after)
              ? is_of_step
              : status.outcome == OUTCOME_RUNNING && (found.has_subject || found.has_object)))
         status.flags |= SIGHTING_HAS_SUBJECT;
+    if (status.outcome == OUTCOME_SKIPPED && found.names_lock)
+        status.flags |= SIGHTING_FIRM;
     bool went_on = status.outcome == OUTCOME_OK || status.outcome == OUTCOME_RUNNING;
     if (found.switch_named && !went_on && !found.denied && (status.outcome || found.switch_on))
         status_overrule(&status, OUTCOME_STOPPED, 0);

@@ -66,6 +66,7 @@ static const struct {
     {{.traits = WORD_SWITCH}, "killswitch stopfile"},
     {{.traits = WORD_SWITCH_ON},
      "on active present found detected exists engaged enabled set exiting stopping halting"},
+    {{.traits = WORD_LOCK}, "lock locked lockfile flock pidfile alreadyrunning"},
     {{.traits = WORD_NOTHING}, "none null nil no false na"},
     {{.traits = WORD_IDLE}, "idle sleeping asleep standby ready scheduled"},
     {{.traits = WORD_JOINS},

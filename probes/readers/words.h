@@ -33,6 +33,7 @@ typedef enum {
     WORD_TEMPLATE = 1 << 25,  /* announces a specimen of an entry */
     WORD_IDLE = 1 << 26,      /* says that no run is going, and not how the last one went */
     WORD_WARNING = 1 << 27,   /* the level of trouble that a run can survive */
+    WORD_LOCK = 1 << 28,      /* says that another run is in the way */
 } WordTraits;
 
 typedef struct {
