@@ -96,7 +96,8 @@ static bool split(Log *log, const Document *document, Memo *memo)
     day.zone = (ZoneMention){0};
     DateOrder order = date_order_named(log->options->date_order);
     uint32_t columns = log->columns->len > 1;
-    for (order = order ? order : memo->order % 3;;) {
+    bool is_settled = order; /* what the text shows outweighs what an earlier version did */
+    for (order = order ? order : memo->order % 3;; is_settled = true) {
         TimeContext context = {log->probe->timezone, document->now, order,
                                log->is_tail ? memo->time : TIME_NONE};
         Outline outline = {log, log->text, context, day, columns};
@@ -106,12 +107,12 @@ static bool split(Log *log, const Document *document, Memo *memo)
 
         g_autoptr(GError) lacking_order = outline.lacking_order;
         const bool *shown = outline.orders_shown;
-        if (!order && shown[ORDER_DAY_FIRST] != shown[ORDER_MONTH_FIRST])
+        if (!is_settled && shown[ORDER_DAY_FIRST] != shown[ORDER_MONTH_FIRST])
             order = shown[ORDER_DAY_FIRST] ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
         memo->order = (uint8_t)order;
         if (!log->error && !order)
             log->error = g_steal_pointer(&lacking_order);
-        if (!log->error && lacking_order)
+        if (!log->error && (lacking_order || (context.order && order != context.order)))
             continue;
         if (!log->error &&
             (log->entries->len ? outline.undated > log->entries->len && outline.unread.at

@@ -163,6 +163,7 @@ static void test_what_a_log_once_showed_is_remembered(void)
     g_auto(Reader) reader = reader_new(&log_probe, NULL);
     reader_expect(&reader, "30/09/2026 07:00 a\n", "09-30 07:00");
     reader_expect(&reader, "01/10/2026 07:00 started\n", "07:00 running from 07:00");
+    reader_expect(&reader, "09/10/2026 07:00 a\n09/30/2026 07:00 a\n", "09-10 07:00; 09-30 07:00");
 }
 
 static void test_horizon(void)
