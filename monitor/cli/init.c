@@ -52,7 +52,7 @@ static const Job *job_like(const Config *config, const Job *job)
     return NULL;
 }
 
-/* Returns the jobs of the jobs that `old`, which may be NULL, does not have, each with a name of
+/* Returns the guesses for the jobs that `old`, which may be NULL, does not have, each with a name of
  * its own. The others are taken out of the proposals. */
 static GPtrArray *new_jobs(GPtrArray *proposals, const Config *old, const Guesses *top,
                            GError **error)
@@ -119,6 +119,7 @@ static bool write_new(const Invocation *invocation, GPtrArray *jobs, const Guess
 
 static bool run(Invocation *invocation, GError **error)
 {
+    g_autoptr(Pool) pool = pool_open();
     g_autofree char *path = config_locate(output ? output : invocation->config_path);
     g_autoptr(Config) old = adds ? config_load(path, error) : NULL;
     Guesses *overrides = adds && !old ? NULL : overrides_parse(assignments, error);

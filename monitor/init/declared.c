@@ -216,21 +216,24 @@ static void read_file(GArray *list, const char *path, const char *text)
 
 static void read_commands(Declared *entry)
 {
-    entry->may_skip_commit = matches(SKIPS_COMMIT, entry->text);
+    entry->is_scripted = entry->is_workflow && !strstr(entry->text, "prompt:");
+    /* A model that a workflow sets to work has something to commit, or else it has failed. */
+    entry->may_skip_commit =
+        (entry->is_scripted || !entry->is_workflow) && matches(SKIPS_COMMIT, entry->text);
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(regex_of(COMMIT_SUBJECT), entry->text, 0, &match);
     for (int i = 0; i < MOST_DECLARED && g_match_info_matches(match);
          i++, g_match_info_next(match, NULL)) {
         g_autofree char *subject = g_match_info_fetch(match, 1);
         const char *words = words_of(subject, OPENING_WORDS);
-        if (words[1])
+        if (words[1] && !is_common_word(words))
             entry->subjects = list_add(entry->subjects, words);
     }
 }
 
 GArray *declared_read(const char *const *paths, const char *const *texts, size_t count)
 {
-    GArray *list = keep(g_array_new(FALSE, FALSE, sizeof(Declared)));
+    GArray *list = POOL_KEEP(g_array_new(FALSE, FALSE, sizeof(Declared)), g_array_unref);
     for (size_t i = 0; i < count; i++)
         read_file(list, paths[i], texts[i]);
 

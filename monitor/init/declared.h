@@ -21,6 +21,7 @@ typedef struct {
     const char *text;
     const char *subjects; /* a list of the words with which its commits begin; or NULL */
     bool may_skip_commit;
+    bool is_scripted; /* a workflow that gives no model a prompt */
 } Declared;
 
 /* Whether both are the same job, or lines of it. */

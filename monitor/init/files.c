@@ -109,10 +109,12 @@ static void add_job(Sources *sources, Proposals *all, const Find *find, const De
     job->declared = declared;
     if (find->probe->path || find->kind == PROBE_WORKFLOW) {
         guesses_take(job->guesses, sources->repository, IN_ANY);
-        guesses_set(job->guesses, PROBE_GIT, "optional", "true",
-                    "Only the way to the repository: no commit counts as a run.");
-        guesses_set(job->guesses, PROBE_GIT, find->probe->each ? "each" : "subject", NO_COMMIT,
-                    NULL);
+        guesses_set(job->guesses, PROBE_GIT, "ignore", ".*",
+                    "This group only says where the repository is, so every commit is ignored.");
+        guesses_set(job->guesses, PROBE_GIT, "optional", "true", NULL);
+        if (find->probe->each)
+            guesses_set(job->guesses, PROBE_GIT, "each", "(.*)",
+                        "Every probe of a fleet needs one.");
     }
     time_by(sources, job, find);
 }

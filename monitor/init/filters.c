@@ -17,10 +17,11 @@ typedef void (*ListMarks)(const Trace *trace, GPtrArray *marks);
 static void list_openings(const Trace *trace, GPtrArray *marks)
 {
     const char *first = words_of(trace->words, 1);
-    bool is_common = is_common_word(first) || strlen(first) < strlen(" word ");
+    bool needs_more = is_common_word(first) || strlen(first) < strlen(" abc ") ||
+                      matches("^\\PL*\\pL+-\\pL", trace->commit->subject);
     for (int depth = 1; depth <= OPENING_WORDS && trace->words[1]; depth++)
         g_ptr_array_add(
-            marks, (void *)words_of(trace->words, is_common ? depth % OPENING_WORDS + 1 : depth));
+            marks, (void *)words_of(trace->words, needs_more ? depth % OPENING_WORDS + 1 : depth));
 }
 
 static void list_keywords(const Trace *trace, GPtrArray *marks)
@@ -49,19 +50,6 @@ static void list_paths(const Trace *trace, GPtrArray *marks)
 static void list_author(const Trace *trace, GPtrArray *marks)
 {
     g_ptr_array_add(marks, (void *)trace->who);
-}
-
-static void list_committer(const Trace *trace, GPtrArray *marks)
-{
-    g_ptr_array_add(marks, (void *)name_of_person(trace->commit->committer));
-}
-
-static void list_branch(const Trace *trace, GPtrArray *marks)
-{
-    const char *name = trace->commit->branch,
-               *stem = capture("^([\\w.-]+/|[\\w.-]+?(?=\\d\\d))", name);
-    if (stem || matches("^[\\w.-]+$", name))
-        g_ptr_array_add(marks, (void *)(stem ? phrase("%s*", stem) : intern(name)));
 }
 
 /* Where a mark occurs. A burst is known by its first trace. */
@@ -174,7 +162,15 @@ static const char *name_pattern(const char *name)
 
 typedef struct {
     Traces *own, *others, *authors_others;
+    const char *routine; /* the words of its name, if a model may begin a subject with them */
 } Commits;
+
+/* What a job's subjects are like, for the filters that suit only some. */
+typedef enum {
+    ANY_WORDING,
+    MOVING_NAME,  /* a model's, which may put other words before the job's name */
+    CHANGING_VERB /* a script's, which may say "feat:" after a good run and "chore:" after a bad */
+} Wording;
 
 typedef struct {
     const char *key;
@@ -183,7 +179,7 @@ typedef struct {
     bool with_author;
     double cost; /* what it must gain to be preferred to the simplest */
     const char *reason;
-    bool (*applies)(const Commits *commits); /* or NULL */
+    Wording wording;
 } Filter;
 
 static const char *pattern_of(const char *marks, const Filter *filter, const Traces *traces)
@@ -199,30 +195,28 @@ static const char *pattern_of(const char *marks, const Filter *filter, const Tra
     return phrase(each[1] ? "%s(%s)%s" : "%s%s%s", sides[0], any, sides[1]);
 }
 
-/* By a template, the first few words are nearly always the same. */
-static bool is_worded_freely(const Traces *own)
+static guint count_wordings(const Traces *own)
 {
     g_autoptr(GHashTable) forms = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < own->len; i++)
         g_hash_table_add(forms, (void *)trace_at(own, i)->words);
-    return g_hash_table_size(forms) > 3;
+    return g_hash_table_size(forms);
 }
 
-static bool begins_commonly(const Traces *own)
+/* By a template, the first few words are nearly always the same. */
+static bool is_worded_freely(const Traces *own)
 {
-    return is_common_word(words_of(trace_at(own, own->len - 1)->words, 1));
+    return count_wordings(own) > CLAMP(own->len / 5, 3, 10);
 }
 
-static bool may_move_its_name(const Commits *commits)
+static Wording wording_of(const Commits *commits)
 {
-    return is_worded_freely(commits->own) && !begins_commonly(commits->own);
-}
-
-/* A script that says "feat:" after a good run may say "chore:" after another. */
-static bool may_change_its_verb(const Commits *commits)
-{
-    return !is_worded_freely(commits->own) && begins_commonly(commits->own) &&
-           is_machines(commits->own) && commits->authors_others->len;
+    const Traces *own = commits->own;
+    bool begins_commonly = is_common_word(words_of(trace_at(own, own->len - 1)->words, 1));
+    if (is_worded_freely(own))
+        return begins_commonly ? ANY_WORDING : MOVING_NAME;
+    return begins_commonly && is_machines(own) && commits->authors_others->len ? CHANGING_VERB
+                                                                               : ANY_WORDING;
 }
 
 /* A model may reword its subjects or change its name, so the paths are its best mark. */
@@ -230,23 +224,19 @@ static const Filter filters[] = {
     {"author", list_author, "^@ <", false, 0.2, "The author of its commits."},
     {"paths", list_paths, NULL, false, 0, "Its runs change this, and other commits seldom do."},
     {"subject", list_openings, "(?i)^([^:(—]{0,30}\\W)?@", false, 0.05,
-     "Its subjects are worded freely, but have this near their start.", may_move_its_name},
+     "Its subjects are worded freely, but have this near their start.", MOVING_NAME},
     {"subject", list_keywords, "(?i)^.{0,30}\\b@\\b", true, 0.05,
-     "The word by which it differs from that author's other jobs.", may_change_its_verb},
+     "The word by which it differs from that author's other jobs.", CHANGING_VERB},
     {"subject", list_openings, "(?i)^@", false, 0.1, "Its subjects begin so."},
-    {"committer", list_committer, "^@ <", false, 0.9,
-     "Who commits its work, whoever is named as the author."},
     {"subject", list_openings, "(?i)^@", true, 1.3,
      "That author's other commits are not this job's."},
-    {"paths", list_paths, NULL, true, 1.4, "That author's other commits are not this job's."},
     {"ignore", list_openings, "(?i)^@", true, 1.5,
      "That author's commits that are not this job's."},
 };
 
 #define AUTHOR_FILTER (&filters[0])
-#define COST_OF_FAULT                                                                              \
-    2.0 /* a run that it misses, or a slot that the dead job would have filled                     \
-         */
+/* Of a run that it misses, or a slot that the dead job would have filled. */
+#define COST_OF_FAULT 2.0
 #define COST_OF_FRAILTY 0.5
 
 /* Returns 0 if there is no such filter, 1 for a firm one, and more the likelier it is to break. */
@@ -258,30 +248,48 @@ static int set_filter(Guesses *guesses, const Filter *filter, const Commits *com
     const char *marks = choose_marks(wanted, is_inverse ? commits->own : others, filter->list);
     if (!marks || (filter->with_author && !set_filter(guesses, AUTHOR_FILTER, commits)))
         return 0;
-    guesses_set(guesses, PROBE_GIT, filter->key,
-                filter->form ? pattern_of(marks, filter, wanted) : marks, filter->reason);
     g_auto(GStrv) each = g_strsplit(marks, "\n", 0);
+    bool is_named = commits->routine && filter->list == list_openings && !is_inverse &&
+                    !strstr(marks, words_of(commits->routine, 1));
+    const char *all = is_named ? list_add(marks, commits->routine) : marks;
+    guesses_set(guesses, PROBE_GIT, filter->key,
+                filter->form ? pattern_of(all, filter, wanted) : all, filter->reason);
     /* A verb alone, such as "feat", is as likely to give way to another. */
     return is_inverse ? 1 : (int)g_strv_length(each) + 2 * is_common_word(marks);
+}
+
+/* A branch that is one of several with its stem, or looks so, was made for one run. */
+static const char *branch_pattern(const Traces *commits, const char *name)
+{
+    const char *stem = capture("^([\\w.-]+/|[\\w.]+[-_]|[\\w.]+?(?=\\d\\d))", name);
+    bool is_one_of_many = stem && matches("/|\\d\\d", name);
+    for (guint i = 0; stem && !is_one_of_many && i < commits->len; i++) {
+        const char *other = trace_at(commits, i)->commit->branch;
+        is_one_of_many = g_str_has_prefix(other, stem) && !g_str_equal(other, name);
+    }
+    return is_one_of_many ? phrase("%s*", stem) : matches("^[\\w.-]+$", name) ? name : NULL;
 }
 
 /* Work that is seldom left on another branch is better reported when it is. */
 static void choose_branches(const Sources *sources, Proposal *job, const Traces *own)
 {
-    Traces *unmerged = array_new(), *merged = array_new(), *none = array_new();
+    Traces *merged = array_new();
+    const char *branches = sources->default_branch;
     for (guint i = 0; i < own->len; i++) {
         const Commit *commit = trace_at(own, i)->commit;
-        if (!commit->on_first_branch || commit->merged_at - commit->time <= LONGEST_WAIT_FOR_MERGE)
-            g_ptr_array_add(commit->on_first_branch ? merged : unmerged, trace_at(own, i));
+        const char *pattern =
+            commit->on_first_branch ? NULL : branch_pattern(sources->commits, commit->branch);
+        branches = pattern ? list_add(branches, pattern) : branches;
+        if (commit->on_first_branch && commit->merged_at - commit->time <= LONGEST_WAIT_FOR_MERGE)
+            g_ptr_array_add(merged, trace_at(own, i));
     }
     const Traces *runs = job->commits->runs;
     guint stranded = 0;
     for (guint i = 0; i < runs->len; i++)
         stranded += traces_distance(merged, trace_at(runs, i)->time) > LONGEST_WAIT_FOR_MERGE;
-    const char *patterns = choose_marks(unmerged, none, list_branch);
-    if (patterns && 5 * stranded >= runs->len &&
+    if (branches != sources->default_branch && 5 * stranded >= runs->len &&
         !guesses_get(sources->overrides, PROBE_GIT, "branch"))
-        guesses_set(job->guesses, PROBE_GIT, "branch", list_add(sources->default_branch, patterns),
+        guesses_set(job->guesses, PROBE_GIT, "branch", branches,
                     phrase("%u of the last %u runs reached %s late or never.", stranded, runs->len,
                            sources->default_branch));
 }
@@ -336,19 +344,29 @@ void choose_filters(const Sources *sources, Proposal *job)
     sort_commits(sources, job, &commits);
     choose_branches(sources, job, own);
 
-    /* A workflow's own script words its subject the same way every time. */
+    /* A script words its subject the same way every time, whatever files it finds changed. And a
+     * run or two cannot show which paths are the job's alone. */
     const Timetable *declared = &job->commits->declared;
-    bool is_scripted = declared->declared && declared->declared->is_workflow &&
-                       !strstr(declared->declared->text, "prompt:") &&
+    bool is_scripted = declared->declared && declared->declared->is_scripted &&
                        (declared->tie >= TIE_SUBJECT || !is_worded_freely(own));
+    bool prefers_subject = is_scripted || (!declared->declared && count_wordings(own) == 1) ||
+                           job->commits->runs->len < FEWEST_RUNS;
+    /* A model whose prompt does not dictate them may give up its favourite words any day. */
+    bool is_reworded = declared->tie < TIE_NAME && is_worded_freely(own);
+    if (declared->tie >= TIE_SUBJECT && !declared->declared->is_workflow &&
+        !declared->declared->is_command && is_worded_freely(own))
+        commits.routine = words_of(declared->declared->name, OPENING_WORDS);
+    Wording wording = is_scripted ? ANY_WORDING : wording_of(&commits);
     Replay perfect = replay(sources, job, NULL, OWN_COMMITS);
     int hidden = 0;
     Guesses *best = guesses_new();
     double least = G_MAXDOUBLE;
     for (const Filter *filter = filters; filter < filters + G_N_ELEMENTS(filters); filter++) {
-        double cost = filter->cost + (is_scripted && filter->list != list_openings ? 0.15 : 0);
+        bool is_subject = g_str_equal(filter->key, "subject");
+        double cost =
+            filter->cost + (is_subject ? is_reworded * COST_OF_FRAILTY : prefers_subject * 0.15);
         Guesses *tried = guesses_new();
-        int frailty = cost < least && (!filter->applies || filter->applies(&commits))
+        int frailty = cost < least && (!filter->wording || filter->wording == wording)
                           ? set_filter(tried, filter, &commits)
                           : 0;
         if (!frailty)
@@ -363,7 +381,7 @@ void choose_filters(const Sources *sources, Proposal *job)
         if (cost >= least)
             continue;
         /* A commit that comes after the deadline ends the alarm, but does not prevent it. */
-        Guesses *after = keep(g_array_copy(tried));
+        Guesses *after = guesses_copy(tried);
         guesses_set(after, IN_JOB, "grace", phrase("%ds", (int)MAX(perfect.grace, MINUTE)), NULL);
         Replay dead = replay(sources, job, after, OTHERS_COMMITS);
         cost += COST_OF_FAULT * (dead.recent_runs - 0.8 * dead.recent_late);

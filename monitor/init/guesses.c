@@ -12,7 +12,12 @@
 
 Guesses *guesses_new(void)
 {
-    return keep(g_array_new(FALSE, FALSE, sizeof(Guess)));
+    return POOL_KEEP(g_array_new(FALSE, FALSE, sizeof(Guess)), g_array_unref);
+}
+
+Guesses *guesses_copy(const Guesses *guesses)
+{
+    return g_array_append_vals(guesses_new(), guesses->data, guesses->len);
 }
 
 /* A NULL key stands for any. */

@@ -24,6 +24,7 @@ typedef struct {
 typedef GArray Guesses;
 
 Guesses *guesses_new(void);
+Guesses *guesses_copy(const Guesses *guesses);
 
 /* Takes the place of any guess about the same key. */
 void guesses_set(Guesses *guesses, int group, const char *key, const char *value,

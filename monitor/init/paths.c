@@ -11,8 +11,7 @@
 
 const char *path_family(const char *path)
 {
-    static GHashTable *known;
-    known = known ? known : g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *known = pool_cache(__func__);
     void *family = NULL;
     if (g_hash_table_lookup_extended(known, path, NULL, &family))
         return family;

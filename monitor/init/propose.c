@@ -8,7 +8,7 @@
 
 Proposal *proposals_add(Proposals *all, const char *title, const char *label)
 {
-    Proposal *job = keep(g_memdup2(&(Proposal){guesses_new(), title, label}, sizeof *job));
+    Proposal *job = pool_copy(&(Proposal){guesses_new(), title, label}, sizeof *job);
     g_ptr_array_add(all->jobs, job);
     return job;
 }
@@ -63,12 +63,21 @@ static const char *title_of(const Series *series, const GPtrArray *all)
                    series->title);
 }
 
+/* Its max_silence, or 0. */
+static Seconds silence_of(const Proposal *job)
+{
+    Seconds silence;
+    const char *limit = guesses_get(job->guesses, IN_JOB, "max_silence");
+    return limit && duration_parse(limit, &silence, NULL) ? silence : 0;
+}
+
 static void propose_from_commits(Sources *sources, Proposals *all)
 {
     const GPtrArray *found = find_series(sources);
     Time latest = TIME_NONE;
     for (guint i = 0; i < found->len; i++)
         latest = MAX(latest, traces_last(((Series *)found->pdata[i])->traces));
+    bool any_is_scheduled = false;
     for (guint i = 0; i < found->len; i++) {
         Series *series = found->pdata[i];
         if (!has_ended(series, latest)) {
@@ -76,11 +85,23 @@ static void propose_from_commits(Sources *sources, Proposals *all)
             job->commits = job->timing = series;
             guesses_take(job->guesses, sources->repository, IN_ANY);
             choose_timing(sources, job);
-            choose_filters(sources, job);
+            any_is_scheduled |= guesses_get(job->guesses, IN_JOB, "schedule") != NULL;
         } else if (series->runs->len >= 5) {
             TimeText date = time_date(traces_last(series->traces), zone_utc());
             const char *name = name_from_words(title_of(series, found));
             all->notes = list_add(all->notes, phrase("%s last ran on %s.", name, date.text));
+        }
+    }
+    for (guint i = all->jobs->len; i-- > 0;) {
+        Proposal *job = all->jobs->pdata[i];
+        if (any_is_scheduled && silence_of(job) > 3 * DAY &&
+            job->commits->declared.tie < TIE_NAME) {
+            all->notes = list_add(
+                all->notes, phrase("%s commits seldom and keeps no schedule, like work by hand.",
+                                   name_from_words(job->title)));
+            g_ptr_array_remove_index(all->jobs, i);
+        } else {
+            choose_filters(sources, job);
         }
     }
 }
@@ -124,11 +145,9 @@ static void finish(const Sources *sources, Proposal *job, bool is_alone)
         guesses_set(whole, IN_JOB, "name", phrase("%s-%s", given, name), NULL);
     job->guesses = whole;
 
-    Seconds silence;
-    const char *limit = guesses_get(whole, IN_JOB, "max_silence");
     const char *remedy = job->timing == job->commits ? remedy_for(job->declared)
                                                      : "If it has set times, give it a schedule.";
-    if (limit && duration_parse(limit, &silence, NULL) && silence > DAY)
+    if (silence_of(job) > DAY)
         job->notes = list_add(job->notes, phrase("That is over a day. %s", remedy));
 }
 

@@ -112,7 +112,7 @@ Replay replay(const Sources *sources, const Proposal *job, const Guesses *change
             now = MAX(now, traces_last(job->finds[kind]->traces) + MINUTE);
     now = MIN(now + 3 * HOUR, sources->now);
 
-    Guesses *guesses = keep(g_array_copy(job->guesses));
+    Guesses *guesses = guesses_copy(job->guesses);
     if (changes)
         guesses_take(guesses, changes, IN_ANY);
     guesses_take(guesses, sources->overrides, IN_JOB);

@@ -17,7 +17,7 @@ void series_measure(Series *series, const Clues *clues)
 
 Series *series_new(const Clues *clues, Traces *traces, const char *title)
 {
-    Series *series = keep(g_memdup2(&(Series){traces, .title = title}, sizeof *series));
+    Series *series = pool_copy(&(Series){traces, .title = title}, sizeof *series);
     series_measure(series, clues);
     return series;
 }
@@ -49,10 +49,11 @@ bool is_regular(const Series *series)
     const Traces *runs = series->runs;
     if (runs->len < FEWEST_RUNS || timetable_of(series)->likeness < REGULAR)
         return false;
-    /* A person may well work at the same hours for a few days. */
-    bool is_brief = traces_last(runs) - trace_at(runs, 0)->time < 6 * DAY;
-    return !is_brief || series->declared.tie >= TIE_NAME || !trace_at(runs, 0)->commit ||
-           is_machines(runs);
+    /* A person may well work at the same hours for a few days, and with an agent for a few hours.
+     */
+    Seconds span = traces_last(runs) - trace_at(runs, 0)->time;
+    return span >= 6 * DAY || series->declared.tie >= TIE_NAME || !trace_at(runs, 0)->commit ||
+           (is_machines(runs) && (span > DAY || runs->len > 2 * FEWEST_RUNS));
 }
 
 bool is_reliable(const Series *series)

@@ -186,7 +186,7 @@ static void adopt_strays(Series *series, const Traces *commits, bool in_empty_sl
 {
     const char *author = main_author(series),
                *path = first_path(trace_at(series->runs, series->runs->len - 1));
-    const Traces *known = keep(g_ptr_array_copy(series->traces, NULL, NULL));
+    g_autoptr(GPtrArray) known = g_ptr_array_copy(series->traces, NULL, NULL);
     bool is_machine = is_machines(known);
     for (guint i = 0; i < commits->len; i++) {
         Trace *trace = trace_at(commits, i);

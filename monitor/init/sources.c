@@ -36,24 +36,24 @@ static const Probe *load_probe(Sources *sources, ProbeKindId kind, Guesses *sett
     }
     guesses_take(settings, sources->overrides, kind);
 
-    Guesses *job = keep(g_array_copy(settings));
+    Guesses *job = guesses_copy(settings);
     guesses_set(job, IN_JOB, "name", "init", NULL);
     guesses_take(job, sources->overrides, IN_JOB);
     if (sources->repository && !url)
         guesses_take(job, sources->repository, IN_ANY);
     if (!url && guesses_get(settings, kind, "each"))
-        guesses_set(job, PROBE_GIT, "each", NO_COMMIT, NULL);
+        guesses_set(job, PROBE_GIT, "each", "(.*)", NULL);
     Config *config = guessed_config(&job, 1, sources->overrides, error);
-    return keep(config) ? config->jobs[0].probes[config->jobs[0].probe_count - 1] : NULL;
+    return POOL_KEEP(config, config_free) ? config->jobs[0].probes[config->jobs[0].probe_count - 1]
+                                          : NULL;
 }
 
 Find *sources_ask(Sources *sources, ProbeKindId kind, const Guesses *like, const char *key,
                   const char *value, const char *reason)
 {
-    Find *find = g_memdup2(
-        &(Find){kind, like ? keep(g_array_copy((Guesses *)like)) : guesses_new()}, sizeof *find);
+    Find *find = pool_copy(&(Find){kind, like ? guesses_copy(like) : guesses_new()}, sizeof *find);
     g_ptr_array_add(sources->finds, find);
-    reading_init(&find->reading);
+    reading_init(POOL_KEEP(&find->reading, reading_clear));
     if (key)
         guesses_set(find->settings, kind, key, value, reason);
     find->probe = load_probe(sources, kind, find->settings, &find->reading.error);
@@ -261,13 +261,14 @@ static bool read_place(Sources *sources, const char *place, GError **error)
 
 Sources *sources_open(char *const *places, const Guesses *overrides, Time now, GError **error)
 {
-    Sources *sources = keep(g_new(Sources, 1));
+    Sources *sources = pool_keep(g_new(Sources, 1), g_free);
     *sources = (Sources){overrides,
                          now,
                          .given = array_new(),
                          .first_source = location_of(places[0]),
                          .finds = array_new(),
-                         .loop = transfer_loop_new()};
+                         .loop = POOL_KEEP(transfer_loop_new(), transfer_loop_free)};
+    POOL_KEEP(&sources->sample, sample_clear);
     for (; *places; places++)
         if (!read_place(sources, location_of(*places), error))
             return NULL;

@@ -5,8 +5,6 @@
 #include "monitor/init/timetable.h"
 #include "probes/read_batch.h"
 
-#define NO_COMMIT "(?!)()" /* a pattern that fits none, also as `each` */
-
 /* A file, or a workflow's runs, as one probe reads it. */
 typedef struct {
     ProbeKindId kind;

@@ -10,6 +10,7 @@
 
 #define WORKFLOW_PATIENCE (6 * HOUR) /* GitHub Actions on a bad day */
 #define HOST_PATIENCE (3 * HOUR)
+#define LONGEST_LAG (70 * MINUTE)
 #define PROMPT (45 * MINUTE) /* beyond which another zone, or another job's slot, fits as well */
 
 void clues_know_zone(Clues *clues, GTimeZone *zone)
@@ -43,16 +44,12 @@ void clues_set_zones(Clues *clues, GTimeZone *given, const char *const *texts, s
 
 const Schedule *timetable_schedule(const Timetable *timetable)
 {
-    static GHashTable *by_zone;
-    by_zone = by_zone ? by_zone : g_hash_table_new(NULL, NULL);
-    if (!g_hash_table_contains(by_zone, timetable->zone))
-        g_hash_table_insert(by_zone, timetable->zone, g_hash_table_new(NULL, NULL));
-    GHashTable *by_lines = g_hash_table_lookup(by_zone, timetable->zone);
+    GHashTable *by_lines = pool_cache(timetable->zone);
     Schedule *schedule = g_hash_table_lookup(by_lines, timetable->lines);
     if (!schedule) {
         g_auto(GStrv) each = g_strsplit(timetable->lines, "\n", 0);
         g_hash_table_insert(by_lines, (void *)timetable->lines,
-                            schedule = schedule_new(timetable->zone));
+                            schedule = POOL_KEEP(schedule_new(timetable->zone), schedule_free));
         for (char **line = each; *line; line++)
             schedule_add(schedule, *line, NULL);
     }
@@ -120,7 +117,8 @@ static double tie_of(const Declared *declared, const Traces *traces)
            TIE_AUTHOR * (author && strcasestr(declared->text, author));
 }
 
-/* A quick look at the last few runs, which spares measuring most zones and declarations. */
+/* A quick look at the last few runs, which spares measuring most zones and declarations. It
+ * errs after a few runs that were started by hand. */
 static bool may_fit(const Timetable *timetable, const Traces *runs)
 {
     guint count = MIN(runs->len, 6), near = 0;
@@ -144,9 +142,11 @@ static void choose_lines(Timetable *chosen, const Traces *traces, const Traces *
             if (tried.lines == before)
                 continue;
             double gain = timetable_measure(&tried, traces, runs) - chosen->likeness;
-            /* Of backups the first is the slot; of lines further apart, the nearest. */
-            bool is_nearer = chosen->lines != before && tried.delay + PROMPT < chosen->delay;
-            if (gain > (is_nearer ? -0.02 : 0.02))
+            /* Of lines that fit alike, the nearest. But of backups, or lines no further apart than
+             * a scheduler may lag, the first: a run before its slot would be missing. */
+            Seconds earlier = tried.delay - chosen->delay, lag = before ? PROMPT : LONGEST_LAG;
+            bool is_preferred = earlier < -lag || (!before && earlier > 0 && earlier <= lag);
+            if (gain > (chosen->lines != before && is_preferred ? -0.02 : 0.02))
                 *chosen = tried;
         }
     }
@@ -159,7 +159,7 @@ static double fitness(Timetable *timetable, const Traces *traces, const Traces *
     timetable->lines = declared->lines;
     bool commits_otherwise = declared->is_workflow && declared->subjects && timetable->tie <= 0 &&
                              trace_at(traces, 0)->commit;
-    if (commits_otherwise || !may_fit(timetable, runs))
+    if (commits_otherwise || (timetable->tie < TIE_SUBJECT && !may_fit(timetable, runs)))
         return 0;
     choose_lines(timetable, traces, runs);
     bool is_prompt = timetable->delay <= PROMPT || (declared->zone && timetable->tie >= TIE_AUTHOR);

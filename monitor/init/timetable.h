@@ -38,7 +38,6 @@ typedef struct {
 void clues_set_zones(Clues *clues, GTimeZone *given, const char *const *texts, size_t count);
 void clues_know_zone(Clues *clues, GTimeZone *zone);
 
-/* Parsed once, and never freed. */
 const Schedule *timetable_schedule(const Timetable *timetable);
 
 /* The slot to which a trace at that time would belong, or TIME_NONE if it comes too long after. */

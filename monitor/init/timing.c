@@ -17,11 +17,15 @@ static const char *setting_text(Seconds duration)
                           : phrase("%dm", 5 * count);
 }
 
-/* A job that commits only when something has changed leaves empty slots that are no fault. */
+/* A job that commits only when something has changed leaves empty slots that are no fault. A
+ * model also loses more runs than a script does, so it takes more of them to show that. */
 static bool skips_commits(const Proposal *job, const Replay *declared)
 {
-    return job->timing == job->commits && job->declared && job->declared->may_skip_commit &&
-           declared->lapses >= 2 && 10 * declared->lapses > declared->runs;
+    if (job->timing != job->commits || !job->declared || !job->declared->may_skip_commit)
+        return false;
+    return job->declared->is_scripted
+               ? declared->lapses >= 2 && 10 * declared->lapses > declared->runs
+               : declared->lapses >= 3 && 5 * declared->lapses > declared->runs;
 }
 
 /* Whether its alarms would be too many to be heeded. */
@@ -140,7 +144,7 @@ static void raise_limits(const Sources *sources, Proposal *job, Replay result)
                     "Many normal runs are over the default.");
     int fewest = replay(sources, job, raised, OWN_COMMITS).alarms;
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
-        Guesses *fewer = keep(g_array_copy(raised));
+        Guesses *fewer = guesses_copy(raised);
         guesses_set(fewer, IN_JOB, limits[i][0], NULL, NULL);
         raised = replay(sources, job, fewer, OWN_COMMITS).alarms <= fewest ? fewer : raised;
     }

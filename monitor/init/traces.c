@@ -79,7 +79,7 @@ const char *name_of_person(const char *person)
 static void add(Traces *traces, Trace trace, Time now)
 {
     if (trace.time > TIME_NONE && trace.time <= now + CLOCK_TOLERANCE)
-        g_ptr_array_add(traces, keep(g_memdup2(&trace, sizeof trace)));
+        g_ptr_array_add(traces, pool_copy(&trace, sizeof trace));
 }
 
 Traces *traces_of_commits(const GArray *commits, const GitOptions *filters,

@@ -7,24 +7,6 @@
 #define LONGEST_NAME 40
 #define NAME_WORDS 3
 
-void *keep(void *memory)
-{
-    static GSList *kept;
-    return (kept = g_slist_prepend(kept, memory))->data;
-}
-
-GPtrArray *array_new(void)
-{
-    return keep(g_ptr_array_new());
-}
-
-const char *intern(const char *text)
-{
-    static GStringChunk *texts;
-    texts = texts ? texts : g_string_chunk_new(4096);
-    return text ? g_string_chunk_insert_const(texts, text) : NULL;
-}
-
 static const char *intern_and_free(char *text)
 {
     const char *interned = intern(text);
@@ -51,12 +33,11 @@ const char *list_add(const char *list, const char *item)
 
 const GRegex *regex_of(const char *pattern)
 {
-    static GHashTable *compiled;
-    compiled = compiled ? compiled : g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *compiled = pool_cache(__func__);
     GRegex *regex = g_hash_table_lookup(compiled, pattern);
     if (!regex)
         g_hash_table_insert(compiled, (void *)intern(pattern),
-                            regex = g_regex_new(pattern, 0, 0, NULL));
+                            regex = POOL_KEEP(g_regex_new(pattern, 0, 0, NULL), g_regex_unref));
     return regex;
 }
 

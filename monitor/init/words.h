@@ -1,16 +1,11 @@
 /* Texts, as init compares them. Every text in this folder is interned, so equal ones are the same
- * pointer. A list is one text, with an item on each line.
- *
- * init runs once and exits, so what its functions return is kept until then, and never freed. */
+ * pointer. A list is one text, with an item on each line. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
 
-void *keep(void *memory);
-GPtrArray *array_new(void);
+#include "monitor/init/pool.h"
 
-const char *intern(const char *text); /* NULL stays NULL */
 const char *phrase(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* `list` may be NULL. An item is added once. */

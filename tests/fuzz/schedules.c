@@ -37,6 +37,7 @@ static void read_expressions(const char *text, GTimeZone *zone)
 
 static void read_declarations(const char *path, const char *text, GTimeZone *zone)
 {
+    g_autoptr(Pool) pool = pool_open();
     const GArray *list = declared_read(&path, &text, 1);
     for (guint i = 0; i < list->len; i++) {
         const Declared *declared = &g_array_index(list, Declared, i);

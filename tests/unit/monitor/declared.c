@@ -80,6 +80,11 @@ static void test_commands(void)
     g_assert_true(both[0].may_skip_commit);
     g_assert_cmpstr(both[1].subjects, ==, " noon check ");
     g_assert_false(both[1].may_skip_commit);
+
+    texts[0] = "- cron: 0 1 * * *\n  prompt: Write\n- run: git commit -m \"chore($JOB)\" || true\n";
+    const Declared *model = (Declared *)declared_read(paths, texts, 1)->data;
+    g_assert_false(model->may_skip_commit);
+    g_assert_null(model->subjects);
 }
 
 static void test_choosing(void)
@@ -95,15 +100,16 @@ static void test_choosing(void)
         {"8 7,11,15,19 * * *", "America/New_York", " wake ", 9,
          "wake: 8 7,11,15,19 * * * in America/New_York;"},
         {"7 20 * * *", "UTC", " post ", 70, "post: 7 20 * * * in UTC;"},
+        {"0 17 * * *", "UTC", " brief ", 110, "brief: 0 17 * * * in UTC;"},
         {"0 22 * * *", "UTC", " ", 5, NULL},
         {"0 * * * *", "UTC", " ", 5, NULL},
     };
     const char *paths[] = {WORKFLOW, ".github/workflows/poll.yml", ".github/workflows/post.yml",
-                           "crontab"};
+                           "crontab", ".github/workflows/brief.yml"};
     const char *texts[] = {
         "name: scan\n- cron: 0 14 * * *\n- cron: 0 3 * * *\n- cron: 0 12 * * *\n",
         "- cron: '*/5 * * * *'", "- cron: 7 20 * * *\n- cron: 27 20 * * *\n- cron: 47 20 * * *\n",
-        "8 7,11,15,19 * * * wake.sh\n"};
+        "8 7,11,15,19 * * * wake.sh\n", "- cron: 0 18 * * *\n- cron: 0 17 * * *\n"};
     Clues clues = {declared_read(paths, texts, G_N_ELEMENTS(paths))};
     clues_set_zones(&clues, NULL, NULL, 0);
 
@@ -113,7 +119,7 @@ static void test_choosing(void)
         Traces *runs = array_new();
         for (Time slot = START; (slot = schedule_next(schedule, slot)) < START + 20 * DAY;) {
             Trace trace = {slot + cases[i].minutes_late * MINUTE, cases[i].words};
-            g_ptr_array_add(runs, g_memdup2(&trace, sizeof trace));
+            g_ptr_array_add(runs, pool_copy(&trace, sizeof trace));
         }
         Timetable chosen = timetable_declared(&clues, runs, runs);
         g_assert_cmpstr(chosen.declared ? summary_of(chosen.declared, chosen.lines, chosen.zone)
@@ -184,6 +190,7 @@ static void test_appending(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_autoptr(Pool) pool = pool_open();
     g_test_add_func("/declared/reading", test_reading);
     g_test_add_func("/declared/commands", test_commands);
     g_test_add_func("/declared/choosing", test_choosing);

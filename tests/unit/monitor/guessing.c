@@ -20,6 +20,7 @@ typedef struct {
     int commits;           /* more in each run, a minute apart */
     int from_day, end_day; /* before now */
     int job;               /* 1, 2, …: the proposal that it belongs to; 0 for none */
+    const char *branch;    /* if it is never merged */
 } Source;
 
 typedef struct {
@@ -119,11 +120,15 @@ static const Case cases[] = {
      {{BOT, "Scan #", "0 7 * * *", .latest = 1, .from_day = 40, .job = 1},
       {BOT, "Report #", "0 12 * * *", .latest = 1, .from_day = 40, .job = 2},
       {BOT, "Backup #", "0 20 * * *", .latest = 1, .from_day = 40, .job = 3},
-      {"pages-bot <p@example.com>", "Status page", "1 7,12,20 * * *", .latest = 1, .from_day = 40}}, {"schedule"}},
+      {"pages-bot <p@example.com>", "Status page", "1 7,12,20 * * *", .latest = 1, .from_day = 40}},
+     {"schedule"}},
     {"retired",
      {{BOT, "Brief #", "0 7 * * *", .latest = 15, .from_day = 50, .job = 1},
       {BOT, "Migrate #", "0 19 * * *", .latest = 15, .from_day = 50, .end_day = 20}},
      {"schedule=0 7 * * *"}},
+    {"a-branch-for-each-run",
+     {{BOT, "Brief #", "0 7 * * *", .latest = 15, .from_day = 30, .job = 1, .branch = "main-?"}},
+     {"schedule=0 7 * * *", "branch=main\nmain-*"}},
     {"chatty",
      {{BOT, "Save progress", "0 5 * * *", .latest = 10, .commits = 60, .from_day = 20, .job = 1}},
      {"max_commits=200", "max_repeats=none"}},
@@ -180,16 +185,17 @@ static void invent_run(History *history, const Source *source, Time slot)
     for (int i = 0; !is_lost && i <= source->commits; i++) {
         const char *subject = invent_subject(history, source->subject);
         Time time = run + i * MINUTE;
-        Commit commit = {time,
-                         time,
-                         time,
-                         .tree = history->commits->len + 1,
-                         .author = (char *)source->author,
-                         .committer = (char *)source->author,
-                         .subject = (char *)subject,
-                         .on_first_branch = true,
-                         .branch = (char *)"main",
-                         .merged_at = time};
+        Commit commit = {
+            time,
+            time,
+            time,
+            .tree = history->commits->len + 1,
+            .author = (char *)source->author,
+            .committer = (char *)source->author,
+            .subject = (char *)subject,
+            .on_first_branch = !source->branch,
+            .branch = (char *)(source->branch ? invent_subject(history, source->branch) : "main"),
+            .merged_at = source->branch ? TIME_NONE : time};
         g_array_append_val(history->commits, commit);
     }
 }
@@ -218,7 +224,7 @@ static int oldest_first(const void *left, const void *right)
 /* A repository with these commits and no files. */
 static Sources *sources_of(GArray *commits)
 {
-    Sources *sources = keep(g_new(Sources, 1));
+    Sources *sources = pool_keep(g_new(Sources, 1), g_free);
     *sources = (Sources){guesses_new(),
                          NOW,
                          guesses_new(),
@@ -226,11 +232,12 @@ static Sources *sources_of(GArray *commits)
                          .default_branch = "main",
                          .given = array_new(),
                          .finds = array_new(),
-                         .loop = transfer_loop_new()};
+                         .loop = POOL_KEEP(transfer_loop_new(), transfer_loop_free)};
     guesses_set(sources->repository, PROBE_GIT, "url", "/srv/shop.git", NULL);
-    Guesses *job = keep(g_array_copy(sources->repository));
+    Guesses *job = guesses_copy(sources->repository);
     guesses_set(job, IN_JOB, "name", "shop", NULL);
-    const Config *config = keep(guessed_config(&job, 1, sources->overrides, NULL));
+    const Config *config =
+        POOL_KEEP(guessed_config(&job, 1, sources->overrides, NULL), config_free);
     sources->git = config->jobs[0].probes[0];
     g_array_sort(commits, oldest_first);
     sources->commits = traces_of_commits(commits, sources->git->options, "main", NOW);
@@ -297,6 +304,7 @@ static void test_case(const void *test)
 {
     for (guint32 seed = 1; seed <= SEEDS; seed++) {
         g_test_message("seed %u", seed);
+        g_autoptr(Pool) pool = pool_open();
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GArray) commits = g_array_new(FALSE, FALSE, sizeof(Commit));
         g_autoptr(GArray) dues = g_array_new(FALSE, FALSE, sizeof(Due));
