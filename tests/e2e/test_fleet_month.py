@@ -51,8 +51,8 @@ def month():
     yield "translate", on(QUESTION, 9, 30), {}  # dispatched again, with the answer
 
 
-# Each tick is an SSH session, so there is one each noon and otherwise only these. Each has the alerts
-# that it must send, and words that its message must have.
+# Each tick is an SSH session, so there is one each noon and otherwise only these. Each has the
+# alerts that it must send, and words that its message must have.
 EXPECTED = {
     on(ERROR, 1, 25): None,
     on(ERROR, 1, 32): (["opened failed seo-report"], "the search API's quota is used up"),
