@@ -81,7 +81,8 @@ static bool can_be_read_again(const Scenario *scenario, const Subject *subject)
     const Setup *setup = subject->agent.setup;
     return (!setup->has[PROBE_STATE] || setup->has_run_folders) && !setup->learns_grace &&
            setup->edit == NEVER &&
-           (!setup->has[PROBE_LOG] || subject->hosts[PROBE_LOG].unbroken_since <= scenario->life.from);
+           (!setup->has[PROBE_LOG] ||
+            subject->hosts[PROBE_LOG].unbroken_since <= scenario->life.from);
 }
 
 void check_against_fresh(Scenario *scenario, const Subject *subject, Store *fresh)

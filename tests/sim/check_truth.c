@@ -88,9 +88,7 @@ static unsigned true_states(const Scenario *scenario, const Agent *agent, const 
 static void check_problem_shows(Scenario *scenario, const Subject *subject, const Problem *problem)
 {
     bool is_slot = subject->agent.setup->is_scheduled || problem->silent_from;
-    Span span =
-        is_slot ? (Span){problem->row, problem->row}
-                : (Span){true_run_first_time(problem->run) - CLOCK_TOLERANCE, problem->run->end};
+    Span span = is_slot ? (Span){problem->row, problem->row} : row_of_run(problem->run);
     g_autoptr(GPtrArray) rows = subject_rows(subject, scenario->tick.store, span, NEVER);
     for (guint i = 0; i < rows->len; i++)
         if (slot_has_problem(rows->pdata[i], problem->kind))

@@ -35,6 +35,18 @@ Span stuck_between(const TrueRun *run)
     return (Span){from, until + 1};
 }
 
+static Seconds joining_time(const Setup *setup)
+{
+    return setup->learns_grace ? HOUR : setup->grace;
+}
+
+Span row_of_run(const TrueRun *run)
+{
+    Seconds before =
+        true_run_was_seen_whole(run) ? CLOCK_TOLERANCE : joining_time(run->agent->setup);
+    return (Span){true_run_first_time(run) - before, true_run_last_time(run)};
+}
+
 bool may_have_restarted(const TrueRun *run)
 {
     const Setup *setup = run->agent->setup;
@@ -303,12 +315,12 @@ bool accusation_is_fair(const Agent *agent, Kind kind, Time row, Time seen_by, T
     if (kind == KIND_MISSING)
         return may_be_missing(agent, row, seen_by, now);
 
-    guint first = agent_slot_at(agent, row);
-    for (guint i = first; i < agent_slot_end(agent, first); i++) {
+    bool is_slot = agent->setup->is_scheduled || kind == KIND_STOPPED;
+    guint end = agent_slot_end(
+        agent, agent_slot_at(agent, row + (is_slot ? 0 : joining_time(agent->setup))));
+    for (guint i = agent_slot_at(agent, row); i < end; i++) {
         const TrueRun *run = agent_run(agent, i);
-        bool is_row =
-            agent->setup->is_scheduled || kind == KIND_STOPPED ||
-            (row >= true_run_first_time(run) - CLOCK_TOLERANCE && row <= true_run_last_time(run));
+        bool is_row = is_slot || (row >= row_of_run(run).from && row <= row_of_run(run).until);
         if (is_row && is_guilty(run, kind, seen_by, now))
             return true;
     }

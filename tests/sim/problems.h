@@ -31,6 +31,10 @@ bool problem_is_proven(const Problem *problem, const Host *hosts, Time now);
 /* Whether noshow may report this of the row at `row`, from what it had been shown by `seen_by`. */
 bool accusation_is_fair(const Agent *agent, Kind kind, Time row, Time seen_by, Time now);
 
+/* With no schedule: the times that its row may have. What another probe showed just before it joins
+ * it, and so does anything within `grace` if its own start was lost. */
+Span row_of_run(const TrueRun *run);
+
 /* Whether the evidence allows that the slot's second run was this one, starting again. */
 bool may_have_restarted(const TrueRun *run);
 

@@ -52,13 +52,12 @@ static void leave(const Writer *writer, ProbeKindId id, Trace trace)
 static void write_line(const Writer *writer, Time time, Words words, int retries)
 {
     TimeText stamp = time_iso(time + writer->clock_error);
-    char *text =
-        writer->setup->log_wording != LOG_HAS_RUN_IDS
-            ? g_strdup_printf("- %s [%s] %s\n", stamp.text, writer->member, words.line)
-            : g_strdup_printf("{\"time\": \"%s\", \"run_id\": \"%s-%" G_GINT64_FORMAT
-                              "\", \"status\": \"%s\", \"retries\": %d}\n",
-                              stamp.text, writer->member, writer->process_start, words.status,
-                              retries);
+    char *text = writer->setup->log_wording != LOG_HAS_RUN_IDS
+                     ? g_strdup_printf("- %s [%s] %s\n", stamp.text, writer->member, words.line)
+                     : g_strdup_printf("{\"time\": \"%s\", \"run_id\": \"%s-%" G_GINT64_FORMAT
+                                       "\", \"status\": \"%s\", \"retries\": %d}\n",
+                                       stamp.text, writer->member, writer->process_start,
+                                       words.status, retries);
     leave(writer, PROBE_LOG, (Trace){.time = time, .visible = writer->run->start, .text = text});
 }
 
@@ -128,7 +127,8 @@ static bool may_write_preamble(const TrueRun *run)
     if (setup->log_wording != LOG_NEVER_SAYS_OK)
         return setup->log_wording == LOG_SAYS_OK;
     Time from = setup->is_scheduled ? run->slot : run->start - setup->max_runtime;
-    for (const TrueRun *earlier = agent_run(agent, agent_slot_at(agent, from)); earlier < run; earlier++)
+    for (const TrueRun *earlier = agent_run(agent, agent_slot_at(agent, from)); earlier < run;
+         earlier++)
         if (earlier->behaviour == AGENT_HANGS)
             return false;
     return true;
@@ -181,7 +181,11 @@ void traces_write(Agent *agent, GRand *dice, GArray *const traces[SIMULATED_PROB
     const Setup *setup = agent->setup;
     for (guint i = 0; i < agent->runs->len; i++) {
         TrueRun *run = agent_run(agent, i);
-        Writer writer = {dice, traces, setup, run, agent->member ? agent->member : "agent",
+        Writer writer = {dice,
+                         traces,
+                         setup,
+                         run,
+                         agent->member ? agent->member : "agent",
                          .process_start = run->start};
         if (run->behaviour == AGENT_PUSHES_LATE)
             writer.published =
