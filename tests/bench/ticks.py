@@ -1,5 +1,7 @@
 """Ticks compared with each other, and with doing nothing."""
 
+from functools import partial
+
 from figures import count, seconds, show, size
 from harness import BRIEF_ROUNDS, DAY, HOUR, HOURLY, MINUTE, START
 from harness import Bench, Fleet, Watch, hourly_log, iso, log_line, probe, state_file
@@ -51,15 +53,25 @@ def memory(bench: Bench) -> None:
     settled.quiet_tick()
     expect(settled.states().count("ok") == 10 * len(hours), "the runs were not all seen")
 
-    def after_a_push() -> Cost:
+    lines = [hourly_log(30 * DAY)]
+
+    def after_a_push(rewrites: bool) -> Cost:
         settled.now += 1
+        if rewrites:
+            lines.pop()
+        lines.append(f"{iso(settled.now)} ok: item {settled.now - START}\n")
         for repository in repositories:
-            log = hourly_log(30 * DAY) + f"{iso(settled.now)} ok: item {settled.now - START}\n"
-            repository.commit(settled.now, files={"run-log.md": log})
+            repository.commit(settled.now, files={"run-log.md": "".join(lines)})
         return settled.quiet_tick("--all", peak=True)
 
     (first,) = race(bench.rounds, first_tick)
-    pushed, idle = race(bench.rounds, after_a_push, lambda: settled.quiet_tick("--all", peak=True))
+    grown, rewritten, idle = race(
+        bench.rounds,
+        partial(after_a_push, rewrites=False),
+        partial(after_a_push, rewrites=True),
+        partial(settled.quiet_tick, "--all", peak=True),
+    )
     show("peak memory, nothing new", size, idle.peak)
-    show("peak memory, a push to each", size, pushed.peak)
+    show("peak memory, a push adds a line", size, grown.peak)
+    show("peak memory, a push rewrites one", size, rewritten.peak)
     show("peak memory, 30 days of history", size, first.peak)
