@@ -38,6 +38,7 @@ typedef struct {
     /* SMTP, where the body is the whole mail. */
     const char *mail_from;
     const char *const *mail_to;
+    bool skips_refused; /* the mail goes to those of `mail_to` that the server takes */
     bool require_tls;
 } Request;
 

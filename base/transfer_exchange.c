@@ -251,6 +251,7 @@ static const char *prepare_smtp(Exchange *exchange)
 
     curl_easy_setopt(handle, CURLOPT_MAIL_FROM, request->mail_from);
     curl_easy_setopt(handle, CURLOPT_MAIL_RCPT, exchange->recipients);
+    curl_easy_setopt(handle, CURLOPT_MAIL_RCPT_ALLLOWFAILS, (long)request->skips_refused);
     curl_easy_setopt(handle, CURLOPT_USE_SSL,
                      (long)(request->require_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
     curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);

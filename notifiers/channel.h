@@ -12,6 +12,7 @@ typedef struct {
     const Draft *draft;     /* NULL for a channel that goes by incident */
     bool minimal;           /* the last try was rejected, so take the service's barest form */
     const char *moved_to;   /* what a Result last said, or NULL */
+    bool skips_refused;     /* a recipient was refused, so reach the others */
     Seconds time_left;
 } Attempt;
 
@@ -28,7 +29,8 @@ typedef struct {
     ResultKind kind;
     char *error; /* may still hold secrets and anything else */
     Seconds retry_after;
-    char *moved_to; /* a new name of the destination, to be tried at once */
+    char *moved_to;         /* a new name of the destination, to be tried at once */
+    bool refused_recipient; /* any others are to be tried at once */
 } Result;
 
 /* A request that owns its URL and body. It begins with the notifier's `access`. */

@@ -11,6 +11,7 @@ typedef struct {
 
     /* Filled by deliver(). */
     bool delivered;
+    bool missed_recipient;  /* it reached only some of those that the notifier names */
     size_t alerts_accepted; /* the leading alerts that the service took: all, if delivered */
     size_t alerts_dropped;  /* those of them that it rejected twice, while it took later ones */
     char *error;            /* why not: fit to show, and the caller's to free */

@@ -19,6 +19,7 @@ struct DeliveryPlan {
 static void succeed(DeliveryPlan *plan)
 {
     plan->delivery->delivered = true;
+    plan->delivery->missed_recipient = plan->attempt.skips_refused;
     plan->over = true;
 }
 
@@ -125,6 +126,8 @@ void delivery_plan_record(DeliveryPlan *plan, Result result)
         record_acceptance(plan);
     else if (result.moved_to && !plan->moved_to)
         plan->moved_to = g_steal_pointer(&result.moved_to);
+    else if (result.refused_recipient && !plan->attempt.skips_refused)
+        plan->attempt.skips_refused = true;
     else if (result.kind == RESULT_REJECTED || result.kind == RESULT_TOO_LARGE)
         record_rejection(plan, &result);
     else

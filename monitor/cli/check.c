@@ -110,12 +110,15 @@ static bool send_tests(const Config *config, Time now, FILE *out)
     g_autofree Delivery *deliveries = alarm_test(config, now);
     bool all = true;
     for (size_t i = 0; i < config->notifier_count; i++) {
-        if (deliveries[i].delivered)
+        if (deliveries[i].missed_recipient)
+            cli_complain("%s reached only some recipients: an address in `to` was refused",
+                         config->notifiers[i].name);
+        else if (deliveries[i].delivered)
             fprintf(out, "Sent a test message to %s.\n", config->notifiers[i].name);
         else
             cli_complain("%s did not take the test message: %s", config->notifiers[i].name,
                          deliveries[i].error);
-        all &= deliveries[i].delivered;
+        all &= deliveries[i].delivered && !deliveries[i].missed_recipient;
         g_free(deliveries[i].error);
     }
     return all;

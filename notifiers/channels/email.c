@@ -10,6 +10,8 @@
 
 #define WORD_BYTES 39 /* 52 in base64, so that the Subject line stays within 76 */
 #define LINE_BYTES 57 /* 76 in base64 */
+#define SOME_REFUSED                                                                               \
+    "\n\nThe mail server refused another recipient of this mail. Check `to` in the config."
 
 typedef struct {
     const char *url, *user, *password, *tls;
@@ -119,7 +121,9 @@ static char *write_mail(const Attempt *attempt)
                           "MIME-Version: 1.0\r\n"
                           "Content-Type: text/plain; charset=UTF-8\r\n"
                           "Content-Transfer-Encoding: base64\r\n\r\n");
-    append_body(mail, attempt->draft->body);
+    g_autofree char *body =
+        g_strconcat(attempt->draft->body, attempt->skips_refused ? SOME_REFUSED : "", NULL);
+    append_body(mail, body);
     return g_string_free(mail, FALSE);
 }
 
@@ -131,6 +135,7 @@ static void compose(const Attempt *attempt, Post *post)
     request->access.password = options->password;
     request->mail_from = options->from;
     request->mail_to = options->to;
+    request->skips_refused = attempt->skips_refused;
     request->require_tls =
         options->tls ? strcmp(options->tls, "required") == 0 : !is_loopback(options->url);
     post_to(post, options->url, NULL, NULL);
@@ -162,6 +167,8 @@ static void read_reply(const Reply *reply, const json_t *json G_GNUC_UNUSED, Res
     else
         result->kind = RESULT_PASSING;
 
+    result->refused_recipient =
+        code >= 500 && reply->error && g_str_has_prefix(reply->error, "RCPT");
     if (code >= 400 && reply->error) {
         g_free(result->error);
         result->error = g_strdup_printf("SMTP %ld: %s", code, refusal_reason(reply));

@@ -221,7 +221,7 @@ class MailServer(Fixture):
     def __init__(self, tls=True):
         super().__init__()
         self.mails, self.refusals, self.ca_file, port = [], [], self.dir / "cert.pem", free_port()
-        self.url = f"smtp://127.0.0.1:{port}"
+        self.url, self.unknown_users = f"smtp://127.0.0.1:{port}", []
         strict = dict(require_starttls=True, auth_required=True, authenticator=self.authenticate)
         options = dict(strict, tls_context=self.certify()) if tls else {}
         self.controller = Controller(self, "127.0.0.1", port, server_hostname="mail", **options)
@@ -240,6 +240,12 @@ class MailServer(Fixture):
     @staticmethod
     def authenticate(server, session, envelope, mechanism, login):
         return AuthResult(success=login.password == SECRET.encode(), handled=False)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown_users:
+            return "550 no such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         if self.refusals:

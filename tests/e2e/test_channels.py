@@ -243,6 +243,21 @@ class RealServices(Watch):
         self.tick(82)
         self.assertIn("noshow status", server.mails[0].get_content())
 
+    def test_a_refused_recipient_costs_the_others_no_mail(self):
+        server = self.enterContext(MailServer(tls=False))
+        server.unknown_users = ["a@example.com"]
+        self.begin(self.mail_to(server))
+        self.tick(81)
+        self.tick(82)
+        (mail,) = server.mails
+        self.assertEqual(mail.envelope.rcpt_tos, ["b@example.com"])
+        self.assertIn("noshow explain shop", mail.get_content())
+        self.assertIn("refused another recipient", mail.get_content())
+        self.assertIn("only some recipients", self.failed_test_message())
+
+        server.unknown_users.append("b@example.com")
+        self.assertIn("did not take the test message: SMTP 550", self.failed_test_message())
+
     def test_mail_is_not_sent_in_the_clear_when_tls_is_required(self):
         server = self.enterContext(MailServer(tls=False))
         self.configure(self.secure_mail_to(server))
