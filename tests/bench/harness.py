@@ -20,6 +20,7 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
 START = 1767225600  # 2026-01-01, where the simulated clock begins
 HOURLY = 'schedule = "0 * * * *";'
 BRIEF_ROUNDS = 10  # times as many, for what takes milliseconds
+SETTLING_TICKS = 24
 
 TOPICS = "prices stock orders reviews sitemap backups invoices links images tickets feeds".split()
 
@@ -132,7 +133,8 @@ class Fleet:
         expect(seen == ["ok"], f"the newest run was judged {seen}")
         return cost
 
-    def warmed(self) -> "Fleet":
-        """The first tick, which sets everything up, is not the one to measure."""
-        self.tick()
+    def warmed(self, ticks: int = SETTLING_TICKS) -> "Fleet":
+        """A job's first ticks are cheaper than the rest, until its recent rows have built up."""
+        for _ in range(ticks):
+            self.tick()
         return self

@@ -40,7 +40,7 @@ def year(bench: Bench) -> None:
     old, new = (Fleet(bench, nginx.root, [nginx.url] * JOBS) for _ in range(2))
     shutil.copyfile(year_of_history(bench), old.watch.database)
     os.sync()  # or the ticks would wait for the copy to reach the disk
-    behind, fresh = race(bench.rounds, old.warmed().warmed().tick, new.warmed().warmed().tick)
+    behind, fresh = race(bench.rounds, old.warmed().tick, new.warmed().tick)
     kept = old.watch.states("job500", "--since", "400d").count("ok")
     expect(kept > DAYS * 24, f"only {kept} slots are left of the year")
     show("tick, wall time", seconds, behind.wall, {"no history": fresh.wall})

@@ -64,7 +64,7 @@ def slow(bench: Bench) -> None:
         request.reply(200, (bench.folder / request.path.lstrip("/")).read_bytes())
 
     server = bench.enter_context(servers.Scripted(answer))
-    fleet = Fleet(bench, bench.folder, [server.url] * FILES).warmed()
+    fleet = Fleet(bench, bench.folder, [server.url] * FILES).warmed(1)
     connections = []
 
     def tick() -> Cost:

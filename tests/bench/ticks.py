@@ -22,7 +22,7 @@ def idle(bench: Bench) -> None:
     """a tick with nothing due"""
     nginx = bench.nginx()
     for jobs in 10, 1000:
-        watch = Fleet(bench, nginx.root, [nginx.url] * jobs).warmed().watch
+        watch = Fleet(bench, nginx.root, [nginx.url] * jobs).warmed(1).watch
         watch.now += MINUTE
         nginx.requests()
         ours, floor = race(bench.rounds * BRIEF_ROUNDS, watch.quiet_tick, bench.version)

@@ -105,8 +105,8 @@ class Booted(unittest.TestCase):
         self.assertIn(b"The last sign of life", self.hook.seen[-1]["body"])
 
         repository.commit(int(time.time()) - 600, "Back at work")
-        self.sh("noshow run --all")
-        self.assertIn(b"resolved", self.hook.seen[-1]["body"])
+        self.assertEqual(self.sh("noshow run --all"), "")
+        self.assertIn(b"resolved", self.hook.seen[-1]["body"], self.journal())
 
     def test_with_no_secrets_alerts_reach_the_journal_and_little_else_does(self):
         self.configure(self.local_job)
