@@ -38,7 +38,7 @@ static void check_reads(Scenario *scenario, const Subject *subject)
         const Host *host = &subject->hosts[id];
         if (!subject->agent.setup->has[id] || host->tried_at == scenario->now)
             continue;
-        if (scenario->now >= host->tried_at + POLL ||
+        if (scenario->now >= host->rests_from + POLL ||
             (!host->failing_since && awaits_run(scenario, subject, host)))
             claim_broken(scenario, subject, CLAIM_READ_IN_TIME, scenario->now, "%s, last at %s",
                          probe_kinds[id]->name, time_iso(host->tried_at).text);

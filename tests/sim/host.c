@@ -225,6 +225,7 @@ static void show_files(Host *host, const ReadOrder *order, Time now, Time watche
 void host_answer(Host *host, const ReadOrder *order, Time now, Time watchers_now)
 {
     host->tried_at = now;
+    host->rests_from = MAX(now, watchers_now);
     if (now < host->down_until) {
         host->failing_since = host->failing_since ? host->failing_since : now;
         fail(&order->reading->error, "%s: the host is down", order->probe->label);

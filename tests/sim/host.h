@@ -16,6 +16,7 @@ typedef struct {
 
     Time down_until;
     Time tried_at, read_at, failing_since;
+    Time rests_from; /* the last try, by the watcher's clock if that was fast */
     /* From then on, each read has reached back to the one before. So what was not shown did not
      * happen, and noshow can know that. */
     Time unbroken_since;
