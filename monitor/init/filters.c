@@ -176,9 +176,9 @@ typedef struct {
     const char *key;
     ListMarks list;
     const char *form; /* of its pattern, around the marks; NULL if it is a list */
-    bool with_author;
-    double cost; /* what it must gain to be preferred to the simplest */
+    double cost;      /* what it must gain to be preferred to the simplest */
     const char *reason;
+    bool with_author;
     Wording wording;
 } Filter;
 
@@ -221,17 +221,18 @@ static Wording wording_of(const Commits *commits)
 
 /* A model may reword its subjects or change its name, so the paths are its best mark. */
 static const Filter filters[] = {
-    {"author", list_author, "^@ <", false, 0.2, "The author of its commits."},
-    {"paths", list_paths, NULL, false, 0, "Its runs change this, and other commits seldom do."},
-    {"subject", list_openings, "(?i)^([^:(—]{0,30}\\W)?@", false, 0.05,
-     "Its subjects are worded freely, but have this near their start.", MOVING_NAME},
-    {"subject", list_keywords, "(?i)^.{0,30}\\b@\\b", true, 0.05,
-     "The word by which it differs from that author's other jobs.", CHANGING_VERB},
-    {"subject", list_openings, "(?i)^@", false, 0.1, "Its subjects begin so."},
-    {"subject", list_openings, "(?i)^@", true, 1.3,
-     "That author's other commits are not this job's."},
-    {"ignore", list_openings, "(?i)^@", true, 1.5,
-     "That author's commits that are not this job's."},
+    {"author", list_author, "^@ <", 0.2, "The author of its commits."},
+    {"paths", list_paths, NULL, 0, "Its runs change this, and other commits seldom do."},
+    {"subject", list_openings, "(?i)^([^:(—]{0,30}\\W)?@", 0.05,
+     "Its subjects are worded freely, but have this near their start.", .wording = MOVING_NAME},
+    {"subject", list_keywords, "(?i)^.{0,30}\\b@\\b", 0.05,
+     "The word by which it differs from that author's other jobs.", .with_author = true,
+     .wording = CHANGING_VERB},
+    {"subject", list_openings, "(?i)^@", 0.1, "Its subjects begin so."},
+    {"subject", list_openings, "(?i)^@", 1.3, "That author's other commits are not this job's.",
+     .with_author = true},
+    {"ignore", list_openings, "(?i)^@", 1.5, "That author's commits that are not this job's.",
+     .with_author = true},
 };
 
 #define AUTHOR_FILTER (&filters[0])
@@ -353,7 +354,7 @@ void choose_filters(const Sources *sources, Proposal *job)
                            job->commits->runs->len < FEWEST_RUNS;
     /* A model whose prompt does not dictate them may give up its favourite words any day. */
     bool is_reworded = declared->tie < TIE_NAME && is_worded_freely(own);
-    if (declared->tie >= TIE_SUBJECT && !declared->declared->is_workflow &&
+    if (declared->declared && declared->tie >= TIE_SUBJECT && !declared->declared->is_workflow &&
         !declared->declared->is_command && is_worded_freely(own))
         commits.routine = words_of(declared->declared->name, OPENING_WORDS);
     Wording wording = is_scripted ? ANY_WORDING : wording_of(&commits);

@@ -46,7 +46,10 @@ static bool has_ended(const Series *series, Time latest)
 {
     const Traces *runs = series->runs;
     Seconds three_gaps = traces_last(runs) - trace_at(runs, runs->len - MIN(runs->len, 4))->time;
-    Seconds patience = series->declared.tie >= TIE_NAME ? 30 * DAY : 7 * DAY;
+    /* One that commits only on a change may have run out of work, with its schedule still there. */
+    Seconds patience = series->declared.tie < TIE_NAME              ? 7 * DAY
+                       : series->declared.declared->may_skip_commit ? 14 * DAY
+                                                                    : 30 * DAY;
     return latest - traces_last(series->traces) > MAX(patience, three_gaps);
 }
 

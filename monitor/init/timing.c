@@ -31,6 +31,8 @@ static bool skips_commits(const Proposal *job, const Replay *declared)
 /* Whether its alarms would be too many to be heeded. */
 static bool is_noisy(const Replay *result)
 {
+    if (result->runs < FEWEST_RUNS && result->states[SLOT_MISSING] > 3 * FEWEST_RUNS)
+        return true;
     return result->lapses > 2 && (3 * result->recent_lapses > result->recent_runs ||
                                   result->lapses > MOST_DAILY_LAPSES * (result->span / DAY + 1));
 }
