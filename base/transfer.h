@@ -96,6 +96,6 @@ typedef void (*WatchHandler)(WatchResult result, void *context);
 void transfer_watch(TransferLoop *loop, const struct pollfd *descriptors, unsigned count,
                     Seconds timeout, WatchHandler handler, void *context);
 
-/* Returns when every transfer and watch has been handled. Those left when `budget` is spent fail.
- */
+/* Returns when every transfer and watch has been handled. Those left when `budget` is
+ * spent fail. */
 void transfer_loop_run(TransferLoop *loop, Seconds budget);

@@ -145,8 +145,8 @@ static bool is_before_slot(const CauseSearch *search, const Observation *seen)
     return observation_shows_run(seen) && seen->what.time < search->slot->opens;
 }
 
-/* After a change of daylight saving time, the first early run is a second one in the slot before.
- */
+/* After a change of daylight saving time, the first early run is a second one in the
+ * slot before. */
 static Seconds one_run_early(const CauseSearch *search)
 {
     const Observation *last = newest_where(search, is_before_slot);

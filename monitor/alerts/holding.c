@@ -78,8 +78,8 @@ static GHashTable *acknowledged(Store *store, const GPtrArray *outbox)
 }
 
 /* The entries about one kind of trouble of one member go out together, or the channel would hear
- * what is no longer so. But an opening waits for its own round, and so does the recovery before it.
- */
+ * what is no longer so. But an opening waits for its own round, and so does the recovery
+ * before it. */
 typedef struct {
     int64_t last_ready_opening;
     bool has_held_opening; /* after that one */

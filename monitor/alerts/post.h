@@ -25,8 +25,8 @@ typedef struct {
 void post_event(const AlertContext *alerting, Incident *incident, const Posting *posting);
 
 /* Tells an open incident, as it was last told, to the notifiers that take it and have not heard of
- * it. `job` is NULL for noshow's own; `except` is as in a Posting. Returns whether there were any.
- */
+ * it. `job` is NULL for noshow's own; `except` is as in a Posting. Returns whether there
+ * were any. */
 bool post_to_newcomers(const AlertContext *alerting, Incident *incident, const Job *job,
                        const char *except);
 

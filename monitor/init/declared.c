@@ -66,7 +66,8 @@ static void declare(GArray *list, Declared entry)
 {
     if (!is_expression(entry.lines) || list->len >= MOST_DECLARED)
         return;
-    for (Declared *at = (Declared *)list->data; at < (Declared *)list->data + list->len; at++) {
+    for (guint i = 0; i < list->len; i++) {
+        Declared *at = &g_array_index(list, Declared, i);
         if (declared_alike(at, &entry) && at->zone == entry.zone) {
             at->lines =
                 strlen(at->lines) < LONGEST_LINE / 2 ? list_add(at->lines, entry.lines) : at->lines;

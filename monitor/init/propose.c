@@ -121,8 +121,8 @@ static const char *remedy_for(const Declared *declared)
 static void note_unseen(const GArray *list, Proposals *all)
 {
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
-    for (const Declared *at = (Declared *)list->data; at < (Declared *)list->data + list->len;
-         at++) {
+    for (guint i = 0; i < list->len; i++) {
+        const Declared *at = &g_array_index(list, Declared, i);
         if (!at->lines || proposals_find(all, at) ||
             !g_hash_table_add(told, (void *)(at->is_workflow ? at->path : at->lines)))
             continue;

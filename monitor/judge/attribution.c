@@ -251,8 +251,8 @@ static bool closes_start(const Step *step)
             step->outcome == OUTCOME_STOPPED || step->observation->what.flags & SIGHTING_ENDS_RUN);
 }
 
-/* Of runs that are going side by side, each in its own part of a log, the one in the entry's part.
- */
+/* Of runs that are going side by side, each in its own part of a log, the one in the
+ * entry's part. */
 static Run *open_start_in_part(const Builder *builder, const Step *step)
 {
     Run *latest = latest_open_start(builder, step->observation->probe);
@@ -299,8 +299,8 @@ static Run *run_closed_by(Builder *builder, const Step *step)
     return open;
 }
 
-/* In a file that states no starts, "running" after a long silence, in a later slot, is a new run.
- */
+/* In a file that states no starts, "running" after a long silence, in a later slot, is a
+ * new run. */
 static bool begins_anew(const Builder *builder, const Run *going, const Step *step)
 {
     const Observation *version = step->observation;

@@ -22,8 +22,8 @@ static Time seen_running_until(const JudgeContext *context, const ProbeView *vie
     return MIN(MIN(until, context->now), view->overwritten ? view->overwritten : NEVER);
 }
 
-/* Takes `reason`, and adds what the run was last doing, if the reader thought that worth telling.
- */
+/* Takes `reason`, and adds what the run was last doing, if the reader thought that
+ * worth telling. */
 static Finding stuck(const ProbeView *view, Time since, char *reason)
 {
     if (!(view->newest->what.flags & (SIGHTING_NOTEWORTHY | SIGHTING_UNKNOWN_STATUS)))

@@ -197,7 +197,8 @@ static void replace_note(char **note, const char *text)
     *note = text ? text_excerpt(text, -1, 2 * EXCERPT_LENGTH) : NULL;
 }
 
-void intake_note(ProbeRecord *record, const Reading *reading, Time now)
+/* Notes what a read says of the probe itself, and no more. */
+static void intake_note(ProbeRecord *record, const Reading *reading, Time now)
 {
     const char *failure = reading->error      ? reading->error->message
                           : reading->is_blind ? reading->warning

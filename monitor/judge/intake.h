@@ -16,9 +16,6 @@ Time intake_reach(const Window *window, guint id, const Reading *reading, Time n
 /* Takes the reading's strings for itself. */
 void intake(Window *window, guint id, Reading *reading, Time now);
 
-/* Notes what a read says of the probe itself, and no more. */
-void intake_note(ProbeRecord *record, const Reading *reading, Time now);
-
 /* Turns off the kill switches of probes that the job no longer has. */
 void intake_forget_switches(Window *window, Time now);
 

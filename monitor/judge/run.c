@@ -35,7 +35,8 @@ static bool is_unfinished(const Observation *word)
     return outcome_of(word) == OUTCOME_RUNNING || outcome_of(word) == OUTCOME_BLOCKED;
 }
 
-bool step_undoes_failure(const Step *step, const Observation *failure)
+/* Whether the step would take the place of a failure that its probe has stated. */
+static bool step_undoes_failure(const Step *step, const Observation *failure)
 {
     const Sighting *sighting = &step->observation->what;
     if (step->outcome == OUTCOME_OK && failure->what.flags & SIGHTING_BARE)
@@ -169,7 +170,7 @@ Outcome run_outcome(const Run *run)
     return outcome_of(run_decider(run));
 }
 
-int run_retries(const Run *run)
+static int run_retries(const Run *run)
 {
     return MAX(run->stated_retries, run->unnumbered_retries);
 }
@@ -183,8 +184,8 @@ Time run_began_at_earliest(const Run *run)
 {
     if (run->start || run->first != run->ended)
         return run_began(run);
-    /* Runs with names of their own may overlap, so one that ends just after another began before.
-     */
+    /* Runs with names of their own may overlap, so one that ends just after another
+     * began before. */
     return run->first - (run->usage.duration ? run->usage.duration
                          : run_has_name(run) ? CLOCK_TOLERANCE
                                              : 0);

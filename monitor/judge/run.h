@@ -53,13 +53,10 @@ void run_free(Run *run);
 void run_take(Run *run, Step *step);
 /* Adds only its outcome, for a run that another's closing entry ends too. */
 void run_take_word(Run *run, const Step *step);
-/* Whether the step would take the place of a failure that its probe has stated. */
-bool step_undoes_failure(const Step *step, const Observation *failure);
 
 Outcome run_outcome(const Run *run);
 /* The sighting that decided the outcome, or NULL. */
 const Observation *run_decider(const Run *run);
-int run_retries(const Run *run);
 Time run_began(const Run *run);
 /* The same, but allowing for a run that shows only when it is over. */
 Time run_began_at_earliest(const Run *run);

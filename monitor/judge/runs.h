@@ -15,4 +15,3 @@ typedef struct {
 /* The result points into the window. */
 void runs_build(Runs *runs, const Window *window, const Timeline *timeline, Time now);
 void runs_clear(Runs *runs);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runs, runs_clear)

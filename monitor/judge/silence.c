@@ -34,8 +34,8 @@ static const Interval *excuse_within(const JudgeContext *context, Span span)
     return excuse && excuse->until > span.from ? excuse : NULL;
 }
 
-/* Judges the time between two signs of life. Returns when it will run out, if that is still ahead.
- */
+/* Judges the time between two signs of life. Returns when it will run out, if that is
+ * still ahead. */
 static Time judge_gap(const JudgeContext *context, GArray *silences, Time from, Time ended)
 {
     /* Windows that recur could otherwise put off the alarm for ever. */

@@ -15,8 +15,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Timeline, timeline_clear)
 /* The last interval of a kind that begins at or before `time`, or NULL. */
 const Interval *timeline_latest(const Timeline *timeline, int kind, Time time);
 
-/* How far the probe's unbroken coverage runs on from `time`; TIME_NONE if it does not cover that.
- */
+/* How far the probe's unbroken coverage runs on from `time`; TIME_NONE if it does not
+ * cover that. */
 Time timeline_covered_until(const Timeline *timeline, guint id, Time time);
 
 /* Whether some probe that is not optional covers the whole span. */

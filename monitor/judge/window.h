@@ -250,4 +250,3 @@ void incident_free(Incident *incident);
 void probe_record_clear(ProbeRecord *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slot, slot_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observation, observation_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Incident, incident_free)

@@ -34,8 +34,8 @@ typedef struct {
 /* Returns whether the window needs the row. Sets `judged_from` and `before` on the way. */
 bool window_walk(WindowWalk *walk, Window *window, const Slot *row);
 
-/* The first row that can still change, or else the newest. There is none if the count is returned.
- */
+/* The first row that can still change, or else the newest. There is none if the count
+ * is returned. */
 guint window_first_needed(const Window *window, Time now);
 
 /* Whether a window that has just been judged keeps these rules. The tests ask after every step. */

@@ -44,4 +44,3 @@ void store_remove_digests(Store *store);
 ChannelRecord store_channel(Store *store, const char *notifier);
 void store_save_channel(Store *store, const ChannelRecord *channel);
 void channel_record_clear(ChannelRecord *channel);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ChannelRecord, channel_record_clear)

@@ -48,8 +48,8 @@ static void upgrade(Store *store, bool pretending)
     store_execute(store, "COMMIT");
 }
 
-/* Those who only look leave the file in its format, which they may not even be allowed to change.
- */
+/* Those who only look leave the file in its format, which they may not even be allowed
+ * to change. */
 static void switch_to_copy(Store *store)
 {
     sqlite3 *original = store->database;

@@ -11,4 +11,4 @@
 
 /* Takes the place of job_tick_take_in() and job_tick_finish(). Judges the members that are due or
  * have news, or `all`. Returns how many new ones were turned away. */
-guint fleet_finish(JobTick *fleet, const AlertContext *alerting, bool all, WindowInspector inspect);
+guint fleet_finish(JobTick *work, const AlertContext *alerting, bool all, WindowInspector inspect);

@@ -95,8 +95,8 @@ static GPtrArray *due_jobs(const Tick *tick, GHashTable *records, bool *clock_is
     return due;
 }
 
-/* An incident takes `blind_after` to open, and whoever runs a tick by hand should not have to wait.
- */
+/* An incident takes `blind_after` to open, and whoever runs a tick by hand should not have
+ * to wait. */
 static void complain_of_reads(const Tick *tick, const GArray *orders)
 {
     guint failed = 0;

@@ -162,8 +162,8 @@ static void describe(Log *log, const Entry *entry, Account *account)
     Row row = read_row(columns, take_row(&rest, *columns));
     text_format.describe(log, entry, account);
 
-    /* A separator within a cell shifts the columns, so what stands for the status may be anything.
-     */
+    /* A separator within a cell shifts the columns, so what stands for the status may
+     * be anything. */
     Status by_words = account->facts.status, *status = &row.facts.status;
     if (!status->outcome && !row.has_status)
         status_overrule(status, by_words.outcome, by_words.flags);

@@ -1,5 +1,5 @@
-/* Decides, from the lines around it, whether a line with a time opens an entry or belongs to one.
- */
+/* Decides, from the lines around it, whether a line with a time opens an entry or belongs
+ * to one. */
 #pragma once
 
 #include "probes/readers/entry.h"

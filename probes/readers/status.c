@@ -215,7 +215,7 @@ static int labelled_number(const WordContext *at)
     return ahead.next.opens_field && !ahead.next.sign ? -1 : ahead.next.number;
 }
 
-Status status_of_exit_code(int code)
+static Status status_of_exit_code(int code)
 {
     return (Status){code ? OUTCOME_FAILED : OUTCOME_OK, 0, true, RETRIES_UNSTATED};
 }

@@ -18,7 +18,5 @@ Status status_of_value(Slice value);
 /* Of an entry's opening line, given as the text before its time and the text after. */
 Status status_of_line(Slice before, Slice after);
 
-Status status_of_exit_code(int code);
-
 /* Gives the status an outcome from another source, which its old words no longer describe. */
 void status_overrule(Status *status, Outcome outcome, SightingFlags flags);

@@ -5,7 +5,6 @@
 #include "base/zone.h"
 #include "probes/sighting.h"
 
-#define JULIAN_DAY_OF_EPOCH 719163
 #define AVERAGE_YEAR 31556952
 
 const char *const date_order_names[] = {"dmy", "mdy", NULL};

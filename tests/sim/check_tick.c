@@ -152,8 +152,8 @@ static void check_problems(Scenario *scenario, Subject *subject, bool is_clock_r
     }
 }
 
-/* Whether nothing that an earlier run did can come to light after this one has shown the job well.
- */
+/* Whether nothing that an earlier run did can come to light after this one has shown the
+ * job well. */
 static bool follows_all_trouble(const Agent *agent, guint index, Time now)
 {
     const TrueRun *run = agent_run(agent, index);

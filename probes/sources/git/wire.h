@@ -1,5 +1,5 @@
-/* git's protocol v2: the requests, and parsers for the replies. All are pure, and take any bytes.
- */
+/* git's protocol v2: the requests, and parsers for the replies. All are pure, and take
+ * any bytes. */
 #pragma once
 
 #include <git2/oid.h>

@@ -1,5 +1,5 @@
-/* The loop's timing, against servers that never answer, on a clock that jumps while it would wait.
- */
+/* The loop's timing, against servers that never answer, on a clock that jumps while it
+ * would wait. */
 #include "base/transfer.h"
 
 #include <arpa/inet.h>

@@ -23,8 +23,8 @@ static void assert_recalls(FileIndex *index, uint64_t name, const FileRecord *ex
                     sizeof(Span));
 }
 
-/* Each read forgets, keeps or rewrites each file at random, beside a plain array that does so too.
- */
+/* Each read forgets, keeps or rewrites each file at random, beside a plain array that does
+ * so too. */
 static void test_follows_a_model(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
