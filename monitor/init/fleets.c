@@ -1,5 +1,5 @@
-/* Tells whether a folder of runs or a log is shared by several agents, and by what they are named.
- */
+/* Tells whether a folder of runs or a log is shared by several agents, and by what they
+ * are named. */
 #include "monitor/init/proposal.h"
 
 #define MOST_MEMBERS 100

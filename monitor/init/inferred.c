@@ -151,8 +151,8 @@ static GTimeZone *zone_of(const GPtrArray *zones, const Traces *traces)
     for (guint z = 0; z < zones->len; z++) {
         int counts[DAY / CROWD] = {0};
         double crowding = 0;
-        /* Only a change of the clocks may tell one zone from another, so their offsets are undone.
-         */
+        /* Only a change of the clocks may tell one zone from another, so their offsets
+         * are undone. */
         Seconds offset = zone_offset(zones->pdata[z], traces_last(traces));
         for (guint i = 0; i < traces->len; i++) {
             Time wall = wall_time(zones->pdata[z], trace_at(traces, i)->time) - offset + DAY;

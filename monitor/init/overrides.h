@@ -7,6 +7,6 @@
  * that is given again makes a list. */
 Guesses *overrides_parse(char *const *assignments, GError **error);
 
-/* A remote place as it is, or a local path made absolute, since the config may be saved anywhere.
- */
+/* A remote place as it is, or a local path made absolute, since the config may be
+ * saved anywhere. */
 const char *location_of(const char *source);

@@ -34,8 +34,8 @@ void choose_timing(const Sources *sources, Proposal *job);
 /* Sets the branches and filters that pick out its commits. */
 void choose_filters(const Sources *sources, Proposal *job);
 
-/* Gives each file, and each workflow's list of runs, to the job that it shows, or makes it a job.
- */
+/* Gives each file, and each workflow's list of runs, to the job that it shows, or makes it
+ * a job. */
 void place_files(Sources *sources, Proposals *all);
 
 /* The same find with `each` set, if it shows the runs of several agents; else NULL. */

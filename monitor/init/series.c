@@ -49,8 +49,8 @@ bool is_regular(const Series *series)
     const Traces *runs = series->runs;
     if (runs->len < FEWEST_RUNS || timetable_of(series)->likeness < REGULAR)
         return false;
-    /* A person may well work at the same hours for a few days, and with an agent for a few hours.
-     */
+    /* A person may well work at the same hours for a few days, and with an agent for a
+     * few hours. */
     Seconds span = traces_last(runs) - trace_at(runs, 0)->time;
     return span >= 6 * DAY || series->declared.tie >= TIE_NAME || !trace_at(runs, 0)->commit ||
            (is_machines(runs) && (span > DAY || runs->len > 2 * FEWEST_RUNS));

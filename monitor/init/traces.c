@@ -115,13 +115,8 @@ Traces *traces_of_sightings(const GArray *sightings, Time now)
     return traces;
 }
 
-static int compare_seconds(const void *left, const void *right)
-{
-    return COMPARE(*(const Seconds *)left, *(const Seconds *)right);
-}
-
 Seconds quantile(GArray *values, double share)
 {
-    g_array_sort(values, compare_seconds);
+    g_array_sort(values, compare_int64);
     return values->len ? g_array_index(values, Seconds, (guint)ceil(share * values->len) - 1) : 0;
 }

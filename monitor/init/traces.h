@@ -31,8 +31,8 @@ Time traces_last(const Traces *traces);
 /* The place of the first at or after `time`. */
 guint traces_find(const Traces *traces, Time time);
 
-/* The first trace of each run, in the four weeks up to the last; or of ten runs, if that is more.
- */
+/* The first trace of each run, in the four weeks up to the last; or of ten runs, if that
+ * is more. */
 Traces *traces_recent_runs(const Traces *traces);
 
 /* Schedules change, so what happened at `time` counts for less the older it is: from 1 down. */
