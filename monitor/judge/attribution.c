@@ -135,6 +135,19 @@ static Run *run_in_progress(Builder *builder, const Step *step)
     return NULL;
 }
 
+/* Whether a probe that saw the run start sees another start, nearer to this one. */
+static bool has_nearer_start(const Builder *builder, const Run *run, const Step *step)
+{
+    const GArray *steps = builder->out->steps;
+    const Step *last = &g_array_index(steps, Step, steps->len - 1);
+    Time before = step->at + MIN(step->at - run->first, STEP_GAP);
+    for (const Step *next = step + 1; step->start && next <= last && next->at < before; next++)
+        if (next->start == next->at && observation_names_run(next->observation) &&
+            view_of(run, next)->start)
+            return true;
+    return false;
+}
+
 /* A start is a new run, unless it is another probe's word on the run that has just begun. */
 static Run *run_for_new_start(Builder *builder, const Step *step)
 {
@@ -144,7 +157,7 @@ static Run *run_for_new_start(Builder *builder, const Step *step)
                    (run->ended ? step->at - run->ended < STEP_GAP
                                : !run->word || step->at <= run_limit(run)) &&
                    (builder->job->schedule || step->at - run->first <= CLOCK_TOLERANCE);
-    return is_same ? run : open_run(builder, step);
+    return is_same && !has_nearer_start(builder, run, step) ? run : open_run(builder, step);
 }
 
 /* The run whose start this probe has stated for the same instant. */

@@ -163,12 +163,27 @@ static void retire_jobs(const AlertContext *alerting, GHashTable *records)
     }
 }
 
+/* After a small step back of the clock, time stands still. Otherwise a run that has just passed its
+ * limit would be within it again, and be told as resolved. */
+static Time time_to_judge_at(GHashTable *records, Time now)
+{
+    Time latest = now;
+    GHashTableIter each;
+    void *record;
+    for (g_hash_table_iter_init(&each, records); g_hash_table_iter_next(&each, NULL, &record);) {
+        Time judged = ((JobRecord *)record)->judged;
+        latest = judged <= now + CLOCK_TOLERANCE ? MAX(latest, judged) : latest;
+    }
+    return latest;
+}
+
 bool tick_judge(Tick *tick, GError **error)
 {
     Store *store = tick->store;
     jobs_rename(store, tick->config);
     store_begin_reading(store);
     g_autoptr(GHashTable) records = store_all_jobs(store);
+    tick->now = time_to_judge_at(records, tick->now);
     bool clock_is_behind = false;
     g_autoptr(GPtrArray) due = due_jobs(tick, records, &clock_is_behind);
     int64_t version = store_version(store);
