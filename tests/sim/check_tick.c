@@ -66,8 +66,9 @@ static void check_blindness(Scenario *scenario, Subject *subject)
 
 static void check_newest_slot(Scenario *scenario, const Subject *subject)
 {
-    g_autoptr(GPtrArray) rows =
-        subject_rows(subject, scenario->tick.store, (Span){scenario->life.from, scenario->now}, -2);
+    /* A run that begins early makes its slot the newest. */
+    Span span = {scenario->life.from, scenario->now + EARLY};
+    g_autoptr(GPtrArray) rows = subject_rows(subject, scenario->tick.store, span, -3);
     const Slot *newest = NULL;
     for (guint i = 0; i < rows->len; i++)
         if (((Slot *)rows->pdata[i])->verdict.state != SLOT_PENDING)

@@ -1,8 +1,7 @@
 #include "tests/sim/problems.h"
 
-/* The defaults of these settings. */
+/* The default of this setting. */
 #define HEARTBEAT_TIMEOUT (15 * MINUTE)
-#define EARLY (2 * MINUTE)
 
 static guint index_of(const TrueRun *run)
 {

@@ -5,6 +5,8 @@
 #include "monitor/judge/states.h"
 #include "tests/sim/host.h"
 
+#define EARLY (2 * MINUTE) /* the default of `early` */
+
 typedef struct {
     Kind kind;
     TrueRun *run;     /* for a silence, the one before it */
