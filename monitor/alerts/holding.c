@@ -30,8 +30,7 @@ void holding_forget_rounds(const AlertContext *alerting, const Job *fleet)
         for (Event event = 0; event <= EVENT_RESOLVED; event++)
             for (int escalates = 0; escalates < 2; escalates++) {
                 g_autofree char *name = round_name(fleet, kind, event, escalates);
-                if (store_fact(alerting->store, name) > alerting->now)
-                    store_set_fact(alerting->store, name, TIME_NONE);
+                store_set_fact(alerting->store, name, TIME_NONE);
             }
 }
 

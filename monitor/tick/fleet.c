@@ -62,6 +62,12 @@ static bool concerns_all(const JobTick *work)
 /* What a member has missed of the fleet's reads held nothing for it. */
 static void catch_up(JobTick *member, ProbeRecord *own, const ProbeRecord *shared)
 {
+    /* A failing source is tried seldom, so a new member must not wait for its own failed read. */
+    if (!own->tried_at && !own->error && shared->error) {
+        own->error = g_strdup(shared->error);
+        own->failing_since = shared->failing_since;
+        own->changed = true;
+    }
     if (intake_starts_over(shared->probe, shared))
         return;
     if (!own->read_at) {
