@@ -2,10 +2,9 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 #define NOSHOW_ERROR noshow_error_quark()
-GQuark noshow_error_quark(void);
+GQuark noshow_error_quark();
 
 typedef enum {
     ERROR_FAILED,  /* something could not be done or read */
@@ -14,5 +13,7 @@ typedef enum {
 } ErrorCode;
 
 /* Each sets the error and returns false, so that a function can `return fail(…)`. */
-bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+bool fail(GError **error, const char *format, ...);
+[[gnu::format(printf, 2, 3)]]
+bool fail_usage(GError **error, const char *format, ...);

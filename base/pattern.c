@@ -4,25 +4,25 @@
 
 #include "base/error.h"
 
-#define LONGEST_PATTERN 16000
+constexpr int LONGEST_PATTERN = 16000;
 #define WORK_CAP "(*LIMIT_MATCH=1000000)(*LIMIT_HEAP=16384)"
 
 GRegex *pattern_compile(const char *pattern, GError **error)
 {
     if (strlen(pattern) > LONGEST_PATTERN) {
         fail_usage(error, "the regular expression is longer than %d bytes", LONGEST_PATTERN);
-        return NULL;
+        return nullptr;
     }
-    g_autofree char *capped = g_strconcat(WORK_CAP, pattern, NULL);
-    GRegex *regex = g_regex_new(capped, 0, 0, NULL);
+    g_autofree char *capped = g_strconcat(WORK_CAP, pattern, nullptr);
+    GRegex *regex = g_regex_new(capped, 0, 0, nullptr);
     if (regex)
         return regex;
 
     /* Compiled again so that the message quotes, and counts from, what the user wrote. */
-    g_autoptr(GError) cause = NULL;
-    G_GNUC_UNUSED g_autoptr(GRegex) plain = g_regex_new(pattern, 0, 0, &cause);
+    g_autoptr(GError) cause = nullptr;
+    [[maybe_unused]] g_autoptr(GRegex) plain = g_regex_new(pattern, 0, 0, &cause);
     fail_usage(error, "%s", cause ? cause->message : "the regular expression is too large");
-    return NULL;
+    return nullptr;
 }
 
 bool pattern_matches(const GRegex *pattern, const char *text, gssize size, GMatchInfo **match,
@@ -30,7 +30,7 @@ bool pattern_matches(const GRegex *pattern, const char *text, gssize size, GMatc
 {
     if (error && *error)
         return false;
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     bool matches = g_regex_match_full(pattern, text, size, 0, 0, match, &cause);
     if (cause)
         return fail(error, "the regular expression \"%s\" takes too much work; simplify it",

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 GRegex *pattern_compile(const char *pattern, GError **error);
 

@@ -1,12 +1,11 @@
 #include "base/redact.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "base/secret_shapes.h"
 
-#define SHORTEST_SECRET 4
+constexpr int SHORTEST_SECRET = 4;
 
 /* Known secrets, as lists keyed by their first four bytes, so that thousands cost no more than
  * one. `begins_secret` spares most look-ups. */
@@ -27,7 +26,7 @@ static bool remember(const char *secret)
     if (strlen(secret) < SHORTEST_SECRET)
         return false;
     if (!secrets) {
-        secrets = g_hash_table_new(NULL, NULL);
+        secrets = g_hash_table_new(nullptr, nullptr);
         known = g_hash_table_new(g_str_hash, g_str_equal);
     }
     if (g_hash_table_contains(known, secret))
@@ -56,9 +55,9 @@ void redact_remember(const char *secret)
 {
     if (!remember(secret))
         return;
-    g_autofree char *in_query = g_uri_escape_string(secret, NULL, FALSE);
+    g_autofree char *in_query = g_uri_escape_string(secret, nullptr, FALSE);
     g_autofree char *in_path = g_uri_escape_string(secret, ":", FALSE);
-    g_autofree char *unescaped = g_uri_unescape_string(secret, NULL);
+    g_autofree char *unescaped = g_uri_unescape_string(secret, nullptr);
     remember(in_query);
     remember(in_path);
     remember_in_base64(secret);
@@ -81,17 +80,17 @@ static size_t known_secret_length(const char *at, const char *end)
  * at, and each stretch of hidden ones is replaced as a whole. */
 void redact(GString *text)
 {
-    g_autoptr(GString) out = NULL;
+    g_autoptr(GString) out = nullptr;
     const char *end = text->str + text->len, *copied = text->str, *hidden_until = text->str;
     SecretScan scan = {.text = text->str};
-    const char *announced = NULL, *announced_end = NULL;
+    const char *announced = nullptr, *announced_end = nullptr;
     for (const char *at = text->str; at < end; at++) {
         size_t length = known_secret_length(at, end);
         SecretPlace place =
-            at < hidden_until || at == announced ? (SecretPlace){0} : secret_at(&scan, at);
+            at < hidden_until || at == announced ? (SecretPlace){} : secret_at(&scan, at);
         if (at == announced) {
             length = MAX(length, (size_t)(announced_end - at));
-            announced = NULL;
+            announced = nullptr;
         } else if (!place.skip) {
             length = MAX(length, place.length);
         } else if (place.length && !announced) {

@@ -4,12 +4,12 @@
 #include <stdint.h>
 #include <string.h>
 
-#define SHORTEST_TOKEN 12
-#define LONGEST_LOOK 256 /* bytes looked at to decide, which keeps the whole pass linear */
-#define LONGEST_WORD 16
+constexpr int SHORTEST_TOKEN = 12;
+constexpr int LONGEST_LOOK = 256; /* bytes looked at to decide, which keeps the whole pass linear */
+constexpr int LONGEST_WORD = 16;
 #define QUOTES "\"'\\`"
 #define ENDS_VALUE QUOTES "&,; \t\n"
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 /* How the tokens of well-known services begin. */
 static const char *const *const token_prefixes =
@@ -61,7 +61,7 @@ static const char *ending(const SecretScan *scan, const char *end, const char *c
         if ((size_t)(end - scan->text) >= strlen(*words) &&
             begins_with(end - strlen(*words), *words))
             return *words;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_word(const char *at, const char *const *words)
@@ -132,7 +132,7 @@ static SecretPlace secret_at_word(SecretScan *scan, const char *at)
                                  token_length(at + strlen(*lead_in), SHORTEST_TOKEN)};
     scan->takes_password |=
         is_word(at, WORDS("sshpass", "mysql", "mysqldump", "mariadb", "docker login"));
-    return (SecretPlace){0};
+    return (SecretPlace){};
 }
 
 /* At the colon of 123456789:AAF… */
@@ -168,7 +168,7 @@ static SecretPlace secret_after_separator(const SecretScan *scan, const char *at
     while (end > scan->text && strchr(QUOTES " ", end[-1]))
         end--;
     if (end == scan->text || !g_ascii_isalpha(end[-1]))
-        return (SecretPlace){0};
+        return (SecretPlace){};
     size_t skip = 1 + strspn(at + 1, " ");
     skip += opening_quote(at + skip);
     const char *value = at + skip;
@@ -202,7 +202,7 @@ static SecretPlace login_password(const char *at, size_t skip)
 {
     const char *user = at + skip, *colon = user + span(user, "_-.@", LONGEST_LOOK);
     if (*colon != ':' || colon[1] == '/' || strspn(user, G_CSET_DIGITS) == (size_t)(colon - user))
-        return (SecretPlace){0};
+        return (SecretPlace){};
     return (SecretPlace){colon + 1 - at, strcspn(colon + 1, QUOTES " \t\n")};
 }
 
@@ -223,7 +223,7 @@ static SecretPlace secret_after_option(const SecretScan *scan, const char *at)
     if (g_str_has_prefix(at, "--user="))
         return login_password(at, strlen("--user="));
     if (!is_apart || strchr("-<$", *value) || is_word(value, prose_words))
-        return (SecretPlace){0};
+        return (SecretPlace){};
     if (ending(scan, end, WORDS("-u", "-user")))
         return login_password(at, skip);
     if (ending(scan, end, password_names) || ending(scan, end, secret_names) ||
@@ -249,7 +249,7 @@ static SecretPlace secret_in_url(SecretScan *scan, const char *at)
     for (const char *const *word = hook_words; *word && !scan->in_hook_url; word++)
         scan->in_hook_url =
             begins_with(at, *word) && (!g_ascii_isalpha(at[-1]) || ending(scan, at, WORDS("web")));
-    return (SecretPlace){0};
+    return (SecretPlace){};
 }
 
 /* At the dashes that end "-----BEGIN PRIVATE KEY-----". The key's lines may have been joined. */
@@ -265,9 +265,9 @@ SecretPlace secret_at(SecretScan *scan, const char *at)
     char before = (char)(at > scan->text ? at[-1] : ' ');
     if (*at == ' ' || *at == '"') {
         scan->in_url = scan->in_hook_url = false;
-        return (SecretPlace){0};
+        return (SecretPlace){};
     }
-    SecretPlace place = scan->in_url ? secret_in_url(scan, at) : (SecretPlace){0};
+    SecretPlace place = scan->in_url ? secret_in_url(scan, at) : (SecretPlace){};
     if (place.length)
         return place;
     if (g_ascii_isalpha(*at))

@@ -1,7 +1,6 @@
 /* Finds secrets that were never made known, by their shape and by the words before them. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* What a pass over one terminated text has seen so far. Starts zeroed but for `text`. */

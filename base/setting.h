@@ -2,7 +2,6 @@
  * they describe, and owns every value put there. A setting that is not given stays zero. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum {
@@ -38,6 +37,4 @@ typedef struct {
 
 /* A row for the field of the same name: SETTING(Probe, url, SETTING_LOCATION, .required = true) */
 #define SETTING(Struct, field, ...)                                                                \
-    {                                                                                              \
-        .name = #field, .offset = offsetof(Struct, field), .type = __VA_ARGS__                     \
-    }
+    {.name = #field, .offset = offsetof(Struct, field), .type = __VA_ARGS__}

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define LONGEST_WORD 64
+constexpr int LONGEST_WORD = 64;
 
 /* Edits that turn one word into the other, ignoring case; swapping two neighbours is one. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)

@@ -6,7 +6,7 @@
 
 #define ELLIPSIS "…"
 /* Read beyond the cut, so that a secret lying across it is still recognised. */
-#define LOOK_AHEAD 2048
+constexpr int LOOK_AHEAD = 2048;
 
 size_t text_escape_length(const char *at, const char *end)
 {

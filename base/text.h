@@ -2,9 +2,8 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
-#define EXCERPT_LENGTH 240 /* bytes kept of anything that an agent wrote */
+constexpr int EXCERPT_LENGTH = 240; /* bytes kept of anything that an agent wrote */
 
 /* One line of valid UTF-8 with no escape sequences, control or direction characters, or secrets,
  * cut with "…" to at most `limit` bytes. `size` is -1 for a terminated string. Free the result. */

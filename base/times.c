@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 
-#define LONGEST_DURATION (36500 * DAY)
+constexpr Seconds LONGEST_DURATION = 36500 * DAY;
 
-Time time_now(void)
+Time time_now()
 {
     return g_get_real_time() / G_USEC_PER_SEC;
 }
@@ -25,8 +25,8 @@ TimeText time_format(Time time, GTimeZone *zone, const char *strftime_format)
 {
     TimeText out = {"?"};
     g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time);
-    g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, zone) : NULL;
-    g_autofree char *text = local ? g_date_time_format(local, strftime_format) : NULL;
+    g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, zone) : nullptr;
+    g_autofree char *text = local ? g_date_time_format(local, strftime_format) : nullptr;
     if (text)
         g_strlcpy(out.text, text, sizeof out.text);
     return out;
@@ -47,7 +47,7 @@ static const struct {
     const char *symbol;
     const char *spellings[6];
 } units[] = {
-    {7 * DAY, NULL, {"w", "week", "weeks"}},
+    {7 * DAY, nullptr, {"w", "week", "weeks"}},
     {DAY, "d", {"d", "day", "days"}},
     {HOUR, "h", {"h", "hr", "hrs", "hour", "hours"}},
     {MINUTE, "min", {"m", "min", "mins", "minute", "minutes"}},

@@ -2,20 +2,19 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef int64_t Time; /* since the epoch */
 typedef int64_t Seconds;
 
-#define MINUTE ((Seconds)60)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
-#define JULIAN_DAY_OF_EPOCH 719163 /* GDate's number for 1970-01-01 */
+constexpr Seconds MINUTE = 60;
+constexpr Seconds HOUR = 60 * MINUTE;
+constexpr Seconds DAY = 24 * HOUR;
+constexpr int JULIAN_DAY_OF_EPOCH = 719163; /* GDate's number for 1970-01-01 */
 
-#define TIME_NONE ((Time)0) /* not stated, so that zeroed structs state nothing */
+constexpr Time TIME_NONE = 0; /* not stated, so that zeroed structs state nothing */
 /* A time that never comes, or a limit that is off. Small enough to be added to a time. */
-#define NEVER ((int64_t)1 << 60)
+constexpr int64_t NEVER = (int64_t)1 << 60;
 
 /* For qsort and its kin. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -34,7 +33,7 @@ typedef struct {
 } TimeText;
 
 /* The only look at the wall clock. Everything else takes `now` as an argument. */
-Time time_now(void);
+Time time_now();
 
 TimeText time_iso(Time time);                    /* 2026-10-01T07:08:00Z */
 TimeText time_date(Time time, GTimeZone *zone);  /* 2026-10-01 */

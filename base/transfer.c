@@ -8,18 +8,18 @@
 #include "base/url.h"
 
 /* A few connections serve a fast host most cheaply. Each slow reply earns its host more. */
-#define FIRST_CONNECTIONS 4
-#define HOST_CONNECTIONS 50
-#define CONNECTIONS_PER_SLOW_REPLY 3
-#define SLOW_REPLY (20 * G_TIME_SPAN_MILLISECOND)
+constexpr int FIRST_CONNECTIONS = 4;
+constexpr int HOST_CONNECTIONS = 50;
+constexpr int CONNECTIONS_PER_SLOW_REPLY = 3;
+constexpr GTimeSpan SLOW_REPLY = 20 * G_TIME_SPAN_MILLISECOND;
 /* Likewise a few hosts at a time keep a tick busy, until some prove far away or hang. */
-#define FIRST_HOSTS 8
-#define HOSTS_PER_LATE_REPLY 3
-#define LATE_REPLY (100 * G_TIME_SPAN_MILLISECOND)
+constexpr int FIRST_HOSTS = 8;
+constexpr int HOSTS_PER_LATE_REPLY = 3;
+constexpr GTimeSpan LATE_REPLY = 100 * G_TIME_SPAN_MILLISECOND;
 /* Past the first figure only a host with no transfer may begin one, so that hosts which hang
  * cannot starve the others. The second keeps within the usual 1,024 file descriptors. */
-#define CROWDED 150
-#define ALL_CONNECTIONS 250
+constexpr int CROWDED = 150;
+constexpr int ALL_CONNECTIONS = 250;
 #define MAX_REDIRECTS 10
 
 typedef struct {
@@ -59,7 +59,7 @@ struct TransferLoop {
     int64_t deadline, idle, in_handlers;
 };
 
-TransferLoop *transfer_loop_new(void)
+TransferLoop *transfer_loop_new()
 {
     TransferLoop *loop = g_new0(TransferLoop, 1);
     loop->hosts_allowed = FIRST_HOSTS;
@@ -271,7 +271,7 @@ static void finish(TransferLoop *loop, Transfer *transfer, CURLcode result)
         return;
     }
     Reply reply = exchange_reply(transfer->exchange, result);
-    g_autofree char *late = NULL;
+    g_autofree char *late = nullptr;
     if (result == CURLE_OPERATION_TIMEDOUT) {
         reply.out_of_time = g_get_monotonic_time() >= loop->deadline;
         reply.error = late =
@@ -284,7 +284,7 @@ static void finish(TransferLoop *loop, Transfer *transfer, CURLcode result)
 
     const char *location = !reply.error && transfer->request.follow_redirects
                                ? exchange_redirect(transfer->exchange)
-                               : NULL;
+                               : nullptr;
     if (location && !(reply.error = redirect(transfer, location))) {
         release(loop, transfer);
         enqueue(loop, transfer);

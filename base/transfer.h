@@ -5,8 +5,8 @@
 
 #include "base/times.h"
 
-#define TRANSFER_TIMEOUT ((Seconds)20)
-#define MEGABYTE ((int64_t)1 << 20)
+constexpr Seconds TRANSFER_TIMEOUT = 20;
+constexpr int64_t MEGABYTE = (int64_t)1 << 20;
 
 /* How to reach and be let into a server. */
 typedef struct {
@@ -69,7 +69,7 @@ typedef struct TransferLoop TransferLoop;
 typedef void (*ReplyHandler)(const Reply *reply, void *context);
 
 /* Cheap: libcurl is initialised by the first transfer. */
-TransferLoop *transfer_loop_new(void);
+TransferLoop *transfer_loop_new();
 void transfer_loop_free(TransferLoop *loop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TransferLoop, transfer_loop_free)
 
@@ -80,7 +80,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TransferLoop, transfer_loop_free)
 void transfer_start(TransferLoop *loop, const Request *request, ReplyHandler handler,
                     void *context);
 
-#define MOST_WATCHED 3
+constexpr int MOST_WATCHED = 3;
 
 typedef enum {
     WATCH_READY,       /* one of the descriptors is, or its other end has been closed */

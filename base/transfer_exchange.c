@@ -10,10 +10,10 @@
 #define USER_AGENT "noshow/" NOSHOW_VERSION
 /* Fifty replies at their own limit would not fit in a small machine. Once the others hold this
  * much, no reply may grow large; the loop asks for it again later. */
-#define MAX_HELD (128 * MEGABYTE)
-#define LARGE_REPLY (MEGABYTE / 2)
-#define KEPT_BUFFER 65536
-#define KEPT_HEADERS 65536
+constexpr int64_t MAX_HELD = 128 * MEGABYTE;
+constexpr int64_t LARGE_REPLY = MEGABYTE / 2;
+constexpr int KEPT_BUFFER = 65536;
+constexpr int KEPT_HEADERS = 65536;
 
 typedef enum {
     BODY_FITS,
@@ -54,8 +54,8 @@ Exchange *exchange_new(size_t *held)
     *exchange = (Exchange){
         .handle = curl_easy_init(),
         .held = held,
-        .body = g_string_new(NULL),
-        .reply_headers = g_string_new(NULL),
+        .body = g_string_new(nullptr),
+        .reply_headers = g_string_new(nullptr),
     };
     return exchange;
 }
@@ -80,7 +80,7 @@ void exchange_reset(Exchange *exchange)
     *exchange->held -= exchange->body->len;
     if (exchange->body->allocated_len > KEPT_BUFFER) {
         g_string_free(exchange->body, TRUE);
-        exchange->body = g_string_new(NULL);
+        exchange->body = g_string_new(nullptr);
     }
     g_string_truncate(exchange->body, 0);
     exchange->fate = BODY_FITS;
@@ -123,12 +123,12 @@ const char *reply_header(const Reply *reply, const char *name)
     for (const char *line = reply->headers; line && *line; line += strlen(line) + 1)
         if (g_ascii_strncasecmp(line, name, length) == 0 && line[length] == ':')
             return line + length + 1 + strspn(line + length + 1, " \t");
-    return NULL;
+    return nullptr;
 }
 
 static Time http_time(const char *text)
 {
-    Time time = text ? curl_getdate(text, NULL) : TIME_NONE;
+    Time time = text ? curl_getdate(text, nullptr) : TIME_NONE;
     return MAX(time, TIME_NONE);
 }
 
@@ -185,13 +185,13 @@ static const char *prepare_http(Exchange *exchange)
     const Request *request = exchange->request;
     const Access *access = &request->access;
     g_autofree char *bearer =
-        access->token ? g_strconcat("Authorization: Bearer ", access->token, NULL) : NULL;
+        access->token ? g_strconcat("Authorization: Bearer ", access->token, nullptr) : nullptr;
     g_autofree char *range =
-        request->offset ? g_strdup_printf("Range: bytes=%" PRIu64 "-", request->offset) : NULL;
-    const char *own[] = {request->body ? "Expect:" : range, NULL};
+        request->offset ? g_strdup_printf("Range: bytes=%" PRIu64 "-", request->offset) : nullptr;
+    const char *own[] = {request->body ? "Expect:" : range, nullptr};
     if (!add_lines(&exchange->headers, own) || !add_lines(&exchange->headers, request->headers) ||
         !add_lines(&exchange->headers, access->headers) ||
-        !add_lines(&exchange->headers, (const char *[]){bearer, NULL}))
+        !add_lines(&exchange->headers, (const char *[]){bearer, nullptr}))
         return "a token or header has a line break in it";
 
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, exchange->headers);
@@ -209,7 +209,7 @@ static const char *prepare_http(Exchange *exchange)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, size ? bytes : "");
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *prepare_sftp(Exchange *exchange)
@@ -217,8 +217,8 @@ static const char *prepare_sftp(Exchange *exchange)
     CURL *handle = exchange->handle;
     const Request *request = exchange->request;
     const Access *access = &request->access;
-    g_autofree char *usual_hosts = g_build_filename(g_get_home_dir(), ".ssh/known_hosts", NULL);
-    g_autofree char *usual_key = g_build_filename(g_get_home_dir(), ".ssh/id_ed25519", NULL);
+    g_autofree char *usual_hosts = g_build_filename(g_get_home_dir(), ".ssh/known_hosts", nullptr);
+    g_autofree char *usual_key = g_build_filename(g_get_home_dir(), ".ssh/id_ed25519", nullptr);
     if (access->key_file && eaccess(access->key_file, R_OK) != 0)
         return "key_file is absent, or this user may not read it";
 
@@ -236,7 +236,7 @@ static const char *prepare_sftp(Exchange *exchange)
 
     if (!access->user && !url_has_login(request->url))
         curl_easy_setopt(handle, CURLOPT_USERNAME, g_get_user_name());
-    return NULL;
+    return nullptr;
 }
 
 static const char *prepare_smtp(Exchange *exchange)
@@ -259,7 +259,7 @@ static const char *prepare_smtp(Exchange *exchange)
     curl_easy_setopt(handle, CURLOPT_READDATA, exchange);
     /* A kept connection would be closed later, waiting for the reply to QUIT with no deadline. */
     curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, 1L);
-    return NULL;
+    return nullptr;
 }
 
 /* With both a bundle and a folder of authorities, as on Debian, libcurl parses the whole bundle
@@ -271,9 +271,9 @@ static void prepare_trust(CURL *handle, const Access *access)
         built = curl_version_info(CURLVERSION_NOW);
     if (access->ca_file) {
         curl_easy_setopt(handle, CURLOPT_CAINFO, access->ca_file);
-        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, (char *)nullptr);
     } else if (built->capath) {
-        curl_easy_setopt(handle, CURLOPT_CAINFO, NULL);
+        curl_easy_setopt(handle, CURLOPT_CAINFO, (char *)nullptr);
     }
 }
 
@@ -284,9 +284,7 @@ CURL *exchange_prepare(Exchange *exchange, const Request *request, int64_t time_
     exchange->request = request;
     exchange->is_assured = is_assured;
     curl_easy_setopt(handle, CURLOPT_URL, request->url);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
     curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L); /* never wait for a hung DNS look-up */
-#endif
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, exchange->detail);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
@@ -311,7 +309,7 @@ CURL *exchange_prepare(Exchange *exchange, const Request *request, int64_t time_
         *refusal = prepare_smtp(exchange);
     else
         *refusal = "the URL's scheme is none of " PROTOCOLS;
-    return *refusal ? NULL : handle;
+    return *refusal ? nullptr : handle;
 }
 
 /* libcurl's own words, where they are kept, name the host but never the rest of the URL. */
@@ -384,7 +382,7 @@ Reply exchange_reply(Exchange *exchange, CURLcode result)
     reply.date = reply_date(exchange, reply_header(&reply, "Date"));
     curl_easy_getinfo(exchange->handle, CURLINFO_FILETIME_T, &file_time);
     reply.modified = file_time > 0 ? file_time : http_time(reply_header(&reply, "Last-Modified"));
-    reply.age = age ? CLAMP(g_ascii_strtoll(age, NULL, 10), 0, G_MAXINT32) : 0;
+    reply.age = age ? CLAMP(g_ascii_strtoll(age, nullptr, 10), 0, G_MAXINT32) : 0;
     reply.retry_after = CLAMP(retry_after, 0, G_MAXINT32);
     if (result != CURLE_OK)
         reply.error = exchange->error = describe(exchange, result);
@@ -393,7 +391,7 @@ Reply exchange_reply(Exchange *exchange, CURLcode result)
 
 const char *exchange_redirect(const Exchange *exchange)
 {
-    char *url = NULL;
+    char *url = nullptr;
     curl_easy_getinfo(exchange->handle, CURLINFO_REDIRECT_URL, &url);
     return url;
 }

@@ -12,7 +12,7 @@ Request request_copy(const Request *request)
     copy.mail_from = g_strdup(request->mail_from);
     copy.headers = (const char *const *)g_strdupv((char **)request->headers);
     copy.mail_to = (const char *const *)g_strdupv((char **)request->mail_to);
-    copy.body = request->body ? g_bytes_ref(request->body) : NULL;
+    copy.body = request->body ? g_bytes_ref(request->body) : nullptr;
     if (!copy.access.timeout)
         copy.access.timeout = TRANSFER_TIMEOUT;
     return copy;
@@ -41,7 +41,7 @@ static Url *url_parse(const char *text)
 /* NULL if the URL has no such part. */
 static char *url_part(Url *url, CURLUPart part)
 {
-    char *text = NULL;
+    char *text = nullptr;
     curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
     char *copy = g_strdup(text);
     curl_free(text);
@@ -53,7 +53,7 @@ static char *url_origin(Url *url)
     g_autofree char *scheme = url_part(url, CURLUPART_SCHEME);
     g_autofree char *host = url_part(url, CURLUPART_HOST);
     g_autofree char *port = url_part(url, CURLUPART_PORT);
-    g_autofree char *origin = g_strjoin(" ", scheme, host, port, NULL);
+    g_autofree char *origin = g_strjoin(" ", scheme, host, port, nullptr);
     return g_ascii_strdown(origin, -1);
 }
 
@@ -69,8 +69,8 @@ const char *request_redirect(Request *request, const char *location, bool *left_
     g_autofree char *from_origin = url_origin(from);
     g_autofree char *to_origin = url_origin(to);
     bool stays = strcmp(from_origin, to_origin) == 0;
-    g_autofree char *user = stays ? url_part(from, CURLUPART_USER) : NULL;
-    g_autofree char *password = stays ? url_part(from, CURLUPART_PASSWORD) : NULL;
+    g_autofree char *user = stays ? url_part(from, CURLUPART_USER) : nullptr;
+    g_autofree char *password = stays ? url_part(from, CURLUPART_PASSWORD) : nullptr;
     curl_url_set(to, CURLUPART_USER, user, 0);
     curl_url_set(to, CURLUPART_PASSWORD, password, 0);
     g_autofree char *url = url_part(to, CURLUPART_URL);
@@ -83,5 +83,5 @@ const char *request_redirect(Request *request, const char *location, bool *left_
     }
     g_free((char *)request->url);
     request->url = g_steal_pointer(&url);
-    return NULL;
+    return nullptr;
 }

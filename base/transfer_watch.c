@@ -31,5 +31,5 @@ void watches_await(const GQueue *watches, CURLM *multi, int milliseconds)
                                         (events & POLLOUT ? CURL_WAIT_POLLOUT : 0));
         }
     }
-    curl_multi_poll(multi, all, count, milliseconds, NULL);
+    curl_multi_poll(multi, all, count, milliseconds, nullptr);
 }

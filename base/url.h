@@ -1,8 +1,6 @@
 /* Where the parts of a URL lie in its text. Nothing is checked or decoded: libcurl does that. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Each part ends where the next begins. With no scheme, `login` is the text's beginning. */
 typedef struct {
     const char *login; /* "user:password@", or empty */

@@ -10,13 +10,13 @@
 
 static char *nearest_zone_name(const char *name)
 {
-    g_autofree char *index = NULL;
-    if (!g_file_get_contents(ZONE_INDEX, &index, NULL, NULL))
-        return NULL;
+    g_autofree char *index = nullptr;
+    if (!g_file_get_contents(ZONE_INDEX, &index, nullptr, nullptr))
+        return nullptr;
 
     Spelling spelling = {.typed = name};
-    char *lines = NULL;
-    for (char *line = strtok_r(index, "\n", &lines); line; line = strtok_r(NULL, "\n", &lines)) {
+    char *lines = nullptr;
+    for (char *line = strtok_r(index, "\n", &lines); line; line = strtok_r(nullptr, "\n", &lines)) {
         if (g_str_has_prefix(line, "L ")) {
             spelling_consider(&spelling, strrchr(line, ' ') + 1);
         } else if (g_str_has_prefix(line, "Z ")) {
@@ -32,7 +32,7 @@ static GTimeZone *load_named_zone(const char *name)
 {
     bool is_name = g_ascii_isalpha(name[0]) && !strchr(name, '.') && !strchr(name, ',') &&
                    (strchr(name, '/') || !strpbrk(name, "+-0123456789"));
-    return is_name ? g_time_zone_new_identifier(name) : NULL;
+    return is_name ? g_time_zone_new_identifier(name) : nullptr;
 }
 
 GTimeZone *zone_find(const char *name, GError **error)
@@ -48,7 +48,7 @@ GTimeZone *zone_find(const char *name, GError **error)
         return zone;
 
     zone = load_named_zone(name);
-    g_autofree char *nearest = zone ? NULL : nearest_zone_name(name);
+    g_autofree char *nearest = zone ? nullptr : nearest_zone_name(name);
     if (nearest && g_ascii_strcasecmp(nearest, name) == 0)
         zone = g_time_zone_new_identifier(nearest);
 
@@ -61,7 +61,7 @@ GTimeZone *zone_find(const char *name, GError **error)
     return zone;
 }
 
-GTimeZone *zone_utc(void)
+GTimeZone *zone_utc()
 {
     static GTimeZone *utc;
     if (!utc)

@@ -5,7 +5,7 @@
 
 /* An IANA zone or UTC, in any letter case. Zones are loaded once and never freed. */
 GTimeZone *zone_find(const char *name, GError **error);
-GTimeZone *zone_utc(void);
+GTimeZone *zone_utc();
 
 /* Seconds east of UTC at an instant. */
 Seconds zone_offset(GTimeZone *zone, Time time);

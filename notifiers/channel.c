@@ -2,17 +2,17 @@
 
 #include <string.h>
 
-const char *const http_schemes[] = {"https", "http", NULL};
+const char *const http_schemes[] = {"https", "http", nullptr};
 
 const Setting hook_settings[] = {
     SETTING_HTTP_URL(Hook, .required = true),
-    {0},
+    {},
 };
 
 const Setting endpoint_settings[] = {
     SETTING_HTTP_URL(Endpoint, .required = true), SETTING(Endpoint, token, SETTING_SECRET),
     SETTING(Endpoint, user, SETTING_TEXT),        SETTING(Endpoint, password, SETTING_SECRET),
-    SETTING(Endpoint, headers, SETTING_HEADERS),  {0},
+    SETTING(Endpoint, headers, SETTING_HEADERS),  {},
 };
 
 void post_to(Post *post, const char *base, const char *path, const char *query)
@@ -35,7 +35,7 @@ void post_to_endpoint(Post *post, const Endpoint *endpoint, const char *path)
     post->request.access.user = endpoint->user;
     post->request.access.password = endpoint->password;
     post->request.access.headers = endpoint->headers;
-    post_to(post, endpoint->url, path, NULL);
+    post_to(post, endpoint->url, path, nullptr);
 }
 
 void post_text(Post *post, char *body)
@@ -45,7 +45,7 @@ void post_text(Post *post, char *body)
 
 void post_json(Post *post, json_t *body)
 {
-    static const char *const headers[] = {"Content-Type: application/json", NULL};
+    static const char *const headers[] = {"Content-Type: application/json", nullptr};
     post->request.headers = headers;
     post_text(post, json_dumps(body, JSON_COMPACT));
     json_decref(body);
@@ -55,7 +55,7 @@ void post_clear(Post *post)
 {
     g_free(post->url);
     g_bytes_unref(post->request.body);
-    *post = (Post){0};
+    *post = (Post){};
 }
 
 void result_wait(Result *result, double seconds)
@@ -80,7 +80,7 @@ json_t *json_with_attachment(const Attempt *attempt)
 
 json_t *json_links(const Links *links, json_t *(*make)(const Link *link))
 {
-    json_t *list = links->count ? json_array() : NULL;
+    json_t *list = links->count ? json_array() : nullptr;
     for (size_t i = 0; i < links->count; i++)
         json_array_append_new(list, make(&links->at[i]));
     return list;
@@ -88,5 +88,5 @@ json_t *json_links(const Links *links, json_t *(*make)(const Link *link))
 
 const char *first_url(const Links *links)
 {
-    return links->count ? links->at[0].url : NULL;
+    return links->count ? links->at[0].url : nullptr;
 }

@@ -3,7 +3,7 @@
 #include "notifiers/delivery_plan.h"
 #include "notifiers/reply.h"
 
-#define MAX_REPLY_SIZE ((size_t)1 << 20)
+constexpr size_t MAX_REPLY_SIZE = (size_t)1 << 20;
 
 /* Runs one plan: on the loop, or for a local channel in a thread. */
 typedef struct {
@@ -40,7 +40,7 @@ static void *send_all_locally(void *context)
     Sender *sender = context;
     for (const Attempt *attempt; (attempt = delivery_plan_next(sender->plan));)
         delivery_plan_record(sender->plan, sender->channel->send_locally(attempt));
-    return NULL;
+    return nullptr;
 }
 
 void deliver(TransferLoop *loop, Delivery *deliveries, size_t count)
@@ -54,7 +54,7 @@ void deliver(TransferLoop *loop, Delivery *deliveries, size_t count)
         if (sender->channel->compose)
             post_next(sender);
         else
-            sender->thread = g_thread_try_new("sender", send_all_locally, sender, NULL);
+            sender->thread = g_thread_try_new("sender", send_all_locally, sender, nullptr);
     }
     transfer_loop_run(loop, DELIVERY_BUDGET);
 

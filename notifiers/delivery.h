@@ -3,7 +3,7 @@
 
 #include "notifiers/notifier.h"
 
-#define DELIVERY_BUDGET ((Seconds)15)
+constexpr Seconds DELIVERY_BUDGET = 15;
 
 typedef struct {
     const Notifier *notifier;

@@ -65,7 +65,7 @@ void delivery_plan_free(DeliveryPlan *plan)
 const Attempt *delivery_plan_next(DeliveryPlan *plan)
 {
     if (plan->over)
-        return NULL;
+        return nullptr;
     Attempt *attempt = &plan->attempt;
     const NotifierKind *kind = attempt->notifier->kind;
     g_clear_pointer(&plan->minimal, minimal_free);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 #define SENDER "noshow"
-#define FOOTER_ROOM 80
+constexpr int FOOTER_ROOM = 80;
 
 static const struct {
     const char *name, *mark;
@@ -71,7 +71,7 @@ static void append_line(GString *out, const Line *line, const Style *style)
 
 char *draft_line(const Line *line, const Style *style)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     append_line(out, line, style);
     return g_string_free(out, FALSE);
 }
@@ -84,7 +84,7 @@ static char *render_heading(const Draft *draft, const Style *style)
 
 static char *render_body(const Draft *draft, const Style *style)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     for (guint i = 0; i < draft->lines->len; i++) {
         const Line *line = &g_array_index(draft->lines, Line, i);
         g_string_append(out, i ? line_break(style) : "");
@@ -99,7 +99,7 @@ char *draft_restyled(const Draft *draft, const Style *style)
     g_autofree char *heading = render_heading(draft, style);
     g_autofree char *body = render_body(draft, style);
     bool apart = g_array_index(draft->lines, Line, 0).headline;
-    return g_strconcat(heading, line_break(style), apart ? line_break(style) : "", body, NULL);
+    return g_strconcat(heading, line_break(style), apart ? line_break(style) : "", body, nullptr);
 }
 
 /* Measuring */
@@ -152,7 +152,7 @@ static void clear_line(void *line)
     g_free(((Line *)line)->url);
 }
 
-static GArray *lines_new(void)
+static GArray *lines_new()
 {
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(Line));
     g_array_set_clear_func(lines, clear_line);
@@ -303,7 +303,7 @@ static void add_lone_item(Draft *draft, const Item *item, bool folded, const Sty
 
 static char *signed_title(const char *title, const Style *style)
 {
-    g_autofree char *whole = g_strconcat("[" SENDER "] ", title, NULL);
+    g_autofree char *whole = g_strconcat("[" SENDER "] ", title, nullptr);
     return shortened(g_str_has_prefix(title, SENDER) ? title : whole, style->escapes, TITLE_LIMIT);
 }
 

@@ -5,7 +5,8 @@
 #include "notifiers/link.h"
 #include "notifiers/message.h"
 
-#define TITLE_LIMIT 240 /* bytes, as escaped; every service that has titles takes that many */
+constexpr int TITLE_LIMIT =
+    240; /* bytes, as escaped; every service that has titles takes that many */
 
 typedef enum {
     LINK_BARE,     /* label: url */

@@ -1,6 +1,5 @@
 #include "notifiers/escape.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #define ZERO_WIDTH_SPACE "\u200B"
@@ -47,7 +46,7 @@ static bool is_entity(const char *at)
 
 static const char *entity(char byte)
 {
-    return byte == '&' ? "&amp;" : byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : NULL;
+    return byte == '&' ? "&amp;" : byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : nullptr;
 }
 
 static const char *lookalike(char byte)
@@ -69,7 +68,7 @@ static const char *replacement(Place place, Escapes escapes)
         return "›";
     if (escapes & ESCAPE_LOOKALIKES && is_markup(place, "*`~|"))
         return lookalike(*place.at);
-    return NULL;
+    return nullptr;
 }
 
 /* Whether the byte means something only together with the next. */
@@ -91,7 +90,7 @@ void escape_line(GString *out, const char *line, Escapes escapes)
     const char *lead = line + strspn(line, " " G_CSET_DIGITS);
     /* 2026-10-01 and 1.5 h begin no list. */
     if (lead > line && g_ascii_isdigit(lead[-1]) && *lead && lead[1] != ' ')
-        lead = NULL;
+        lead = nullptr;
 
     for (const char *at = line; *at; at++) {
         Place place = {at, at > line && g_ascii_isalnum(at[-1]), at == lead};

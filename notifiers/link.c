@@ -1,11 +1,10 @@
 #include "notifiers/link.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 static void add(Links *links, const char *label, const char *url)
 {
-    const char *scheme = url ? g_uri_peek_scheme(url) : NULL;
+    const char *scheme = url ? g_uri_peek_scheme(url) : nullptr;
     if (g_strcmp0(scheme, "https") != 0 && g_strcmp0(scheme, "http") != 0)
         return;
     g_autofree char *encoded = g_uri_escape_string(url, ":/?#[]&=+,%", FALSE);
@@ -22,7 +21,7 @@ bool link_is_commit(const char *link)
 
 Links links_of(const char *link, const char *page_link)
 {
-    Links links = {0};
+    Links links = {};
     add(&links, link_is_commit(link) ? "Commit" : "Run", link);
     add(&links, "Status page", page_link);
     return links;

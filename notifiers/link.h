@@ -1,10 +1,9 @@
 /* The links of an item or an alert, in a form that needs no escaping. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
-#define LINK_LIMIT 512 /* bytes; Pushover takes no more */
+constexpr int LINK_LIMIT = 512; /* bytes; Pushover takes no more */
 
 typedef struct {
     const char *label;

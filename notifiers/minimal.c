@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define LONGEST_LINE 120
+constexpr int LONGEST_LINE = 120;
 #define NOTICE "The full message was rejected by this channel."
 
 typedef struct {
@@ -32,7 +32,7 @@ Message *minimal_new(const Message *original)
                             alert->event == EVENT_RESOLVED ? ", resolved" : "");
         alert->summary = bare(minimal, summary);
         alert->details = minimal->item.headline;
-        alert->link = alert->page_link = NULL;
+        alert->link = alert->page_link = nullptr;
     }
 
     minimal->message = *original;

@@ -12,8 +12,8 @@
 
 #include "base/error.h"
 
-#define OUTPUT_KEPT 8192
-#define POLL_MS 5
+constexpr int OUTPUT_KEPT = 8192;
+constexpr int POLL_MS = 5;
 
 /* A file in memory and not a pipe, so that a program that never reads it holds nothing up. */
 static int open_input(const char *input, GError **error)
@@ -27,7 +27,7 @@ static int open_input(const char *input, GError **error)
     return -1;
 }
 
-static void prepare_child(void *unused G_GNUC_UNUSED)
+static void prepare_child(void *)
 {
     setpgid(0, 0);
     signal(SIGPIPE, SIG_DFL);
@@ -54,7 +54,7 @@ static void await(GPid pid, int output_fd, Seconds limit, ProcessEnd *end)
 {
     gint64 deadline = g_get_monotonic_time() + limit * G_USEC_PER_SEC;
     struct pollfd watch = {.fd = output_fd, .events = POLLIN};
-    *end = (ProcessEnd){.output = g_string_new(NULL)};
+    *end = (ProcessEnd){.output = g_string_new(nullptr)};
     while (waitpid(pid, &end->wait_status, end->timed_out ? 0 : WNOHANG) == 0) {
         read_output(&watch, POLL_MS, end->output);
         end->timed_out = g_get_monotonic_time() > deadline;
@@ -77,9 +77,9 @@ bool process_run(const char *const *arguments, char **environment, const char *i
     int input_fd = open_input(input, error);
     bool started =
         input_fd >= 0 &&
-        g_spawn_async_with_fds(NULL, (char **)arguments, environment,
-                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, NULL,
-                               &pid, input_fd, output[1], output[1], error);
+        g_spawn_async_with_fds(nullptr, (char **)arguments, environment,
+                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
+                               nullptr, &pid, input_fd, output[1], output[1], error);
     if (input_fd >= 0)
         close(input_fd);
     close(output[1]);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/url.h"
 
-#define SHORTEST_URL_SECRET 4
+constexpr int SHORTEST_URL_SECRET = 4;
 
 static ResultKind kind_of_status(long status)
 {
@@ -63,7 +63,7 @@ static char *describe(const Reply *reply, const char *body, const json_t *json)
 Result reply_judge(const Channel *channel, const Reply *reply)
 {
     const char *body = reply->body ? reply->body : "";
-    g_autoptr(json_t) json = json_loads(body, JSON_DECODE_ANY, NULL);
+    g_autoptr(json_t) json = json_loads(body, JSON_DECODE_ANY, nullptr);
     /* The status counts even if the rest of the reply was cut off: the service has decided. */
     Result result = {
         .kind = kind_of_status(reply->status),
@@ -84,7 +84,7 @@ static void hide_url(GString *text, const char *url)
     g_auto(GStrv) parts = g_strsplit_set(url_parts(url).path, "/?&=", -1);
     g_string_replace(text, url, REDACTED, 0);
     for (char **part = parts; *part; part++) {
-        g_autofree char *decoded = g_uri_unescape_string(*part, NULL);
+        g_autofree char *decoded = g_uri_unescape_string(*part, nullptr);
         if (strlen(*part) >= SHORTEST_URL_SECRET)
             g_string_replace(text, *part, REDACTED, 0);
         if (decoded && strlen(decoded) >= SHORTEST_URL_SECRET)
@@ -107,5 +107,5 @@ void result_clear(Result *result)
 {
     g_free(result->error);
     g_free(result->moved_to);
-    *result = (Result){0};
+    *result = (Result){};
 }

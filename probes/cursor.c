@@ -16,11 +16,11 @@ GBytes *cursor_pack(GVariant *value)
 GVariant *cursor_unpack(GBytes *cursor, const char *type)
 {
     if (!cursor)
-        return NULL;
+        return nullptr;
     g_autoptr(GVariant) typed =
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARIANT, cursor, FALSE));
     g_autoptr(GVariant) value = g_variant_get_variant(typed);
-    return g_variant_is_of_type(value, G_VARIANT_TYPE(type)) ? g_steal_pointer(&value) : NULL;
+    return g_variant_is_of_type(value, G_VARIANT_TYPE(type)) ? g_steal_pointer(&value) : nullptr;
 }
 
 static size_t words_for(uint64_t size)
@@ -48,7 +48,7 @@ GBytes *cursor_join(const char *layout, const CursorPart *parts, size_t count)
 bool cursor_split(GBytes *cursor, const char *layout, CursorPart *parts, size_t count)
 {
     size_t size = 0, next = 1 + count;
-    const uint64_t *words = cursor ? g_bytes_get_data(cursor, &size) : NULL;
+    const uint64_t *words = cursor ? g_bytes_get_data(cursor, &size) : nullptr;
     size_t length = size / sizeof *words;
     bool fits = words && length >= next && size % sizeof *words == sizeof words_ending &&
                 words[0] == hash_text(0, layout);

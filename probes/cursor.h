@@ -3,7 +3,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Sinks a floating `value`. */
 GBytes *cursor_pack(GVariant *value);

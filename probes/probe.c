@@ -8,7 +8,7 @@
 #include "probes/readers/transcript.h"
 #include "probes/readers/workflow.h"
 
-#define LONGEST_MEMBER 60
+constexpr int LONGEST_MEMBER = 60;
 
 const ProbeKind *const probe_kinds[PROBE_KIND_COUNT] = {
     [PROBE_GIT] = &git_probe,           [PROBE_LOG] = &log_probe,
@@ -32,12 +32,12 @@ int64_t probe_max_size(const Probe *probe)
 char *probe_member(const Probe *probe, const char *text, size_t size, GError **error)
 {
     if (!probe->each)
-        return NULL;
+        return nullptr;
     g_autofree char *valid = g_utf8_make_valid(text, (gssize)size);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GMatchInfo) match = nullptr;
     if (!pattern_matches(probe->each, valid, -1, &match, error))
-        return NULL;
+        return nullptr;
     g_autofree char *group = g_match_info_fetch(match, 1);
-    g_autofree char *member = group ? text_excerpt(group, -1, LONGEST_MEMBER) : NULL;
-    return member && *member ? g_steal_pointer(&member) : NULL;
+    g_autofree char *member = group ? text_excerpt(group, -1, LONGEST_MEMBER) : nullptr;
+    return member && *member ? g_steal_pointer(&member) : nullptr;
 }

@@ -6,8 +6,8 @@
 #include "probes/sources/source_kinds.h"
 
 /* Local reads block, so they come first and leave at least half of the time to the network. */
-#define LOCAL_BUDGET (READ_BUDGET / 2)
-#define LOCAL_SOURCE_BUDGET (LOCAL_BUDGET / 2)
+constexpr int64_t LOCAL_BUDGET = READ_BUDGET / 2;
+constexpr int64_t LOCAL_SOURCE_BUDGET = LOCAL_BUDGET / 2;
 
 struct ReadBatch {
     TransferLoop *loop;
@@ -119,8 +119,8 @@ void read_batch_add_sample(ReadBatch *batch, const Probe *probe, Time horizon, S
 
 static void start_locally(Source *source, const SourceKind *kind, int64_t deadline)
 {
-    source->path =
-        *source->url == '/' ? g_strdup(source->url) : g_filename_from_uri(source->url, NULL, NULL);
+    source->path = *source->url == '/' ? g_strdup(source->url)
+                                       : g_filename_from_uri(source->url, nullptr, nullptr);
     int64_t now = g_get_monotonic_time();
     source->deadline = MIN(deadline, now + LOCAL_SOURCE_BUDGET * G_USEC_PER_SEC);
     if (!source->path)

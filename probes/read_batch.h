@@ -4,7 +4,7 @@
 #include "probes/probe.h"
 #include "probes/readers/commits.h"
 
-#define READ_BUDGET ((Seconds)40)
+constexpr Seconds READ_BUDGET = 40;
 
 typedef struct ReadBatch ReadBatch;
 

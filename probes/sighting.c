@@ -8,7 +8,7 @@ const char *outcome_name(Outcome outcome)
         [OUTCOME_OK] = "ok",           [OUTCOME_FAILED] = "failed",   [OUTCOME_RUNNING] = "running",
         [OUTCOME_BLOCKED] = "blocked", [OUTCOME_SKIPPED] = "skipped", [OUTCOME_STOPPED] = "stopped",
     };
-    return outcome < G_N_ELEMENTS(names) ? names[outcome] : NULL;
+    return outcome < G_N_ELEMENTS(names) ? names[outcome] : nullptr;
 }
 
 void sighting_clear(Sighting *sighting)
@@ -36,7 +36,7 @@ void reading_add_gap(Reading *reading, Span gap)
     g_array_append_val(reading->gaps, gap);
 }
 
-GArray *sightings_new(void)
+GArray *sightings_new()
 {
     GArray *sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
     g_array_set_clear_func(sightings, (GDestroyNotify)sighting_clear);
@@ -51,15 +51,15 @@ void reading_init(Reading *reading)
 Reading reading_with_sightings(const Reading *reading, GArray *sightings)
 {
     Reading copy = *reading;
-    copy.error = reading->error ? g_error_copy(reading->error) : NULL;
+    copy.error = reading->error ? g_error_copy(reading->error) : nullptr;
     copy.warning = g_strdup(reading->warning);
     copy.cause = g_strdup(reading->cause);
     copy.sightings = sightings;
-    copy.switches = reading->switches ? g_array_ref(reading->switches) : NULL;
-    copy.gaps = reading->gaps ? g_array_ref(reading->gaps) : NULL;
-    copy.troubles = reading->troubles ? g_hash_table_ref(reading->troubles) : NULL;
+    copy.switches = reading->switches ? g_array_ref(reading->switches) : nullptr;
+    copy.gaps = reading->gaps ? g_array_ref(reading->gaps) : nullptr;
+    copy.troubles = reading->troubles ? g_hash_table_ref(reading->troubles) : nullptr;
     copy.changed = sightings->len;
-    copy.cursor = NULL;
+    copy.cursor = nullptr;
     return copy;
 }
 
@@ -78,7 +78,8 @@ Reading *reading_trouble_of(Reading *reading, uint32_t member)
 {
     void *key = GUINT_TO_POINTER(member);
     if (!reading->troubles)
-        reading->troubles = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)reading_free);
+        reading->troubles =
+            g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)reading_free);
     if (!g_hash_table_contains(reading->troubles, key))
         g_hash_table_insert(reading->troubles, key, g_new0(Reading, 1));
     return g_hash_table_lookup(reading->troubles, key);
@@ -104,7 +105,7 @@ void reading_narrow_to_member(Reading *copy, const char *member)
     g_clear_pointer(&copy->gaps, g_array_unref);
     g_clear_pointer(&copy->warning, g_free);
     copy->is_blind = false;
-    add_trouble(copy, g_hash_table_lookup(copy->troubles, NULL));
+    add_trouble(copy, g_hash_table_lookup(copy->troubles, nullptr));
     add_trouble(copy, g_hash_table_lookup(copy->troubles, GUINT_TO_POINTER(member_mark(member))));
 }
 

@@ -4,7 +4,7 @@
 #include "base/times.h"
 
 /* A stated time further ahead than this never counts. */
-#define CLOCK_TOLERANCE (5 * MINUTE)
+constexpr Seconds CLOCK_TOLERANCE = 5 * MINUTE;
 
 /* The values of these two enums are stored in the database. */
 typedef enum {
@@ -47,7 +47,7 @@ typedef enum {
 
 /* Millionths of a dollar. */
 typedef int64_t Cost;
-#define DOLLAR ((Cost)1000000)
+constexpr Cost DOLLAR = 1000000;
 
 /* What a run has used so far. Each is 0 unless the evidence states it. */
 typedef struct {
@@ -57,7 +57,7 @@ typedef struct {
     int64_t denials; /* permissions that were refused */
 } Usage;
 
-#define RETRIES_UNSTATED (-1)
+constexpr int RETRIES_UNSTATED = -1;
 
 typedef struct {
     Time time;
@@ -132,7 +132,7 @@ const char *outcome_name(Outcome outcome);
 void sighting_clear(Sighting *sighting);
 
 /* An array of Sighting that owns their strings. */
-GArray *sightings_new(void);
+GArray *sightings_new();
 
 /* Oldest first; those of one second keep their order. */
 void sightings_sort(GArray *sightings);

@@ -8,14 +8,14 @@
 #include "monitor/alerts/compose.h"
 #include "monitor/config/file.h"
 
-#define ALARM_INTERVAL HOUR
+constexpr Seconds ALARM_INTERVAL = HOUR;
 
 /* The time of the last alarm is that of an empty file, which even a full disk can hold. The unit's
  * runtime folder is in memory, and so outlasts a disk that has become read-only. */
 static char *stamp_path(const Config *config)
 {
     const char *folder = g_getenv("RUNTIME_DIRECTORY");
-    return folder ? g_build_filename(folder, "alarm", NULL)
+    return folder ? g_build_filename(folder, "alarm", nullptr)
                   : config_companion(config->path, "alarm");
 }
 
@@ -72,7 +72,7 @@ void alarm_raise(const Config *config, const char *problem, const char *details,
                          .details = (char *)details};
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_ptr_array_add(entries, &entry);
-    g_auto(Composition) composition = {0};
+    g_auto(Composition) composition = {};
     compose(&composition, entries, now);
 
     g_autofree Delivery *deliveries = send_to_all(config, &composition.message);

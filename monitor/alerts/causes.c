@@ -3,9 +3,9 @@
 #include "monitor/history/assessment.h"
 
 /* A run this close after a whole hour from its slot looks like one in the wrong zone. */
-#define ON_THE_HOUR (20 * MINUTE)
-#define LARGEST_ZONE_ERROR (14 * HOUR)
-#define PATTERN_LENGTH 3
+constexpr Seconds ON_THE_HOUR = 20 * MINUTE;
+constexpr Seconds LARGEST_ZONE_ERROR = 14 * HOUR;
+constexpr int PATTERN_LENGTH = 3;
 
 typedef struct {
     const Window *window;
@@ -33,7 +33,7 @@ static const Observation *newest_where(const CauseSearch *search,
     for (guint i = search->window->observations->len; i-- > 0;)
         if (fits(search, search->window->observations->pdata[i]))
             return search->window->observations->pdata[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool within(const CauseSearch *search, Time time)
@@ -48,13 +48,13 @@ static bool is_elsewhere(const CauseSearch *search, const Observation *seen)
 
 static char *other_branch(const CauseSearch *search)
 {
-    const Observation *commit = search->is_absence ? newest_where(search, is_elsewhere) : NULL;
+    const Observation *commit = search->is_absence ? newest_where(search, is_elsewhere) : nullptr;
     return commit ? g_strdup_printf("work landed on another branch, %s, at %s", commit->what.file,
                                     local(search, commit->what.time).text)
-                  : NULL;
+                  : nullptr;
 }
 
-static bool shows_run(const CauseSearch *search G_GNUC_UNUSED, const Observation *seen)
+static bool shows_run(const CauseSearch *, const Observation *seen)
 {
     return observation_shows_run(seen);
 }
@@ -64,11 +64,11 @@ static char *stated_by_source(const CauseSearch *search)
 {
     const Observation *last = newest_where(search, shows_run);
     if (last && last->what.time >= search->span.until)
-        return NULL;
+        return nullptr;
     for (guint id = 0; id < search->window->probe_count && search->is_absence; id++)
         if (search->window->probes[id].probe && search->window->probes[id].cause)
             return g_strdup(search->window->probes[id].cause);
-    return NULL;
+    return nullptr;
 }
 
 static bool is_ignored(const CauseSearch *search, const Observation *seen)
@@ -78,11 +78,11 @@ static bool is_ignored(const CauseSearch *search, const Observation *seen)
 
 static char *ignored_commit(const CauseSearch *search)
 {
-    const Observation *commit = search->is_absence ? newest_where(search, is_ignored) : NULL;
+    const Observation *commit = search->is_absence ? newest_where(search, is_ignored) : nullptr;
     return commit ? g_strdup_printf("the commit of %s is one that ignore leaves out: “%s”",
                                     local(search, commit->what.time).text,
                                     commit->what.text ? commit->what.text : "")
-                  : NULL;
+                  : nullptr;
 }
 
 static bool is_skip(const CauseSearch *search, const Observation *seen)
@@ -93,7 +93,7 @@ static bool is_skip(const CauseSearch *search, const Observation *seen)
 static char *held_lock(const CauseSearch *search)
 {
     if (!search->is_absence)
-        return NULL;
+        return nullptr;
     for (guint i = search->index; i-- > search->first;) {
         const Verdict *earlier = &row(search, i)->verdict;
         if (earlier->state == SLOT_STUCK || earlier->state == SLOT_RUNNING ||
@@ -106,7 +106,7 @@ static char *held_lock(const CauseSearch *search)
     const Observation *skip = newest_where(search, is_skip);
     return skip ? g_strdup_printf("it was started, but skipped its work: “%s”",
                                   skip->what.text ? skip->what.text : "skipped")
-                : NULL;
+                : nullptr;
 }
 
 static bool came_from_the_future(const CauseSearch *search, const Observation *seen)
@@ -118,14 +118,14 @@ static bool came_from_the_future(const CauseSearch *search, const Observation *s
 static char *future_time(const CauseSearch *search)
 {
     const Observation *seen =
-        search->is_absence ? newest_where(search, came_from_the_future) : NULL;
+        search->is_absence ? newest_where(search, came_from_the_future) : nullptr;
     return seen ? g_strdup_printf(
                       "%s gave a time, %s, that lay %s in the future when it was read, and "
                       "does not count; check the agent's clock and the timezone setting",
                       window_probe_name(search->window, seen->probe),
                       local(search, seen->what.time).text,
                       duration_text(seen->what.time - seen->seen).text)
-                : NULL;
+                : nullptr;
 }
 
 /* Positive after the slot and negative before the next, whichever is nearer; 0 if it is no whole
@@ -163,7 +163,7 @@ static char *wrong_zone(const CauseSearch *search)
     SlotState state = search->slot->verdict.state;
     if (search->slot->ordinal != ROW_SLOT || !search->job->schedule ||
         (state != SLOT_MISSING && state != SLOT_LATE))
-        return NULL;
+        return nullptr;
 
     Seconds offset = 0;
     int alike = 0;
@@ -179,7 +179,7 @@ static char *wrong_zone(const CauseSearch *search)
     const char *runs = alike < PATTERN_LENGTH ? "a run arrived" : "runs keep arriving";
     offset = alike < PATTERN_LENGTH ? one_run_early(search) : offset;
     if (!offset || ABS(offset) > LARGEST_ZONE_ERROR)
-        return NULL;
+        return nullptr;
     return g_strdup_printf("%s %d hour%s %s; check the timezone of the schedule and of the agent",
                            runs, (int)(ABS(offset) / HOUR), ABS(offset) == HOUR ? "" : "s",
                            offset > 0 ? "late" : "early");
@@ -201,7 +201,7 @@ static char *old_time(const CauseSearch *search)
             "and what `noshow read` makes of the file",
             window_probe_name(search->window, id), local(search, changed).text);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_error(const CauseSearch *search, const Observation *seen)
@@ -220,10 +220,10 @@ static char *last_error(const CauseSearch *search)
 {
     /* A failed slot's reason has quoted it already. */
     const Observation *error =
-        search->slot->verdict.state != SLOT_FAILED ? newest_where(search, is_error) : NULL;
+        search->slot->verdict.state != SLOT_FAILED ? newest_where(search, is_error) : nullptr;
     return error ? g_strdup_printf("its last error, at %s: “%s”",
                                    local(search, error->what.time).text, error->what.text)
-                 : NULL;
+                 : nullptr;
 }
 
 static bool is_in_repository(const CauseSearch *search, guint id)
@@ -243,12 +243,12 @@ static char *not_pushed(const CauseSearch *search)
     for (guint id = 0; id < search->window->probe_count; id++)
         pushes |= is_in_repository(search, id);
     if (!search->is_absence || !pushes || newest_where(search, was_pushed))
-        return NULL;
+        return nullptr;
     if (search->slot->verdict.first_seen)
         return g_strdup("it ran, and may have failed to push");
     for (guint id = 0; id < search->window->probe_count; id++)
         if (search->window->probes[id].probe && !is_in_repository(search, id))
-            return NULL;
+            return nullptr;
     return g_strdup("it did not start, or it ran and could not push");
 }
 
@@ -284,7 +284,7 @@ GPtrArray *causes_of(const Window *window, const Slot *slot, Time now)
     for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++) {
         /* The last guess is the weakest, and fits almost any absence. */
         char *cause = guesses[i] == not_pushed && (causes->len || state == SLOT_UNKNOWN)
-                          ? NULL
+                          ? nullptr
                           : guesses[i](&search);
         if (cause)
             g_ptr_array_add(causes, cause);

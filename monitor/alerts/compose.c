@@ -5,11 +5,11 @@
 #include "base/hash.h"
 
 /* Jobs with one cause share an item from this many on; unreadable sources already from two. */
-#define LEAST_GROUP 4
-#define MOST_NAMES 30
+constexpr int LEAST_GROUP = 4;
+constexpr int MOST_NAMES = 30;
 /* With more items than this, as after an outage of the channel, what is over gets only a line. */
-#define LONG_BACKLOG 8
-#define LONG_WAIT (5 * MINUTE)
+constexpr int LONG_BACKLOG = 8;
+constexpr Seconds LONG_WAIT = 5 * MINUTE;
 
 /* What there is to say of one incident. */
 typedef struct {
@@ -113,7 +113,7 @@ static Item item_for_group(Composition *composition, const GPtrArray *group)
 {
     const Update *first = group->pdata[0];
     const OutboxEntry *entry = first->last;
-    GString *headline = g_string_new(NULL), *details = g_string_new(NULL);
+    GString *headline = g_string_new(nullptr), *details = g_string_new(nullptr);
     g_string_printf(headline, "%u jobs %s %s", group->len, verb_for(first),
                     entry->kind == KIND_FAILED ? "failing" : adjective_for(entry->kind));
     if (entry->cause)
@@ -130,7 +130,7 @@ static Item item_for_group(Composition *composition, const GPtrArray *group)
         entry->page_link
             ? keep(composition,
                    g_string_new_len(entry->page_link, (gssize)strcspn(entry->page_link, "#")))
-            : NULL;
+            : nullptr;
     return (Item){update_severity(first), keep(composition, headline), keep(composition, details),
                   .page_link = page};
 }
@@ -139,16 +139,17 @@ static Item item_for_group(Composition *composition, const GPtrArray *group)
 static GPtrArray *groups_of(const GPtrArray *updates)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_cause = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_cause =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (guint i = 0; i < updates->len; i++) {
         Update *update = updates->pdata[i];
         const OutboxEntry *entry = update->last;
         char *key = g_strdup_printf("%d %d %d %s", entry->kind, entry->event, !update->opening,
                                     entry->cause ? entry->cause : "");
         bool is_first_of_job =
-            entry->job && g_hash_table_add(seen, g_strconcat(entry->job, "\n", key, NULL));
-        GPtrArray *group = is_first_of_job ? g_hash_table_lookup(by_cause, key) : NULL;
+            entry->job && g_hash_table_add(seen, g_strconcat(entry->job, "\n", key, nullptr));
+        GPtrArray *group = is_first_of_job ? g_hash_table_lookup(by_cause, key) : nullptr;
         if (!group)
             g_ptr_array_add(groups, group = g_ptr_array_new());
         g_ptr_array_add(group, update);
@@ -199,7 +200,7 @@ static void append_fleet(GString *title, GHashTable *jobs, const char *name)
     size_t length = strcspn(name, "/");
     GHashTableIter each;
     void *other;
-    for (g_hash_table_iter_init(&each, jobs); g_hash_table_iter_next(&each, &other, NULL);)
+    for (g_hash_table_iter_init(&each, jobs); g_hash_table_iter_next(&each, &other, nullptr);)
         if (strncmp(other, name, length + 1) != 0)
             return;
     g_string_append_printf(title, " of %.*s", (int)length, name);
@@ -208,7 +209,7 @@ static void append_fleet(GString *title, GHashTable *jobs, const char *name)
 /* "shop: missing", or "100 jobs: 97 missing, 3 resolved". */
 static const char *title_of(Composition *composition, const GPtrArray *updates)
 {
-    guint counts[KIND_COUNT + 1] = {0};
+    guint counts[KIND_COUNT + 1] = {};
     g_autoptr(GHashTable) jobs = g_hash_table_new(g_str_hash, g_str_equal);
     const char *name = "";
     for (guint i = 0; i < updates->len; i++) {
@@ -263,7 +264,7 @@ void compose(Composition *composition, const GPtrArray *entries, Time now)
                                  .strings = g_string_chunk_new(1024)};
     g_autoptr(GPtrArray) updates = updates_of(entries);
     add_items(composition, updates);
-    const char *title = updates->len ? title_of(composition, updates) : NULL;
+    const char *title = updates->len ? title_of(composition, updates) : nullptr;
 
     uint64_t identity = 0;
     for (guint i = 0; i < entries->len; i++) {
@@ -280,7 +281,7 @@ void compose(Composition *composition, const GPtrArray *entries, Time now)
         }
     }
 
-    GString *id = g_string_new(NULL);
+    GString *id = g_string_new(nullptr);
     g_string_printf(id, "%016" G_GINT64_MODIFIER "x", identity);
     composition->message = (Message){
         .id = keep(composition, id),

@@ -10,7 +10,7 @@
 #include "monitor/store/outbox.h"
 #include "monitor/store/runs.h"
 
-#define MOST_MEMBERS_SHOWN 30
+constexpr int MOST_MEMBERS_SHOWN = 30;
 
 typedef struct {
     const Job *job;
@@ -25,7 +25,7 @@ static void line_clear(Line *line)
     g_free(line->details);
 }
 
-static GArray *lines_new(void)
+static GArray *lines_new()
 {
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(Line));
     g_array_set_clear_func(lines, (GDestroyNotify)line_clear);
@@ -41,7 +41,7 @@ static void append_standing(GString *details, const AlertContext *alerting, cons
                             int64_t id, Line *line)
 {
     g_autoptr(GPtrArray) pauses = store_pauses(alerting->store, id, alerting->now);
-    const Interval *pause = pauses->len ? pauses->pdata[0] : NULL;
+    const Interval *pause = pauses->len ? pauses->pdata[0] : nullptr;
     if (pause && pause->from <= alerting->now)
         g_string_append_printf(details, "Paused until %s.\n",
                                time_local(pause->until, job->timezone).text);
@@ -56,7 +56,7 @@ static void append_standing(GString *details, const AlertContext *alerting, cons
                                time_local(incident->opened, job->timezone).text,
                                incident->acked ? ", acknowledged" : "");
     }
-    line->concern += 1000 * incidents->len + (pause != NULL);
+    line->concern += 1000 * incidents->len + (pause != nullptr);
 }
 
 /* Returns their cost. */
@@ -105,7 +105,7 @@ static Line line_for(const AlertContext *alerting, const Job *job, Span period, 
     g_autofree char *counts = tally_in_words(&tally);
     Line line = {job, g_strdup_printf("%s: %s", job->name, counts),
                  .concern = tally.due - tally.kept + tally.unusual};
-    GString *details = g_string_new(NULL);
+    GString *details = g_string_new(nullptr);
     if (job->fleet && record.joined >= period.from) {
         g_string_append_printf(details, "New in its fleet: watched since %s.\n",
                                time_local(record.joined, job->timezone).text);
@@ -130,7 +130,7 @@ static Line line_for_fleet(const AlertContext *alerting, const JobList *list, co
                            Span period, Tally *total)
 {
     g_autoptr(GArray) members = lines_new();
-    Tally tally = {0};
+    Tally tally = {};
     Cost cost = 0;
     for (guint i = 0; i < list->members->len; i++) {
         const Job *job = list->members->pdata[i];
@@ -144,7 +144,7 @@ static Line line_for_fleet(const AlertContext *alerting, const JobList *list, co
     total->due += tally.due;
     total->kept += tally.kept;
 
-    GString *details = g_string_new(NULL);
+    GString *details = g_string_new(nullptr);
     if (cost)
         g_string_append_printf(details, "Its runs cost %s in all.\n", cost_text(cost).text);
     for (guint i = 0; i < MIN(members->len, MOST_MEMBERS_SHOWN); i++) {
@@ -182,9 +182,9 @@ static void post_digest(const AlertContext *alerting, Span period)
 {
     const Config *config = alerting->config;
     g_autoptr(GArray) lines = lines_new();
-    g_auto(JobList) list = {0};
+    g_auto(JobList) list = {};
     job_list_load(&list, alerting->store, config);
-    Tally total = {0};
+    Tally total = {};
     for (size_t i = 0; i < config->job_count; i++) {
         const Job *job = &config->jobs[i];
         Line line = job->is_fleet && job_list_first_member(&list, job)
@@ -199,7 +199,7 @@ static void post_digest(const AlertContext *alerting, Span period)
     g_autofree char *title = g_strdup_printf("digest since %s: %u of %u run%s kept",
                                              time_local(period.from, config->digest.timezone).text,
                                              total.kept, total.due, plural(total.due));
-    post_line(alerting, NULL, title, (char *)"");
+    post_line(alerting, nullptr, title, (char *)"");
     for (guint i = 0; i < lines->len; i++) {
         const Line *line = &g_array_index(lines, Line, i);
         post_line(alerting, line->job->name, line->summary, line->details);

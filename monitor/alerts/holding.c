@@ -62,12 +62,12 @@ static bool is_held_reminder(const OutboxEntry *entry)
 /* An `ack` cancels a reminder that is being held. Returns the ids of such incidents. */
 static GHashTable *acknowledged(Store *store, const GPtrArray *outbox)
 {
-    GHashTable *uids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *uids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     Time since = NEVER;
     for (guint i = 0; i < outbox->len; i++)
         if (is_held_reminder(outbox->pdata[i]))
             since = MIN(since, ((OutboxEntry *)outbox->pdata[i])->time);
-    g_autoptr(GPtrArray) incidents = since < NEVER ? store_recent_incidents(store, since) : NULL;
+    g_autoptr(GPtrArray) incidents = since < NEVER ? store_recent_incidents(store, since) : nullptr;
     for (guint i = 0; incidents && i < incidents->len; i++) {
         const Incident *incident = &((JobIncident *)incidents->pdata[i])->incident;
         if (incident->acked && incident->uid)
@@ -101,7 +101,7 @@ void holding_leave_out(const AlertContext *alerting, GPtrArray *outbox)
     g_autofree Thread **thread_at = g_new0(Thread *, outbox->len);
     for (guint i = 0; i < outbox->len; i++) {
         const OutboxEntry *entry = outbox->pdata[i];
-        Thread *thread = thread_at[i] = entry->job ? thread_of(threads, entry) : NULL;
+        Thread *thread = thread_at[i] = entry->job ? thread_of(threads, entry) : nullptr;
         if (!thread)
             continue;
         bool ready = is_ready(alerting, entry);

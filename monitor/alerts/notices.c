@@ -8,14 +8,14 @@ static char *link_of(Store *store, const Window *window, const Slot *slot, Kind 
 {
     g_autoptr(GArray) runs =
         store_runs(store, window->record.id, (Span){slot->time, slot->time}, NEVER);
-    const RunRecord *best = NULL;
+    const RunRecord *best = nullptr;
     for (guint i = 0; i < runs->len; i++) {
         const RunRecord *run = &g_array_index(runs, RunRecord, i);
         if (run->link && run->ordinal == slot->ordinal &&
             (!best || state_kind(best->state) != kind || state_kind(run->state) == kind))
             best = run;
     }
-    return best ? g_strdup(best->link) : NULL;
+    return best ? g_strdup(best->link) : nullptr;
 }
 
 static void post_notice(const AlertContext *alerting, Window *window, const WordingContext *context,
@@ -29,7 +29,7 @@ static void post_notice(const AlertContext *alerting, Window *window, const Word
     g_auto(Wording) wording = wording_of(context, notice);
     wording.link =
         about     ? link_of(alerting->store, window, about, is_over ? KIND_COUNT : incident->kind)
-        : is_over ? NULL
+        : is_over ? nullptr
                   : g_strdup(incident->link);
     post_event(alerting, incident,
                &(Posting){notice->event, window->job->name, window->job, notice->escalates,
@@ -44,7 +44,7 @@ void notices_post(const AlertContext *alerting, Window *window, const Assessment
     for (guint i = 0; i < window->incidents->len; i++) {
         Incident *incident = window->incidents->pdata[i];
         if (!incident->resolved && incident->summary)
-            post_to_newcomers(alerting, incident, window->job, NULL);
+            post_to_newcomers(alerting, incident, window->job, nullptr);
     }
     if (!notices->len)
         return;

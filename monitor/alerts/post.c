@@ -40,21 +40,21 @@ void post_note_told(Incident *incident, const char *notifier)
     if (post_was_told(incident, notifier))
         return;
     g_autofree char *others = incident->audience;
-    incident->audience = g_strjoin("\n", notifier, others, NULL);
+    incident->audience = g_strjoin("\n", notifier, others, nullptr);
     incident->changed = true;
 }
 
 char *post_page_link(const Config *config, const char *job, Time slot)
 {
-    g_autofree char *anchor = job && config->page_url ? page_anchor(job, slot) : NULL;
-    return anchor ? g_strconcat(config->page_url, "#", anchor, NULL) : NULL;
+    g_autofree char *anchor = job && config->page_url ? page_anchor(job, slot) : nullptr;
+    return anchor ? g_strconcat(config->page_url, "#", anchor, nullptr) : nullptr;
 }
 
 static void post_to(const AlertContext *alerting, Incident *incident, const Posting *posting,
                     Time due, const char *notifier)
 {
     g_autofree char *page_link =
-        post_page_link(alerting->config, posting->job ? posting->job_name : NULL,
+        post_page_link(alerting->config, posting->job ? posting->job_name : nullptr,
                        posting->page_slot ? posting->page_slot : posting->slot);
     store_post(alerting->store, &(OutboxEntry){
                                     .notifier = (char *)notifier,
@@ -79,7 +79,7 @@ bool post_to_newcomers(const AlertContext *alerting, Incident *incident, const J
                        const char *except)
 {
     const Wording wording = {incident->summary, incident->details, .link = incident->link};
-    const Posting posting = {EVENT_OPENED, job ? job->name : NULL, job, .slot = incident->slot,
+    const Posting posting = {EVENT_OPENED, job ? job->name : nullptr, job, .slot = incident->slot,
                              .wording = &wording};
     bool any = false;
     for (size_t i = 0; i < alerting->config->notifier_count; i++) {
@@ -98,7 +98,7 @@ bool post_to_newcomers(const AlertContext *alerting, Incident *incident, const J
  * trouble, nor the end of an incident whose audience has since left the config. */
 static bool must_be_heard(const Incident *incident, const Posting *posting)
 {
-    return posting->event == EVENT_RESOLVED ? incident->audience != NULL
+    return posting->event == EVENT_RESOLVED ? incident->audience != nullptr
                                             : incident->kind == KIND_WATCHER;
 }
 

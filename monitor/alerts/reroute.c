@@ -12,13 +12,13 @@ typedef struct {
 
 static bool is_failing(const Watcher *watcher, const char *notifier)
 {
-    g_autofree char *subject = g_strconcat(CHANNEL_SUBJECT, notifier, NULL);
+    g_autofree char *subject = g_strconcat(CHANNEL_SUBJECT, notifier, nullptr);
     return watcher_find(watcher, subject);
 }
 
 static bool is_gone(const Watcher *watcher, const char *notifier)
 {
-    return !config_notifier(watcher->alerting->config, notifier, NULL);
+    return !config_notifier(watcher->alerting->config, notifier, nullptr);
 }
 
 static void forget_removed_channels(Watcher *watcher)
@@ -74,7 +74,7 @@ static bool copy_to_others(const Reroute *reroute, OutboxEntry entry, JobInciden
 static bool reroute_entries(const Reroute *reroute, const GPtrArray *incidents)
 {
     const Watcher *watcher = reroute->watcher;
-    g_autoptr(GHashTable) unheard = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) unheard = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < incidents->len; i++) {
         JobIncident *item = incidents->pdata[i];
         if (item->incident.uid)
@@ -87,7 +87,7 @@ static bool reroute_entries(const Reroute *reroute, const GPtrArray *incidents)
     for (guint i = 0; i < reroute->outbox->len; i++) {
         const OutboxEntry *entry = reroute->outbox->pdata[i];
         JobIncident *item =
-            entry->incident ? g_hash_table_lookup(reroute->incidents, entry->incident) : NULL;
+            entry->incident ? g_hash_table_lookup(reroute->incidents, entry->incident) : nullptr;
         bool has_no_notifier = is_gone(watcher, entry->notifier);
         if (has_no_notifier) {
             any = true;
@@ -114,7 +114,7 @@ GPtrArray *reroute_outbox(Watcher *watcher)
     if (oldest == NEVER)
         return g_steal_pointer(&outbox);
 
-    g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GHashTable) by_uid = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < outbox->len; i++)
         if (((OutboxEntry *)outbox->pdata[i])->incident)

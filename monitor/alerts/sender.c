@@ -7,9 +7,9 @@
 #include "monitor/store/incidents.h"
 
 /* A service that asks for a longer rest is tried again all the same. */
-#define LONGEST_REST HOUR
+constexpr Seconds LONGEST_REST = HOUR;
 /* How long a service that forgets goes on being told that an incident is resolved. */
-#define RESOLVED_REPEAT (5 * MINUTE)
+constexpr Seconds RESOLVED_REPEAT = 5 * MINUTE;
 
 typedef struct {
     const Notifier *notifier;
@@ -107,7 +107,7 @@ static void report_failure(Watcher *watcher, const Batch *batch, const char *sub
 static void report_dropped(Watcher *watcher, const Delivery *delivery)
 {
     const char *name = delivery->notifier->name;
-    g_autofree char *subject = g_strconcat("rejections by ", name, NULL);
+    g_autofree char *subject = g_strconcat("rejections by ", name, nullptr);
     g_autofree char *problem =
         g_strdup_printf("“%s” rejected %zu alert%s for good", name, delivery->alerts_dropped,
                         plural((gint64)delivery->alerts_dropped));
@@ -139,7 +139,7 @@ static void record_result(Watcher *watcher, Batch *batch, Delivery *delivery)
                                                       : now;
     store_save_channel(store, channel);
 
-    g_autofree char *subject = g_strconcat(CHANNEL_SUBJECT, channel->notifier, NULL);
+    g_autofree char *subject = g_strconcat(CHANNEL_SUBJECT, channel->notifier, nullptr);
     g_autofree char *news = g_strdup_printf("alerts are reaching “%s” again", channel->notifier);
     if (is_working)
         watcher_resolve(watcher, subject, news);
@@ -172,7 +172,7 @@ bool sender_run(Watcher *watcher, TransferLoop *loop, SendFunction send, GPtrArr
     size_t count = alerting->config->notifier_count, ready = 0;
     g_autoptr(GPtrArray) outbox = reroute_outbox(watcher);
     holding_leave_out(alerting, outbox);
-    g_autoptr(GPtrArray) incidents = NULL;
+    g_autoptr(GPtrArray) incidents = nullptr;
     g_autofree Batch *batches = g_new0(Batch, count);
     g_autofree Delivery *deliveries = g_new0(Delivery, count);
 
@@ -182,7 +182,7 @@ bool sender_run(Watcher *watcher, TransferLoop *loop, SendFunction send, GPtrArr
             deliveries[ready++] = (Delivery){batches[i].notifier, &batches[i].composition.message};
     }
 
-    if (store_commit(alerting->store, NULL) && ready) {
+    if (store_commit(alerting->store, nullptr) && ready) {
         send(loop, deliveries, ready);
         store_begin(alerting->store);
         for (size_t i = 0; i < ready; i++)
@@ -207,7 +207,7 @@ void sender_print(const AlertContext *alerting)
     if (!entries->len)
         return;
 
-    g_auto(Composition) composition = {0};
+    g_auto(Composition) composition = {};
     compose(&composition, entries, alerting->now);
     Delivery delivery = {&stdout_notifier, &composition.message};
     g_autoptr(TransferLoop) loop = transfer_loop_new();

@@ -5,7 +5,7 @@
 #include "notifiers/delivery.h"
 
 /* An alert that has waited this long means that noshow is not doing its job. */
-#define OVERDUE (15 * MINUTE)
+constexpr Seconds OVERDUE = 15 * MINUTE;
 
 /* deliver(), or a test's stand-in for it. */
 typedef void (*SendFunction)(TransferLoop *loop, Delivery *deliveries, size_t count);

@@ -4,7 +4,7 @@
 
 #include "monitor/store/incidents.h"
 
-#define REMINDER_INTERVAL DAY
+constexpr Seconds REMINDER_INTERVAL = DAY;
 
 void watcher_init(Watcher *watcher, const AlertContext *alerting)
 {
@@ -24,14 +24,14 @@ const Incident *watcher_find(const Watcher *watcher, const char *subject)
         if (!incident->resolved && g_strcmp0(incident->reason, subject) == 0)
             return incident;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *watcher_failing_channel(const Incident *incident)
 {
     return g_str_has_prefix(incident->reason, CHANNEL_SUBJECT)
                ? incident->reason + strlen(CHANNEL_SUBJECT)
-               : NULL;
+               : nullptr;
 }
 
 static void tell(const Watcher *watcher, Incident *incident, Event event, const char *headline,
@@ -64,7 +64,7 @@ void watcher_report(Watcher *watcher, const char *subject, const char *problem, 
     } else if (incident_reminder_due(incident, REMINDER_INTERVAL, now) ||
                incident->told_at > now + REMINDER_INTERVAL) {
         tell(watcher, incident, EVENT_REMINDER, problem, details);
-    } else if (post_to_newcomers(watcher->alerting, incident, NULL,
+    } else if (post_to_newcomers(watcher->alerting, incident, nullptr,
                                  watcher_failing_channel(incident))) {
         store_save_incident(watcher->alerting->store, WATCHER_ID, incident);
     }

@@ -7,8 +7,8 @@
 #include "monitor/alerts/causes.h"
 #include "monitor/judge/reason.h"
 
-#define QUOTE_LENGTH 120
-#define MOST_CAUSES 2
+constexpr int QUOTE_LENGTH = 120;
+constexpr int MOST_CAUSES = 2;
 
 static const struct {
     const char *one, *many, *one_past, *many_past;
@@ -170,9 +170,9 @@ static char *shared_failure(const Window *window)
         const char *label = probe->repository ? probe->repository->label : probe->label;
         g_autofree char *host = url_host(label);
         const char *named = strstr(error, label);
-        return *host && named ? g_strconcat(host, named + strlen(label), NULL) : g_strdup(error);
+        return *host && named ? g_strconcat(host, named + strlen(label), nullptr) : g_strdup(error);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void describe_problem(GString *details, Wording *wording, const WordingContext *context,
@@ -195,19 +195,19 @@ static void describe_problem(GString *details, Wording *wording, const WordingCo
     append_probes(details, context);
 
     g_autoptr(GPtrArray) causes =
-        notice->latest ? causes_of(window, notice->latest, context->now) : NULL;
+        notice->latest ? causes_of(window, notice->latest, context->now) : nullptr;
     for (guint i = 0; causes && i < MIN(causes->len, MOST_CAUSES); i++)
         g_string_append_printf(details, "%s: %s\n", i ? "Also" : "Likely cause",
                                (char *)causes->pdata[i]);
 
-    wording->cause = kind == KIND_BLIND ? shared_failure(window) : NULL;
+    wording->cause = kind == KIND_BLIND ? shared_failure(window) : nullptr;
     /* Jobs that fell silent together did so at slightly different times. */
     if (kind == KIND_MISSING && notice->incident->ordinal == ROW_SILENCE)
         wording->cause = g_strdup_printf("no run showed for %s (max_silence)",
                                          duration_text(window->job->max_silence).text);
     if (!wording->cause)
         wording->cause =
-            g_strjoin("; ", reason, causes && causes->len ? causes->pdata[0] : NULL, NULL);
+            g_strjoin("; ", reason, causes && causes->len ? causes->pdata[0] : nullptr, nullptr);
 
     Time slot = notice->latest ? notice->latest->time : notice->incident->slot;
     append_command(details, "More", slot ? "explain" : "status", window->job, slot);
@@ -222,7 +222,7 @@ static const Observation *proof_of(const Runs *runs, const Slot *cure)
         if (row->slot == cure && row->last_run)
             return run_decider(row->last_run) ? run_decider(row->last_run) : row->last_run->opener;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void describe_cure(GString *details, const WordingContext *context, const Notice *notice)
@@ -244,7 +244,7 @@ static void describe_cure(GString *details, const WordingContext *context, const
                                state_names[cure->verdict.state], reason);
     }
 
-    const Observation *proof = cure ? proof_of(context->runs, cure) : NULL;
+    const Observation *proof = cure ? proof_of(context->runs, cure) : nullptr;
     if (!proof) {
         append_probes(details, context);
         return;
@@ -259,7 +259,7 @@ static void describe_cure(GString *details, const WordingContext *context, const
 Wording wording_of(const WordingContext *context, const Notice *notice)
 {
     Wording wording = {summary_of(context, notice)};
-    GString *details = g_string_new(NULL);
+    GString *details = g_string_new(nullptr);
     if (notice->event == EVENT_RESOLVED)
         describe_cure(details, context, notice);
     else

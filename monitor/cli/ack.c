@@ -7,7 +7,7 @@ static gboolean watcher;
 static const GOptionEntry options[] = {
     {"watcher", 0, 0, G_OPTION_ARG_NONE, &watcher, "Acknowledge noshow's own incidents instead"},
     ALL_OPTION,
-    {0},
+    {},
 };
 
 static void acknowledge(Store *store, int64_t id, const char *name, GString *report)
@@ -26,7 +26,7 @@ static void acknowledge(Store *store, int64_t id, const char *name, GString *rep
 }
 
 static bool acknowledge_job(const Invocation *invocation, const Job *job, GString *report,
-                            GError **error G_GNUC_UNUSED)
+                            GError **)
 {
     int64_t id = store_find_job(invocation->store, job->name).id;
     if (id == WATCHER_ID)
@@ -43,7 +43,7 @@ static bool run(Invocation *invocation, GError **error)
     if (!watcher)
         return cli_change_jobs(invocation, acknowledge_job, error);
 
-    g_autoptr(GString) report = g_string_new(NULL);
+    g_autoptr(GString) report = g_string_new(nullptr);
     if (!cli_open(invocation, STORE_WRITE, error))
         return false;
     acknowledge(invocation->store, WATCHER_ID, "noshow", report);

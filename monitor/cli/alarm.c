@@ -22,7 +22,7 @@ static bool run(Invocation *invocation, GError **error)
     if (!g_strcmp0(result, "exit-code") && (!g_strcmp0(status, "2") || !g_strcmp0(status, "3")))
         return true;
 
-    g_autofree char *good_text = NULL, *breakage = NULL;
+    g_autofree char *good_text = nullptr, *breakage = nullptr;
     invocation->config =
         config_load_or_last_good(invocation->config_path, &good_text, &breakage, error);
     if (!invocation->config || !cli_become_owner(invocation->config->database, error))

@@ -6,18 +6,18 @@
 #include "monitor/cli/cli.h"
 #include "monitor/report/advice.h"
 
-#define SLOTS_SHOWN 3
+constexpr int SLOTS_SHOWN = 3;
 
 static gboolean notify;
 
 static const GOptionEntry options[] = {
     {"notify", 0, 0, G_OPTION_ARG_NONE, &notify, "Send a test message to every notifier"},
-    {0},
+    {},
 };
 
 static char *expectation_of(const Job *job)
 {
-    GString *words = g_string_new(NULL);
+    GString *words = g_string_new(nullptr);
     if (job->schedule) {
         g_autofree char *schedule = schedule_describe(job->schedule);
         g_string_printf(words, "%s (%s), with %s", schedule,
@@ -43,7 +43,7 @@ static void print_advice(const char *indent, GPtrArray *advice)
 
 static void print_job(const Config *config, const Job *job, Time now)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     g_autofree char *expectation = expectation_of(job);
     terminal_append(line, stdout, COLOUR_BOLD, job->name);
     printf("%s: %s%s\n", line->str, job->is_fleet ? "a fleet; each member " : "", expectation);
@@ -74,19 +74,19 @@ static void print_text(const Config *config, Time now)
     print_advice("", advice_on_config(config));
 }
 
-static const Column columns[] = {{"job"}, {"expected"}, {"next_slot"}, {"notes"}, {0}};
+static const Column columns[] = {{"job"}, {"expected"}, {"next_slot"}, {"notes"}, {}};
 
-static void fill(Cell *cells, size_t row, Format format G_GNUC_UNUSED, const void *context)
+static void fill(Cell *cells, size_t row, Format, const void *context)
 {
     const Invocation *invocation = context;
     const Job *job = &invocation->config->jobs[row];
     g_autoptr(GPtrArray) advice = advice_on_job(invocation->config, job, invocation->now);
-    g_ptr_array_add(advice, NULL);
+    g_ptr_array_add(advice, nullptr);
     *cells++ = cell_text(job->name);
     *cells++ = cell_taking(expectation_of(job));
     *cells++ = cell_time(job->schedule ? schedule_next(job->schedule, invocation->now) : NEVER,
                          job->timezone);
-    *cells = cell_taking(advice->len > 1 ? g_strjoinv(". ", (char **)advice->pdata) : NULL);
+    *cells = cell_taking(advice->len > 1 ? g_strjoinv(". ", (char **)advice->pdata) : nullptr);
 }
 
 /* Asked as the service's user: root can read a secret that the service cannot. */

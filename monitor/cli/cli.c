@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "monitor/config/file.h"
 
-#define LONGEST_COMPLAINT 2000
-#define MOST_REPORTED 20
+constexpr int LONGEST_COMPLAINT = 2000;
+constexpr int MOST_REPORTED = 20;
 
 gboolean cli_all;
 
@@ -32,8 +32,8 @@ bool cli_become_owner(const char *path, GError **error)
 
     const struct passwd *user = getpwuid(status.st_uid);
     gid_t group = user ? user->pw_gid : status.st_gid;
-    if ((user ? initgroups(user->pw_name, group) : setgroups(0, NULL)) != 0 || setgid(group) != 0 ||
-        setuid(status.st_uid) != 0)
+    if ((user ? initgroups(user->pw_name, group) : setgroups(0, nullptr)) != 0 ||
+        setgid(group) != 0 || setuid(status.st_uid) != 0)
         return fail(error, "cannot become the owner of %s: %s", path, g_strerror(errno));
     return true;
 }
@@ -60,7 +60,7 @@ GPtrArray *cli_jobs(const Invocation *invocation, GError **error)
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     for (char **name = invocation->arguments; *name; name++)
         if (!job_list_select(&invocation->jobs, *name, jobs, error))
-            return NULL;
+            return nullptr;
     return g_steal_pointer(&jobs);
 }
 
@@ -75,8 +75,8 @@ bool cli_change_jobs(Invocation *invocation, JobChange change, GError **error)
     if (!cli_all == !*invocation->arguments)
         return fail_usage(error, "either name the jobs, or give --all");
     g_autoptr(GPtrArray) jobs =
-        cli_open(invocation, STORE_WRITE, error) ? cli_jobs(invocation, error) : NULL;
-    g_autoptr(GString) report = g_string_new(NULL);
+        cli_open(invocation, STORE_WRITE, error) ? cli_jobs(invocation, error) : nullptr;
+    g_autoptr(GString) report = g_string_new(nullptr);
     for (guint i = 0; jobs && i < jobs->len; i++)
         if (!change(invocation, jobs->pdata[i], report, error))
             return false;

@@ -56,10 +56,7 @@ GPtrArray *cli_jobs(const Invocation *invocation, GError **error);
 
 /* The --all of the commands that change jobs, which must be given if no job is named. */
 extern gboolean cli_all;
-#define ALL_OPTION                                                                                 \
-    {                                                                                              \
-        "all", 0, 0, G_OPTION_ARG_NONE, &cli_all, "Every job"                                      \
-    }
+#define ALL_OPTION {"all", 0, 0, G_OPTION_ARG_NONE, &cli_all, "Every job"}
 
 /* Changes each job that the arguments name, all or none, and then prints the line that each added
  * to the report. */
@@ -71,5 +68,6 @@ bool cli_change_jobs(Invocation *invocation, JobChange change, GError **error);
 bool cli_names_whole_fleet(const Invocation *invocation, const Job *member);
 
 /* Prints "noshow: …" on standard error, made harmless and redacted. */
-void cli_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+[[gnu::format(printf, 1, 2)]]
+void cli_complain(const char *format, ...);
 void cli_complain_of_each(const GPtrArray *complaints);

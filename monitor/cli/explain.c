@@ -8,7 +8,7 @@
 #include "monitor/report/slot_events.h"
 
 /* Enough to get past the slots that are still pending, or the runs of one second. */
-#define CANDIDATES 200
+constexpr int CANDIDATES = 200;
 
 typedef struct {
     const Job *job;
@@ -21,7 +21,7 @@ typedef struct {
 /* The row that holds a time, the worst of a date, or else the newest that is due. */
 static const Slot *choose(const GPtrArray *rows, Span when, bool was_asked)
 {
-    const Slot *chosen = NULL;
+    const Slot *chosen = nullptr;
     for (guint i = 0; i < rows->len; i++) {
         const Slot *row = rows->pdata[i];
         if (row->opens > when.until || (!was_asked && chosen && row->verdict.state == SLOT_PENDING))
@@ -41,7 +41,7 @@ static const Slot *find_row(const Invocation *invocation, Window *window, GError
     Span when;
     if (!moment_parse("the slot", asked ? asked : "now", job->timezone, invocation->now, LOOK_BACK,
                       &when, error))
-        return NULL;
+        return nullptr;
 
     g_autoptr(GPtrArray) rows = current_slots(
         window, invocation->store, (Span){TIME_NONE, when.until + job->early}, CANDIDATES);
@@ -57,11 +57,11 @@ static const Slot *find_row(const Invocation *invocation, Window *window, GError
     if (store_check(invocation->store, error))
         fail_usage(error, "%s has no slot %s; see noshow status", job->name,
                    asked ? "at that time" : "yet");
-    return NULL;
+    return nullptr;
 }
 
 static const Column columns[] = {
-    {"time", "TIME"}, {"probe", "PROBE"}, {"what", "WHAT"}, {"text", ""}, {0}};
+    {"time", "TIME"}, {"probe", "PROBE"}, {"what", "WHAT"}, {"text", ""}, {}};
 
 static void fill(Cell *cells, size_t row, Format format, const void *context)
 {
@@ -83,7 +83,7 @@ static void fill(Cell *cells, size_t row, Format format, const void *context)
 static void print_text(const Explanation *explanation, const Table *table, Time now)
 {
     const Slot *slot = explanation->slot;
-    g_autoptr(GString) heading = g_string_new(NULL);
+    g_autoptr(GString) heading = g_string_new(nullptr);
     g_string_printf(heading, "%s, %s (%s): ", explanation->job->name,
                     time_local(slot->time, explanation->job->timezone).text,
                     time_ago(slot->time, now).text);
@@ -116,10 +116,10 @@ static const Job *find_job(const Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     if (!job_list_select(&invocation->jobs, invocation->arguments[0], jobs, error))
-        return NULL;
+        return nullptr;
     if (jobs->len == 1)
         return jobs->pdata[0];
-    g_auto(Overview) overview = {0};
+    g_auto(Overview) overview = {};
     overview_load(&overview, invocation->store, invocation->config, jobs, TIME_NONE, 2,
                   invocation->now);
     return ((JobView *)overview.jobs->pdata[0])->job;
@@ -127,11 +127,12 @@ static const Job *find_job(const Invocation *invocation, GError **error)
 
 static bool run(Invocation *invocation, GError **error)
 {
-    const Job *job = cli_open(invocation, STORE_READ, error) ? find_job(invocation, error) : NULL;
+    const Job *job =
+        cli_open(invocation, STORE_READ, error) ? find_job(invocation, error) : nullptr;
     if (!job)
         return false;
     Time now = invocation->now;
-    g_auto(Window) window = {0};
+    g_auto(Window) window = {};
     current_load(&window, invocation->store, job, now);
     const Slot *slot = find_row(invocation, &window, error);
     if (!slot || !store_commit(invocation->store, error))

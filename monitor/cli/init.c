@@ -22,7 +22,7 @@ static const GOptionEntry options[] = {
      "KEY=VALUE"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the config to this new file", "FILE"},
     {"add", 0, 0, G_OPTION_ARG_NONE, &adds, "Add the jobs to the config that you have"},
-    {0},
+    {},
 };
 
 static bool write_new_file(const char *path, const char *text, GError **error)
@@ -49,24 +49,24 @@ static const Job *job_like(const Config *config, const Job *job)
                  g_str_equal(other->probes[i]->label, own->label)))
                 return other;
     }
-    return NULL;
+    return nullptr;
 }
 
-/* Returns the guesses for the jobs that `old`, which may be NULL, does not have, each with a name of
- * its own. The others are taken out of the proposals. */
+/* Returns the guesses for the jobs that `old`, which may be NULL, does not have, each with a name
+ * of its own. The others are taken out of the proposals. */
 static GPtrArray *new_jobs(GPtrArray *proposals, const Config *old, const Guesses *top,
                            GError **error)
 {
     GPtrArray *jobs = array_new();
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; old && i < old->job_count; i++)
         g_hash_table_add(names, (void *)intern(old->jobs[i].name));
     while (jobs->len < proposals->len) {
         Guesses *guesses = ((Proposal *)proposals->pdata[jobs->len])->guesses;
         g_autoptr(Config) alone = guessed_config(&guesses, 1, top, error);
         if (!alone)
-            return NULL;
-        const Job *twin = old ? job_like(old, alone->jobs) : NULL;
+            return nullptr;
+        const Job *twin = old ? job_like(old, alone->jobs) : nullptr;
         if (twin) {
             printf("%s is watched already.\n", twin->name);
             g_ptr_array_remove_index(proposals, jobs->len);
@@ -75,7 +75,7 @@ static GPtrArray *new_jobs(GPtrArray *proposals, const Config *old, const Guesse
         const char *stem = guesses_get(guesses, IN_JOB, "name"), *name = stem;
         for (int number = 2; !g_hash_table_add(names, (void *)name); number++)
             name = phrase("%s-%d", stem, number);
-        guesses_set(guesses, IN_JOB, "name", name, NULL);
+        guesses_set(guesses, IN_JOB, "name", name, nullptr);
         g_ptr_array_add(jobs, guesses);
     }
     return jobs;
@@ -83,19 +83,19 @@ static GPtrArray *new_jobs(GPtrArray *proposals, const Config *old, const Guesse
 
 static bool add_to_file(const char *path, GPtrArray *jobs, GError **error)
 {
-    g_autofree char *old = NULL;
-    if (!g_file_get_contents(path, &old, NULL, error))
+    g_autofree char *old = nullptr;
+    if (!g_file_get_contents(path, &old, nullptr, error))
         return false;
     /* The config's defaults were not written with these jobs in mind. */
     for (guint i = 0; strstr(old, "defaults") && i < jobs->len; i++) {
         if (!guesses_get(jobs->pdata[i], IN_JOB, "timezone"))
-            guesses_set(jobs->pdata[i], IN_JOB, "timezone", "UTC", NULL);
+            guesses_set(jobs->pdata[i], IN_JOB, "timezone", "UTC", nullptr);
         if (!guesses_get(jobs->pdata[i], IN_JOB, "schedule"))
-            guesses_set(jobs->pdata[i], IN_JOB, "schedule", "none", NULL);
+            guesses_set(jobs->pdata[i], IN_JOB, "schedule", "none", nullptr);
     }
     /* Another source's secret must never be sent to this one. */
     const char *secrets = phrase("secrets/%s-", guesses_get(jobs->pdata[0], IN_JOB, "name"));
-    g_autofree char *items = guessed_text((Guesses **)jobs->pdata, jobs->len, NULL, secrets);
+    g_autofree char *items = guessed_text((Guesses **)jobs->pdata, jobs->len, nullptr, secrets);
     g_autofree char *text = append_jobs(old, items);
     if (!text)
         return fail_usage(error, "%s has no list of jobs to add to", path);
@@ -121,8 +121,8 @@ static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(Pool) pool = pool_open();
     g_autofree char *path = config_locate(output ? output : invocation->config_path);
-    g_autoptr(Config) old = adds ? config_load(path, error) : NULL;
-    Guesses *overrides = adds && !old ? NULL : overrides_parse(assignments, error);
+    g_autoptr(Config) old = adds ? config_load(path, error) : nullptr;
+    Guesses *overrides = adds && !old ? nullptr : overrides_parse(assignments, error);
     if (!overrides)
         return false;
     if (adds && guesses_has(overrides, IN_TOP))
@@ -135,9 +135,9 @@ static bool run(Invocation *invocation, GError **error)
 
     Progress *progress = progress_start("reading");
     Sources *sources = sources_open(invocation->arguments, overrides, invocation->now, error);
-    Proposals proposals = sources ? propose(sources) : (Proposals){0};
+    Proposals proposals = sources ? propose(sources) : (Proposals){};
     progress_stop(progress);
-    GPtrArray *jobs = sources ? new_jobs(proposals.jobs, old, overrides, error) : NULL;
+    GPtrArray *jobs = sources ? new_jobs(proposals.jobs, old, overrides, error) : nullptr;
     if (!jobs) {
         (*error)->code = ERROR_USAGE; /* a source that cannot be read was wrongly given */
         return false;

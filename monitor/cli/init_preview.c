@@ -5,15 +5,15 @@
 #include "monitor/report/overview.h"
 #include "monitor/tick/tick.h"
 
-#define PREVIEW_SPAN (30 * DAY)
-#define STRIP_WIDTH 60
-#define MOST_STRIPS 4  /* lines for one job */
-#define MOST_LISTED 15 /* of one job's missed slots */
-#define LONGEST_NOTE 500
+constexpr Seconds PREVIEW_SPAN = 30 * DAY;
+constexpr int STRIP_WIDTH = 60;
+constexpr int MOST_STRIPS = 4;  /* lines for one job */
+constexpr int MOST_LISTED = 15; /* of one job's missed slots */
+constexpr int LONGEST_NOTE = 500;
 
 static void print_counts(const JobView *view, FILE *out)
 {
-    guint counts[SLOT_STATE_COUNT] = {0};
+    guint counts[SLOT_STATE_COUNT] = {};
     for (guint i = 0; i < view->slots->len; i++)
         counts[((Slot *)view->slots->pdata[i])->verdict.state]++;
 
@@ -90,15 +90,15 @@ static const char *how_soon(const JobView *view)
 
 bool init_preview(Invocation *invocation, const Proposals *proposals, FILE *out, GError **error)
 {
-    invocation->store = store_open(NULL, STORE_WRITE, invocation->pretending, error);
+    invocation->store = store_open(nullptr, STORE_WRITE, invocation->pretending, error);
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     Time now = invocation->now;
     Tick tick = {invocation->config, invocation->store, loop, now, invocation->pretending};
     if (!tick.store || !tick_judge(&tick, error))
         return false;
 
-    g_auto(Overview) overview = {0};
-    overview_load(&overview, tick.store, tick.config, NULL, now - PREVIEW_SPAN, NEVER, now);
+    g_auto(Overview) overview = {};
+    overview_load(&overview, tick.store, tick.config, nullptr, now - PREVIEW_SPAN, NEVER, now);
     fputs("The last 30 days, as noshow would have judged them:\n", out);
     for (guint p = 0; p < proposals->jobs->len; p++) {
         const Proposal *job = proposals->jobs->pdata[p];

@@ -30,7 +30,7 @@ static int command_index(char **argv)
     int i = 1;
     while (argv[i] && argv[i][0] == '-') {
         bool takes_value =
-            g_strv_contains((const char *[]){"-c", "--config", "--now", NULL}, argv[i]);
+            g_strv_contains((const char *[]){"-c", "--config", "--now", nullptr}, argv[i]);
         i += takes_value && argv[i + 1] ? 2 : 1;
     }
     return i;
@@ -45,7 +45,7 @@ static const Command *find_command(const char *name, GError **error)
         spelling_consider(&spelling, commands[i]->name);
     }
     spelling_fail(&spelling, "command", error);
-    return NULL;
+    return nullptr;
 }
 
 /* Values are taken as file names, which GLib passes through whatever the locale. */
@@ -55,13 +55,13 @@ static gboolean json_option, csv_option;
 static const GOptionEntry shared_options[] = {
     {"config", 'c', 0, G_OPTION_ARG_FILENAME, &config_option, "The config to use", "FILE"},
     {"now", 0, 0, G_OPTION_ARG_FILENAME, &now_option, "Act as if it were then", "TIME"},
-    {0},
+    {},
 };
 
 static const GOptionEntry listing_options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &json_option, "Print JSON"},
     {"csv", 0, 0, G_OPTION_ARG_NONE, &csv_option, "Print CSV"},
-    {0},
+    {},
 };
 
 /* Leaves the program's name, the command's name and its arguments in `words`. */
@@ -71,12 +71,12 @@ static bool parse_options(const Command *command, char ***words, GError **error)
     g_autoptr(GOptionContext) context = g_option_context_new(usage);
     g_option_context_set_summary(context, command->summary);
     if (command->options)
-        g_option_context_add_main_entries(context, command->options, NULL);
+        g_option_context_add_main_entries(context, command->options, nullptr);
     if (command->is_listing)
-        g_option_context_add_main_entries(context, listing_options, NULL);
-    g_option_context_add_main_entries(context, shared_options, NULL);
+        g_option_context_add_main_entries(context, listing_options, nullptr);
+    g_option_context_add_main_entries(context, shared_options, nullptr);
 
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     if (!g_option_context_parse_strv(context, words, &cause))
         return fail_usage(error, "%s; see noshow %s --help", cause->message, command->name);
     guint count = g_strv_length(*words) - 2;
@@ -95,7 +95,7 @@ static bool invoke(const Command *command, char **argv, Invocation *invocation, 
         return false;
 
     g_autofree char *config_path = config_locate(config_option);
-    *invocation = (Invocation){words + 2, config_path, now.from, now_option != NULL,
+    *invocation = (Invocation){words + 2, config_path, now.from, now_option != nullptr,
                                json_option  ? FORMAT_JSON
                                : csv_option ? FORMAT_CSV
                                             : FORMAT_TEXT};
@@ -127,8 +127,8 @@ int main(int argc, char **argv)
         return was_asked ? EXIT_FINE : EXIT_USAGE;
     }
 
-    g_autoptr(GError) error = NULL;
-    Invocation invocation = {0};
+    g_autoptr(GError) error = nullptr;
+    Invocation invocation = {};
     const Command *command = find_command(name, &error);
     if (command && invoke(command, argv, &invocation, &error))
         return invocation.status;

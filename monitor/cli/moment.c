@@ -17,7 +17,7 @@ static bool parse_time_of_day(const char *text, GTimeZone *zone, Time now, LookD
         g_autofree char *dated = g_strdup_printf(
             "%s %s", time_date(whole_day(zone, now, days_on).from, zone).text, text);
         bool date_only = false;
-        if (!timestamp_parse(dated, zone, now, time, &date_only, NULL) || date_only)
+        if (!timestamp_parse(dated, zone, now, time, &date_only, nullptr) || date_only)
             return false;
         if ((*time - now) * direction >= 0)
             break;
@@ -39,8 +39,8 @@ bool moment_parse(const char *option, const char *text, GTimeZone *zone, Time no
     Seconds duration = 0;
     Time time;
     bool date_only = false;
-    g_autoptr(GError) cause = NULL;
-    if (g_ascii_strcasecmp(text, "now") == 0 || duration_parse(text, &duration, NULL))
+    g_autoptr(GError) cause = nullptr;
+    if (g_ascii_strcasecmp(text, "now") == 0 || duration_parse(text, &duration, nullptr))
         time = now + direction * duration;
     else if (!timestamp_parse(text, zone, now, &time, &date_only, &cause) &&
              !parse_time_of_day(text, zone, now, direction, &time))

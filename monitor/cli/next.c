@@ -1,7 +1,7 @@
 #include "base/zone.h"
 #include "monitor/cli/cli.h"
 
-#define MOST_SLOTS 1000000
+constexpr int MOST_SLOTS = 1000000;
 
 static char *zone_name;
 static int count = 5;
@@ -10,7 +10,7 @@ static const GOptionEntry options[] = {
     {"timezone", 0, 0, G_OPTION_ARG_FILENAME, &zone_name, "The schedule's zone (default UTC)",
      "ZONE"},
     {"count", 0, 0, G_OPTION_ARG_INT, &count, "How many slots (default 5)", "N"},
-    {0},
+    {},
 };
 
 static void print_slot(const Invocation *invocation, GTimeZone *zone, Time slot, bool is_first)
@@ -29,7 +29,7 @@ static bool run(Invocation *invocation, GError **error)
     if (count < 1 || count > MOST_SLOTS)
         return fail_usage(error, "--count must be between 1 and %d", MOST_SLOTS);
     GTimeZone *zone = zone_find(zone_name ? zone_name : "UTC", error);
-    g_autoptr(Schedule) schedule = zone ? schedule_new(zone) : NULL;
+    g_autoptr(Schedule) schedule = zone ? schedule_new(zone) : nullptr;
     for (char **expression = invocation->arguments; *expression; expression++)
         if (!schedule || !schedule_add(schedule, *expression, error))
             return false;

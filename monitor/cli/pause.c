@@ -11,12 +11,12 @@ static const GOptionEntry options[] = {
     {"until", 0, 0, G_OPTION_ARG_FILENAME, &until, "When it ends; a date means its beginning",
      "WHEN"},
     ALL_OPTION,
-    {0},
+    {},
 };
 
 static bool span_of_pause(const Job *job, Time now, Span *pause, GError **error)
 {
-    Span first, last = {0};
+    Span first, last = {};
     Seconds duration = 0;
     if (!moment_parse("--from", from ? from : "now", job->timezone, now, LOOK_AHEAD, &first, error))
         return false;
@@ -45,8 +45,7 @@ static bool pause_job(const Invocation *invocation, const Job *job, GString *rep
     return true;
 }
 
-static bool resume_job(const Invocation *invocation, const Job *job, GString *report,
-                       GError **error G_GNUC_UNUSED)
+static bool resume_job(const Invocation *invocation, const Job *job, GString *report, GError **)
 {
     /* Once only, or the pauses that are booked ahead would go too. */
     if (cli_names_whole_fleet(invocation, job) &&
@@ -84,7 +83,7 @@ const Command pause_command = {
 const Command resume_command = {
     .name = "resume",
     .usage = "JOB... | --all",
-    .options = (const GOptionEntry[]){ALL_OPTION, {0}},
+    .options = (const GOptionEntry[]){ALL_OPTION, {}},
     .summary = "End a job's pause, or cancel those booked ahead",
     .most_arguments = ANY_NUMBER,
     .run = resume_jobs,

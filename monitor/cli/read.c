@@ -9,7 +9,7 @@ static const GOptionEntry options[] = {
     {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &assignments,
      "A setting of the probe, as in the config", "KEY=VALUE"},
     {"since", 0, 0, G_OPTION_ARG_FILENAME, &since, "Read no further back than then", "WHEN"},
-    {0},
+    {},
 };
 
 typedef struct {
@@ -26,10 +26,10 @@ static const Column columns[] = {
     {"member", "MEMBER"},
     {"duration", "TOOK"},
     {"cost", "COST"},
-    {NULL, "FILE"},
-    {NULL, "NOTE"},
+    {nullptr, "FILE"},
+    {nullptr, "NOTE"},
     {"text", "TEXT"},
-    {0},
+    {},
 };
 
 static Cell exact_time(Time time, GTimeZone *zone, Format format)
@@ -44,7 +44,7 @@ static const char *note_on(const Sighting *sighting, Time now)
     Time moment = sighting_moment(sighting);
     if (moment > now + CLOCK_TOLERANCE)
         return "in the future: would not count";
-    return moment > sighting->time ? "counts at its start" : NULL;
+    return moment > sighting->time ? "counts at its start" : nullptr;
 }
 
 static void fill(Cell *cells, size_t row, Format format, const void *data)
@@ -57,7 +57,7 @@ static void fill(Cell *cells, size_t row, Format format, const void *data)
     *cells++ = exact_time(is_new_start && !sighting->day_end ? sighting->start : TIME_NONE,
                           context->zone, format);
     *cells++ = cell_text(outcome_name(sighting->outcome));
-    *cells++ = sighting->retries == RETRIES_UNSTATED ? (Cell){0} : cell_number(sighting->retries);
+    *cells++ = sighting->retries == RETRIES_UNSTATED ? (Cell){} : cell_number(sighting->retries);
     *cells++ = cell_text(sighting->member);
     *cells++ = cell_duration(sighting->usage.duration, format);
     *cells++ = cell_cost(sighting->usage.cost, format);
@@ -115,7 +115,7 @@ static bool run(Invocation *invocation, GError **error)
     reading_init(&reading);
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     g_autoptr(ReadBatch) batch = read_batch_new(loop, invocation->now, !invocation->pretending);
-    read_batch_add(batch, probe, NULL, first.from, &reading);
+    read_batch_add(batch, probe, nullptr, first.from, &reading);
     Progress *progress = progress_start("reading");
     read_batch_run(batch);
     progress_stop(progress);

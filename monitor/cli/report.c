@@ -15,19 +15,19 @@ static const GOptionEntry options[] = {
      "FILE"},
     {"prometheus", 0, 0, G_OPTION_ARG_FILENAME, &prometheus_file, "Write metrics, likewise",
      "FILE"},
-    {0},
+    {},
 };
 
 static char *compose(Invocation *invocation, GError **error)
 {
     if (!cli_open(invocation, STORE_READ, error))
-        return NULL;
-    g_auto(Overview) overview = {0};
-    overview_load(&overview, invocation->store, invocation->config, NULL, TIME_NONE, REPORT_ROWS,
+        return nullptr;
+    g_auto(Overview) overview = {};
+    overview_load(&overview, invocation->store, invocation->config, nullptr, TIME_NONE, REPORT_ROWS,
                   invocation->now);
     g_autofree char *text =
         (html_file ? page_report : prometheus_report)(&overview, invocation->store);
-    return store_commit(invocation->store, error) ? g_steal_pointer(&text) : NULL;
+    return store_commit(invocation->store, error) ? g_steal_pointer(&text) : nullptr;
 }
 
 static bool print(Invocation *invocation, GError **error)

@@ -6,11 +6,10 @@ static gboolean yes;
 
 static const GOptionEntry options[] = {
     {"yes", 'y', 0, G_OPTION_ARG_NONE, &yes, "Do not ask"},
-    {0},
+    {},
 };
 
-static bool reset_job(const Invocation *invocation, const Job *job, GString *report,
-                      GError **error G_GNUC_UNUSED)
+static bool reset_job(const Invocation *invocation, const Job *job, GString *report, GError **)
 {
     Store *store = invocation->store;
     int64_t id = store_find_job(store, job->name).id;
@@ -33,7 +32,7 @@ static bool reset_job(const Invocation *invocation, const Job *job, GString *rep
 static bool is_confirmed(Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) jobs =
-        cli_open(invocation, STORE_READ, error) ? cli_jobs(invocation, error) : NULL;
+        cli_open(invocation, STORE_READ, error) ? cli_jobs(invocation, error) : nullptr;
     job_list_clear(&invocation->jobs);
     g_clear_pointer(&invocation->store, store_close);
     if (!jobs)

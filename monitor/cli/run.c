@@ -7,7 +7,7 @@ static gboolean all, dry_run;
 static const GOptionEntry options[] = {
     {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Read every job, due or not"},
     {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Print the alerts; send and store nothing"},
-    {0},
+    {},
 };
 
 static bool run_dry(Invocation *invocation, GPtrArray *complaints, GError **error)
@@ -29,7 +29,7 @@ static bool run_dry(Invocation *invocation, GPtrArray *complaints, GError **erro
 static bool run_for_real(Invocation *invocation, GPtrArray *complaints, GError **error)
 {
 
-    g_autofree char *good_text = NULL, *breakage = NULL;
+    g_autofree char *good_text = nullptr, *breakage = nullptr;
     invocation->config =
         config_load_or_last_good(invocation->config_path, &good_text, &breakage, error);
     if (!invocation->config || !cli_become_owner(invocation->config->database, error))
@@ -42,7 +42,7 @@ static bool run_for_real(Invocation *invocation, GPtrArray *complaints, GError *
         .all = all,         .config_breakage = breakage, .complaints = complaints};
     bool sound = guarded_tick(&tick, error);
 
-    g_autoptr(GError) unkept = NULL;
+    g_autoptr(GError) unkept = nullptr;
     if (good_text && !config_keep_last_good(invocation->config_path, good_text, &unkept))
         cli_complain("cannot keep a copy of the config against a bad edit: %s", unkept->message);
     invocation->status = !sound ? EXIT_TROUBLE : breakage ? EXIT_USAGE : EXIT_FINE;

@@ -20,7 +20,7 @@ static void collect(const Selection *selection, const Window *window, Span span,
         if (!(selection->states & 1U << run->state))
             continue;
         ListedRun listed = {window->job, *run};
-        run->link = NULL;
+        run->link = nullptr;
         g_array_append_val(listing, listed);
     }
 }
@@ -45,7 +45,7 @@ static const Column columns[] = {
     {"cost", "COST"},
     {"tokens", "TOKENS"},
     {"link", "LINK"},
-    {0},
+    {},
 };
 
 static void fill(Cell *cells, size_t row, Format format, const void *listing)
@@ -62,11 +62,11 @@ static void fill(Cell *cells, size_t row, Format format, const void *listing)
     *cells++ = cell_time(run->end, zone);
     *cells++ = cell_text(outcome_name(run->outcome));
     *cells++ = cell_state(run->state);
-    *cells++ = is_text ? cell_text(is_unusual ? "unusual" : NULL) : cell_flag(is_unusual);
+    *cells++ = is_text ? cell_text(is_unusual ? "unusual" : nullptr) : cell_flag(is_unusual);
     *cells++ = cell_duration(usage->duration, format);
-    *cells++ = is_text && !run->retries ? (Cell){0} : cell_number(run->retries);
+    *cells++ = is_text && !run->retries ? (Cell){} : cell_number(run->retries);
     *cells++ = cell_cost(usage->cost, format);
-    *cells++ = usage->tokens ? cell_number(usage->tokens) : (Cell){0};
+    *cells++ = usage->tokens ? cell_number(usage->tokens) : (Cell){};
     *cells = cell_text(run->link);
 }
 
@@ -80,7 +80,7 @@ static bool run(Invocation *invocation, GError **error)
     g_array_sort(listing, oldest_first);
     table_print(&(Table){columns, listing->len, fill, listing}, invocation->format, stdout);
 
-    selection_conclude(&selection, listing->len ? NULL : "No such runs in that time.");
+    selection_conclude(&selection, listing->len ? nullptr : "No such runs in that time.");
     return true;
 }
 

@@ -16,7 +16,7 @@ const GOptionEntry selection_options[] = {
      "WHEN"},
     {"state", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &states, "Only these states, with commas between",
      "STATE"},
-    {0},
+    {},
 };
 
 static bool parse_states(unsigned *wanted, GError **error)
@@ -47,7 +47,7 @@ static bool collect_job(Selection *selection, const Job *job, Collector collect,
                       error))
         return false;
 
-    g_auto(Window) window = {0};
+    g_auto(Window) window = {};
     current_load(&window, selection->invocation->store, job, now);
     selection->last_tick = MAX(selection->last_tick, window.record.judged);
     bool is_unreadable = false;

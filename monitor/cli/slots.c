@@ -16,7 +16,7 @@ static bool list(Invocation *invocation, unsigned states, const char *if_empty, 
     if (!selection_collect(&selection, collect, listing, error))
         return false;
     listing_print(listing, invocation->format, invocation->now, stdout);
-    selection_conclude(&selection, listing->len ? NULL : if_empty);
+    selection_conclude(&selection, listing->len ? nullptr : if_empty);
     return true;
 }
 

@@ -6,20 +6,20 @@
 #include "monitor/cli/cli.h"
 #include "monitor/report/overview.h"
 
-#define STRIP_LENGTH 24
+constexpr int STRIP_LENGTH = 24;
 
 static const Column columns[] = {
     {"job", "JOB"},
     {"state", "STATE"},
-    {NULL, "RECENT SLOTS"},
+    {nullptr, "RECENT SLOTS"},
     {"slot", "NEWEST"},
-    {NULL, ""},
+    {nullptr, ""},
     {"next_slot", "NEXT"},
-    {NULL, ""},
+    {nullptr, ""},
     {"open_incidents"},
     {"paused_until"},
     {"fleet"},
-    {0},
+    {},
 };
 
 static void fill(Cell *cells, size_t row, Format format, const void *context)
@@ -32,16 +32,16 @@ static void fill(Cell *cells, size_t row, Format format, const void *context)
     *cells++ = newest ? cell_state(newest->verdict.state)
                       : cell_text(format == FORMAT_TEXT
                                       ? view->job->is_fleet ? "no members yet" : "no runs yet"
-                                      : NULL);
+                                      : nullptr);
     *cells++ = cell_taking(terminal_strip(stdout, view->slots));
     *cells++ = cell_time(newest ? newest->time : TIME_NONE, zone);
-    *cells++ = cell_text(newest ? time_ago(newest->time, overview->now).text : NULL);
+    *cells++ = cell_text(newest ? time_ago(newest->time, overview->now).text : nullptr);
     *cells++ = cell_time(view->next_slot, zone);
-    *cells++ =
-        cell_text(view->next_slot < NEVER ? time_ago(view->next_slot, overview->now).text : NULL);
+    *cells++ = cell_text(view->next_slot < NEVER ? time_ago(view->next_slot, overview->now).text
+                                                 : nullptr);
     *cells++ = cell_number(view->incidents->len);
     *cells++ = cell_time(view->is_paused ? view->pause.until : TIME_NONE, zone);
-    *cells = cell_text(view->job->fleet ? view->job->fleet->name : NULL);
+    *cells = cell_text(view->job->fleet ? view->job->fleet->name : nullptr);
 }
 
 static char *headline_of(const Job *job, const Incident *incident)
@@ -49,11 +49,11 @@ static char *headline_of(const Job *job, const Incident *incident)
     return job ? wording_headline(job, incident) : g_strdup(incident->summary);
 }
 
-static void print_line(Colour colour, const char *mark, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+[[gnu::format(printf, 3, 4)]]
+static void print_line(Colour colour, const char *mark, const char *format, ...);
 static void print_line(Colour colour, const char *mark, const char *format, ...)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     terminal_append(line, stdout, colour, mark);
     va_list args;
     va_start(args, format);
@@ -102,7 +102,7 @@ static void print_legend(const Overview *overview)
         for (guint j = 0; j < slots->len; j++)
             shown |= 1U << ((Slot *)slots->pdata[j])->verdict.state;
     }
-    g_autoptr(GString) legend = g_string_new(NULL);
+    g_autoptr(GString) legend = g_string_new(nullptr);
     for (SlotState state = 0; state < SLOT_STATE_COUNT; state++) {
         if (!(shown & 1U << state))
             continue;
@@ -119,7 +119,7 @@ static void print_text(const Overview *overview, const Table *table)
         print_line(COLOUR_YELLOW, "? ", "Alerts reach nobody: the config has no notifiers");
     table_print(table, FORMAT_TEXT, stdout);
     print_legend(overview);
-    print_incidents(NULL, overview->incidents, now);
+    print_incidents(nullptr, overview->incidents, now);
     for (guint i = 0; i < overview->jobs->len; i++)
         print_notes(overview->jobs->pdata[i], now);
     if (overview->waiting)
@@ -182,16 +182,16 @@ static void print_json(const Overview *overview, const Table *table)
     json_print(json_pack("{s:o, s:b, s:s, s:s, s:i, s:o, s:o}", "last_tick",
                          json_time(overview->last_tick), "stale", overview->is_stale, "config",
                          config, "database", database, "undelivered", (int)overview->waiting,
-                         "incidents", incidents_json(NULL, overview->incidents), "jobs", jobs));
+                         "incidents", incidents_json(nullptr, overview->incidents), "jobs", jobs));
 }
 
 static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) jobs =
-        cli_open(invocation, STORE_READ, error) ? cli_jobs(invocation, error) : NULL;
+        cli_open(invocation, STORE_READ, error) ? cli_jobs(invocation, error) : nullptr;
     if (!jobs)
         return false;
-    g_auto(Overview) overview = {0};
+    g_auto(Overview) overview = {};
     overview_load(&overview, invocation->store, invocation->config, jobs, TIME_NONE, STRIP_LENGTH,
                   invocation->now);
     if (!store_commit(invocation->store, error))

@@ -14,17 +14,17 @@ const Setting top_settings[] = {
     SETTING(Config, html_file, SETTING_FILE),     SETTING(Config, prometheus_file, SETTING_FILE),
     SETTING(Config, page_url, SETTING_URL),       SETTING(Config, digest, SETTING_NESTED),
     SETTING(Config, notifiers, SETTING_NESTED),   SETTING(Config, jobs, SETTING_NESTED),
-    {.name = "defaults", .type = SETTING_NESTED}, {0},
+    {.name = "defaults", .type = SETTING_NESTED}, {},
 };
 
 const Setting digest_settings[] = {
     SETTING(DigestPlan, schedule, SETTING_NESTED, .required = true),
     SETTING(DigestPlan, timezone, SETTING_ZONE),
     SETTING(DigestPlan, notify, SETTING_TEXTS),
-    {0},
+    {},
 };
 
-static Config *config_new(void)
+static Config *config_new()
 {
     Config *config = g_new0(Config, 1);
     config->troubles = g_ptr_array_new();
@@ -34,9 +34,9 @@ static Config *config_new(void)
         .strings = g_string_chunk_new(4096),
         .blocks = g_ptr_array_new_with_free_func(g_free),
         .patterns =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_regex_unref),
+            g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, (GDestroyNotify)g_regex_unref),
         .schedules =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)schedule_free),
+            g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, (GDestroyNotify)schedule_free),
         .jobs = g_hash_table_new(g_str_hash, g_str_equal),
     };
     return config;
@@ -63,22 +63,22 @@ static bool load_digest(Loader *loader, const config_setting_t *node,
 {
     DigestPlan *digest = &loader->config->digest;
     const config_setting_t *zone = member(defaults, "timezone");
-    digest->timezone = zone ? zone_find(config_setting_get_string(zone), NULL) : zone_utc();
+    digest->timezone = zone ? zone_find(config_setting_get_string(zone), nullptr) : zone_utc();
 
     if (config_setting_is_group(node)) {
-        const Section sections[] = {{digest_settings, digest}, {0}};
+        const Section sections[] = {{digest_settings, digest}, {}};
         if (!load_group(loader, node, sections) || !check_required(loader, node, sections) ||
             !check_notifier_names(loader, member(node, "notify"), digest->notify))
             return false;
         node = member(node, "schedule");
     }
-    return (digest->schedule = load_schedule(loader, node, digest->timezone, NULL));
+    return (digest->schedule = load_schedule(loader, node, digest->timezone, nullptr));
 }
 
 static bool load_root(Loader *loader, const config_setting_t *root)
 {
     Config *config = loader->config;
-    if (!load_group(loader, root, (const Section[]){{top_settings, config}, {0}}))
+    if (!load_group(loader, root, (const Section[]){{top_settings, config}, {}}))
         return false;
     config->ping_trouble = loader->trouble;
     if (!config->database)
@@ -96,14 +96,14 @@ static Config *load_tree(const config_t *tree, const char *path, GError **error)
 {
     g_autoptr(Config) config = config_new();
     g_autoptr(GHashTable) secret_files = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree char *absolute = g_canonicalize_filename(path ? path : "noshow.conf", NULL);
+    g_autofree char *absolute = g_canonicalize_filename(path ? path : "noshow.conf", nullptr);
     g_autofree char *folder = g_path_get_dirname(absolute);
     Loader loader = {
         .config = config, .folder = folder, .secret_files = secret_files, .error = error};
-    config->path = path ? loader_keep(&loader, path) : NULL;
+    config->path = path ? loader_keep(&loader, path) : nullptr;
     if (path)
         g_ptr_array_add(config->files, (char *)config->path);
-    return load_root(&loader, config_root_setting(tree)) ? g_steal_pointer(&config) : NULL;
+    return load_root(&loader, config_root_setting(tree)) ? g_steal_pointer(&config) : nullptr;
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(config_t, config_destroy)
@@ -114,11 +114,11 @@ Config *config_parse(const char *text, const char *path, GError **error)
     config_init(&tree);
 
     /* libconfig 1.5 refuses a final comment that has no line break after it. */
-    g_autofree char *prepared = g_strconcat(text, "\n", NULL);
+    g_autofree char *prepared = g_strconcat(text, "\n", nullptr);
     unsigned line = 0;
     if (!syntax_prepare(prepared, &line, error)) {
         g_prefix_error(error, "%s:%u: ", path, line);
-        return NULL;
+        return nullptr;
     }
     if (!config_read_string(&tree, prepared)) {
         const char *cause = config_error_text(&tree);
@@ -126,7 +126,7 @@ Config *config_parse(const char *text, const char *path, GError **error)
                    g_str_equal(cause, "syntax error")
                        ? "; look here and just above for a missing quote, comma or bracket"
                        : "");
-        return NULL;
+        return nullptr;
     }
     return load_tree(&tree, path, error);
 }
@@ -147,9 +147,9 @@ static bool assign(config_setting_t *group, const char *key, const char *value)
         g_autofree char *first = g_strdup(config_setting_get_string(node));
         config_setting_remove(group, key);
         node = config_setting_add(group, key, CONFIG_TYPE_ARRAY);
-        add_text(node, NULL, first);
+        add_text(node, nullptr, first);
     }
-    return node ? add_text(node, NULL, value) : add_text(group, key, value);
+    return node ? add_text(node, nullptr, value) : add_text(group, key, value);
 }
 
 /* Whether the key says how to reach a repository, rather than how to read a file in it. */
@@ -168,7 +168,7 @@ Config *config_for_probe(ProbeKindId id, const char *source, char *const *assign
     config_init(&tree);
     config_setting_t *jobs =
         config_setting_add(config_root_setting(&tree), "jobs", CONFIG_TYPE_LIST);
-    config_setting_t *job = config_setting_add(jobs, NULL, CONFIG_TYPE_GROUP);
+    config_setting_t *job = config_setting_add(jobs, nullptr, CONFIG_TYPE_GROUP);
     config_setting_t *probe = config_setting_add(job, probe_kinds[id]->name, CONFIG_TYPE_GROUP);
     config_setting_t *holder = probe;
     for (char *const *each = assignments; each && *each; each++)
@@ -181,17 +181,17 @@ Config *config_for_probe(ProbeKindId id, const char *source, char *const *assign
 
     for (char *const *each = assignments; each && *each; each++) {
         const char *sign = strchr(*each, '=');
-        g_autofree char *key = sign ? g_strndup(*each, sign - *each) : NULL;
-        config_setting_t *group = !key                           ? NULL
+        g_autofree char *key = sign ? g_strndup(*each, sign - *each) : nullptr;
+        config_setting_t *group = !key                           ? nullptr
                                   : g_str_equal(key, "timezone") ? job
                                   : is_about_repository(key)     ? holder
                                                                  : probe;
         if (!group || !assign(group, key, sign + 1)) {
             fail_usage(error, "--set takes KEY=VALUE, such as timezone=Europe/Berlin");
-            return NULL;
+            return nullptr;
         }
     }
-    return load_tree(&tree, NULL, error);
+    return load_tree(&tree, nullptr, error);
 }
 
 const Job *config_job(const Config *config, const char *name, GError **error)
@@ -203,7 +203,7 @@ const Job *config_job(const Config *config, const char *name, GError **error)
     for (size_t i = 0; i < config->job_count; i++)
         spelling_consider(&spelling, config->jobs[i].name);
     spelling_fail(&spelling, "job", error);
-    return NULL;
+    return nullptr;
 }
 
 const Notifier *config_notifier(const Config *config, const char *name, GError **error)
@@ -216,5 +216,5 @@ const Notifier *config_notifier(const Config *config, const char *name, GError *
             spelling_consider(&spelling, config->notifiers[i].name);
     }
     spelling_fail(&spelling, "notifier", error);
-    return NULL;
+    return nullptr;
 }

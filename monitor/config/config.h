@@ -9,15 +9,15 @@
 #define SYSTEM_CONFIG SYSTEM_FOLDER "noshow.conf"
 #define SYSTEM_STATE_FOLDER "/var/lib/noshow"
 
-#define MOST_PROBES_OF_A_KIND 8
+constexpr int MOST_PROBES_OF_A_KIND = 8;
 
 /* A setting that is left to be learned from the job's own past. */
-#define LEARNED ((int64_t)-1)
+constexpr int64_t LEARNED = -1;
 
-#define LEAST_LEARNED_GRACE HOUR
-#define DEFAULT_POLL (15 * MINUTE)
-#define DEFAULT_EARLY (2 * MINUTE)
-#define DEFAULT_MAX_RUNTIME (2 * HOUR)
+constexpr Seconds LEAST_LEARNED_GRACE = HOUR;
+constexpr Seconds DEFAULT_POLL = 15 * MINUTE;
+constexpr Seconds DEFAULT_EARLY = 2 * MINUTE;
+constexpr Seconds DEFAULT_MAX_RUNTIME = 2 * HOUR;
 
 /* A pause that recurs. */
 typedef struct {

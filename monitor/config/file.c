@@ -7,15 +7,15 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#define LARGEST_CONFIG (16 * 1024 * 1024)
+constexpr int LARGEST_CONFIG = 16 * 1024 * 1024;
 #define BOM "\xEF\xBB\xBF"
 
 char *read_text_file(const char *path, size_t limit, GError **error)
 {
     struct stat status;
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     size_t size;
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
 
     if (stat(path, &status) != 0)
         fail_usage(error, "cannot read %s: %s", path, g_strerror(errno));
@@ -29,16 +29,17 @@ char *read_text_file(const char *path, size_t limit, GError **error)
         fail_usage(error, "%s is not UTF-8 text; save it as that", path);
     else
         return g_str_has_prefix(text, BOM) ? g_strdup(text + strlen(BOM)) : g_steal_pointer(&text);
-    return NULL;
+    return nullptr;
 }
 
 char *config_locate(const char *option)
 {
     const char *given = option ? option : g_getenv("NOSHOW_CONFIG");
     if (given && *given)
-        return g_canonicalize_filename(given, NULL);
+        return g_canonicalize_filename(given, nullptr);
 
-    g_autofree char *own = g_build_filename(g_get_user_config_dir(), "noshow", "noshow.conf", NULL);
+    g_autofree char *own =
+        g_build_filename(g_get_user_config_dir(), "noshow", "noshow.conf", nullptr);
     if (!g_file_test(SYSTEM_CONFIG, G_FILE_TEST_EXISTS) && g_file_test(own, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&own);
     return g_strdup(SYSTEM_CONFIG);
@@ -47,7 +48,7 @@ char *config_locate(const char *option)
 Config *config_load(const char *path, GError **error)
 {
     g_autofree char *text = read_text_file(path, LARGEST_CONFIG, error);
-    return text ? config_parse(text, path, error) : NULL;
+    return text ? config_parse(text, path, error) : nullptr;
 }
 
 char *config_companion(const char *path, const char *suffix)
@@ -63,9 +64,9 @@ char *config_companion(const char *path, const char *suffix)
 Config *config_load_or_last_good(const char *path, char **good_text, char **breakage,
                                  GError **error)
 {
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     g_autofree char *text = read_text_file(path, LARGEST_CONFIG, &cause);
-    Config *config = text ? config_parse(text, path, &cause) : NULL;
+    Config *config = text ? config_parse(text, path, &cause) : nullptr;
     if (config) {
         *good_text = g_steal_pointer(&text);
         return config;
@@ -73,8 +74,8 @@ Config *config_load_or_last_good(const char *path, char **good_text, char **brea
 
     g_assert(cause);
     g_autofree char *copy_path = config_companion(path, "last-good");
-    g_autofree char *copy = read_text_file(copy_path, LARGEST_CONFIG, NULL);
-    config = copy ? config_parse(copy, path, NULL) : NULL;
+    g_autofree char *copy = read_text_file(copy_path, LARGEST_CONFIG, nullptr);
+    config = copy ? config_parse(copy, path, nullptr) : nullptr;
     if (config)
         *breakage = text_excerpt(cause->message, -1, 2 * EXCERPT_LENGTH);
     else
@@ -85,8 +86,8 @@ Config *config_load_or_last_good(const char *path, char **good_text, char **brea
 bool config_keep_last_good(const char *path, const char *good_text, GError **error)
 {
     g_autofree char *copy_path = config_companion(path, "last-good");
-    g_autofree char *copy = NULL;
-    if (g_file_get_contents(copy_path, &copy, NULL, NULL) && g_str_equal(copy, good_text))
+    g_autofree char *copy = nullptr;
+    if (g_file_get_contents(copy_path, &copy, nullptr, nullptr) && g_str_equal(copy, good_text))
         return true;
     return g_file_set_contents_full(copy_path, good_text, -1,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,

@@ -8,13 +8,13 @@
 #include "base/zone.h"
 #include "monitor/config/tables.h"
 
-#define LONGEST_NAME 100
-#define UNSET (-1)
-#define DEFAULT_BACKFILL (30 * DAY)
-#define DEFAULT_MAX_RUNS 5
-#define DEFAULT_MAX_COMMITS 50
-#define DEFAULT_MAX_REPEATS 10
-#define MOST_RESTARTS 10 /* in an hour, of a job with no schedule */
+constexpr int LONGEST_NAME = 100;
+constexpr int UNSET = -1;
+constexpr Seconds DEFAULT_BACKFILL = 30 * DAY;
+constexpr int DEFAULT_MAX_RUNS = 5;
+constexpr int DEFAULT_MAX_COMMITS = 50;
+constexpr int DEFAULT_MAX_REPEATS = 10;
+constexpr int MOST_RESTARTS = 10; /* in an hour, of a job with no schedule */
 
 const Setting job_settings[] = {
     SETTING(Job, name, SETTING_TEXT, .required = true),
@@ -44,23 +44,23 @@ const Setting job_settings[] = {
     SETTING(Job, notify, SETTING_TEXTS),
     SETTING(Job, escalate_after, SETTING_DURATION_LIMIT, .preset = "none"),
     SETTING(Job, escalate_to, SETTING_TEXTS),
-    {0},
+    {},
 };
 
 const Setting maintenance_settings[] = {
     SETTING(Maintenance, schedule, SETTING_NESTED, .required = true),
     SETTING(Maintenance, duration, SETTING_DURATION, .required = true),
-    {0},
+    {},
 };
 
 Schedule *config_schedule_from_text(const char *text, GError **error)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     GTimeZone *zone = zone_find(lines[0] ? lines[0] : "", error);
-    g_autoptr(Schedule) schedule = zone ? schedule_new(zone) : NULL;
+    g_autoptr(Schedule) schedule = zone ? schedule_new(zone) : nullptr;
     for (char **expression = lines + 1; schedule && *expression; expression++)
         if (!schedule_add(schedule, *expression, error))
-            return NULL;
+            return nullptr;
     return g_steal_pointer(&schedule);
 }
 
@@ -69,7 +69,7 @@ const Schedule *load_schedule(Loader *loader, const config_setting_t *node, GTim
 {
     const char *const *expressions = load_texts(loader, node);
     if (!expressions)
-        return NULL;
+        return nullptr;
     g_autoptr(GString) lines = g_string_new(g_time_zone_get_identifier(zone));
     for (const char *const *expression = expressions; *expression; expression++)
         g_string_append(g_string_append_c(lines, '\n'), *expression);
@@ -96,10 +96,11 @@ static bool load_maintenance(Loader *loader, const config_setting_t *node, Job *
 
     for (int i = 0; i < count; i++) {
         const config_setting_t *group = is_list ? config_setting_get_elem(node, i) : node;
-        const Section sections[] = {{maintenance_settings, &windows[i]}, {0}};
+        const Section sections[] = {{maintenance_settings, &windows[i]}, {}};
         if (!load_group(loader, group, sections) || !check_required(loader, group, sections))
             return false;
-        windows[i].schedule = load_schedule(loader, member(group, "schedule"), job->timezone, NULL);
+        windows[i].schedule =
+            load_schedule(loader, member(group, "schedule"), job->timezone, nullptr);
         if (!windows[i].schedule)
             return false;
     }
@@ -108,10 +109,10 @@ static bool load_maintenance(Loader *loader, const config_setting_t *node, Job *
 
 static bool load_own_settings(Loader *loader, const config_setting_t *group, Job *job)
 {
-    Setting probe_groups[PROBE_KIND_COUNT + 1] = {0};
+    Setting probe_groups[PROBE_KIND_COUNT + 1] = {};
     for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         probe_groups[id] = (Setting){.name = probe_kinds[id]->name, .type = SETTING_NESTED};
-    const Section sections[] = {{job_settings, job}, {probe_groups, job}, {0}};
+    const Section sections[] = {{job_settings, job}, {probe_groups, job}, {}};
     return load_group(loader, group, sections) &&
            check_notifier_names(loader, member(group, "notify"), job->notify) &&
            check_notifier_names(loader, member(group, "escalate_to"), job->escalate_to);
@@ -126,7 +127,7 @@ static bool load_schedules(Loader *loader, const config_setting_t *group,
     schedule = schedule ? schedule : member(defaults, "schedule");
     maintenance = maintenance ? maintenance : member(defaults, "maintenance");
 
-    const char *text = schedule ? config_setting_get_string(schedule) : NULL;
+    const char *text = schedule ? config_setting_get_string(schedule) : nullptr;
     if (schedule && !(text && g_ascii_strcasecmp(text, "none") == 0)) {
         job->schedule = load_schedule(loader, schedule, job->timezone, &job->schedule_text);
         if (!job->schedule)
@@ -232,7 +233,7 @@ bool load_jobs(Loader *loader, const config_setting_t *list, const config_settin
             return false;
     }
     for (unsigned i = 0; i < count; i++)
-        if (jobs[i].was && config_job(loader->config, jobs[i].was, NULL))
+        if (jobs[i].was && config_job(loader->config, jobs[i].was, nullptr))
             return loader_fail(loader, config_setting_get_elem(list, i),
                                "was names \"%s\", which is still a job", jobs[i].was);
     loader->config->jobs = jobs;

@@ -4,7 +4,7 @@
 
 const config_setting_t *member(const config_setting_t *group, const char *name)
 {
-    return group ? config_setting_get_member(group, name) : NULL;
+    return group ? config_setting_get_member(group, name) : nullptr;
 }
 
 void *loader_allocate(Loader *loader, size_t size)

@@ -65,7 +65,7 @@ const char *loader_keep(Loader *loader, const char *text);
 
 /* Set the loader's error, with the file and line of `node`, and return false. The second is for an
  * error that a callee has already put there. */
-bool loader_fail(Loader *loader, const config_setting_t *node, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+[[gnu::format(printf, 3, 4)]]
+bool loader_fail(Loader *loader, const config_setting_t *node, const char *format, ...);
 bool loader_locate(Loader *loader, const config_setting_t *node);
 char *loader_place(const Loader *loader, const config_setting_t *node);

@@ -13,16 +13,16 @@ const Setting notifier_settings[] = {
     {.name = "timeout",
      .type = SETTING_DURATION_LIMIT,
      .offset = offsetof(Notifier, access.timeout)},
-    {0},
+    {},
 };
 
 static const NotifierKind *find_kind(Loader *loader, const config_setting_t *group)
 {
-    const config_setting_t *node = config_setting_is_group(group) ? member(group, "type") : NULL;
-    const char *type = node ? config_setting_get_string(node) : NULL;
+    const config_setting_t *node = config_setting_is_group(group) ? member(group, "type") : nullptr;
+    const char *type = node ? config_setting_get_string(node) : nullptr;
     if (!type) {
         loader_fail(loader, group, "a notifier is a group with a type: { type = \"slack\"; … }");
-        return NULL;
+        return nullptr;
     }
 
     Spelling spelling = {.typed = type};
@@ -33,7 +33,7 @@ static const NotifierKind *find_kind(Loader *loader, const config_setting_t *gro
     }
     spelling_fail(&spelling, "notifier type", loader->error);
     loader_locate(loader, node);
-    return NULL;
+    return nullptr;
 }
 
 static bool load_notifier(Loader *loader, const config_setting_t *group, Notifier *notifier)
@@ -47,12 +47,12 @@ static bool load_notifier(Loader *loader, const config_setting_t *group, Notifie
                            .options = loader_allocate(loader, kind->options_size)};
 
     const Section sections[] = {
-        {kind->settings, notifier->options}, {notifier_settings, notifier}, {0}};
-    loader->trouble = NULL;
+        {kind->settings, notifier->options}, {notifier_settings, notifier}, {}};
+    loader->trouble = nullptr;
     if (!load_presets(loader, sections) || !load_group(loader, group, sections) ||
         !check_required(loader, group, sections))
         return false;
-    if (config_notifier(loader->config, notifier->name, NULL))
+    if (config_notifier(loader->config, notifier->name, nullptr))
         return loader_fail(loader, group, "there is already a notifier named \"%s\"",
                            notifier->name);
 

@@ -11,7 +11,7 @@
 const Setting probe_settings[] = {
     SETTING(Probe, optional, SETTING_FLAG),
     SETTING(Probe, max_size, SETTING_SIZE),
-    {0},
+    {},
 };
 
 const Setting access_settings[] = {
@@ -23,7 +23,7 @@ const Setting access_settings[] = {
     SETTING(Access, timeout, SETTING_DURATION_LIMIT),
     SETTING(Access, key_file, SETTING_FILE),
     SETTING(Access, known_hosts, SETTING_FILE),
-    {0},
+    {},
 };
 
 const Setting file_settings[] = {
@@ -31,18 +31,18 @@ const Setting file_settings[] = {
     SETTING(Probe, path, SETTING_TEXT),
     SETTING(Probe, timezone, SETTING_ZONE),
     SETTING(Probe, each, SETTING_PATTERN),
-    {0},
+    {},
 };
 
 static const Setting repository_settings[] = {
     SETTING(Probe, url, SETTING_LOCATION),
     SETTING(Probe, each, SETTING_PATTERN),
-    {0},
+    {},
 };
 
 static const Setting forge_settings[] = {
     SETTING(Probe, url, SETTING_LOCATION),
-    {0},
+    {},
 };
 
 static const Setting *const place_settings[] = {
@@ -84,17 +84,17 @@ static Probe *read_probe(Loader *loader, ProbeKindId id, const config_setting_t 
         {kind->settings, probe->options, &probe->fingerprint},
         {probe_settings, probe},
         {access_settings, &probe->access},
-        {0},
+        {},
     };
-    loader->trouble = NULL;
+    loader->trouble = nullptr;
     loader->place = kind->place;
     if (!load_presets(loader, &sections[1]) || !load_group(loader, defaults, sections))
-        return NULL;
+        return nullptr;
     /* Labelled now, while the loader still knows whether this URL was hidden. */
-    const char *shared_label = probe->url ? label_of(loader, probe->url) : NULL;
+    const char *shared_label = probe->url ? label_of(loader, probe->url) : nullptr;
     const char *shared_url = probe->url;
     if (!load_group(loader, group, sections))
-        return NULL;
+        return nullptr;
     probe->label = probe->url == shared_url ? shared_label : label_of(loader, probe->url);
     probe->trouble = loader->trouble;
     return probe;
@@ -105,7 +105,7 @@ static const Probe *repository_among(const GPtrArray *probes)
     for (guint i = 0; i < probes->len; i++)
         if (((Probe *)probes->pdata[i])->kind->place == PLACE_REPOSITORY)
             return probes->pdata[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool place_in_repository(Loader *loader, const config_setting_t *group, Probe *probe,
@@ -181,12 +181,12 @@ static Probe *load_probe(Loader *loader, ProbeKindId id, const config_setting_t 
     Probe *probe = read_probe(loader, id, group, defaults);
     if (!probe || !locate(loader, group, probe, repository_among(others)) ||
         !check_each(loader, group, probe, others))
-        return NULL;
+        return nullptr;
     for (const Setting *setting = probe->kind->settings; setting->name; setting++)
         if (setting->required && !member(group, setting->name) &&
             !member(defaults, setting->name)) {
             loader_fail(loader, group, "%s needs a %s", probe->kind->name, setting->name);
-            return NULL;
+            return nullptr;
         }
 
     if (!probe->timezone)
@@ -213,7 +213,7 @@ static bool load_kind(Loader *loader, ProbeKindId id, const config_setting_t *no
                                   defaults, job, probes);
         if (!probe)
             return false;
-        g_autofree char *numbered = i ? g_strdup_printf("%s %d", probe->name, i + 1) : NULL;
+        g_autofree char *numbered = i ? g_strdup_printf("%s %d", probe->name, i + 1) : nullptr;
         probe->name = numbered ? loader_keep(loader, numbered) : probe->name;
         g_ptr_array_add(probes, probe);
     }
@@ -244,7 +244,7 @@ bool load_probes(Loader *loader, const config_setting_t *group, const config_set
 bool check_probe_defaults(Loader *loader, const config_setting_t *defaults)
 {
     for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
-        if (!read_probe(loader, id, NULL, member(defaults, probe_kinds[id]->name)))
+        if (!read_probe(loader, id, nullptr, member(defaults, probe_kinds[id]->name)))
             return false;
     return true;
 }

@@ -9,7 +9,7 @@
 #include "base/url.h"
 #include "monitor/config/file.h"
 
-#define LARGEST_SECRET (64 * 1024)
+constexpr int LARGEST_SECRET = 64 * 1024;
 
 static const char *note_trouble(Loader *loader, const config_setting_t *node, const char *cause)
 {
@@ -17,7 +17,7 @@ static const char *note_trouble(Loader *loader, const config_setting_t *node, co
     g_autofree char *trouble = g_strdup_printf("%s%s: %s", place, config_setting_name(node), cause);
     loader->trouble = loader_keep(loader, trouble);
     g_ptr_array_add(loader->config->troubles, (char *)loader->trouble);
-    return NULL;
+    return nullptr;
 }
 
 /* A line break would let the value add a header to a request. */
@@ -36,10 +36,10 @@ static char *find_credential(const char *name)
 {
     const char *folder = g_getenv("CREDENTIALS_DIRECTORY");
     if (!folder)
-        return NULL;
+        return nullptr;
     g_autofree char *id = g_strdelimit(g_strdup(name), "/", '_');
-    g_autofree char *path = g_build_filename(folder, id, NULL);
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
+    g_autofree char *path = g_build_filename(folder, id, nullptr);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : nullptr;
 }
 
 const char *secret_from_file(Loader *loader, const config_setting_t *node, const char *name)
@@ -54,7 +54,7 @@ const char *secret_from_file(Loader *loader, const config_setting_t *node, const
     g_autofree char *credential =
         find_credential(is_handed_over ? own_path + strlen(SYSTEM_FOLDER) : name);
     const char *path = credential ? credential : own_path;
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     g_autofree char *content = read_text_file(path, LARGEST_SECRET, &cause);
     if (!content)
         return note_trouble(loader, node, cause->message);
@@ -78,7 +78,7 @@ const char *secret_key_file(const char *path)
         return g_hash_table_lookup(copies, path);
 
     g_autofree char *credential = find_credential(path + strlen(SYSTEM_FOLDER));
-    g_autofree char *key = read_text_file(credential ? credential : path, LARGEST_SECRET, NULL);
+    g_autofree char *key = read_text_file(credential ? credential : path, LARGEST_SECRET, nullptr);
     int copy = key ? memfd_create("key", MFD_CLOEXEC) : -1;
     if (copy < 0 || write(copy, key, strlen(key)) < 0)
         return path;
@@ -90,7 +90,7 @@ const char *secret_key_file(const char *path)
 const char *secret_from_environment(Loader *loader, const config_setting_t *node, const char *name)
 {
     g_autofree char *value = g_strdup(g_getenv(name));
-    g_autofree char *cause = value ? NULL : g_strdup_printf("$%s is not set", name);
+    g_autofree char *cause = value ? nullptr : g_strdup_printf("$%s is not set", name);
     return value ? accept_secret(loader, node, value) : note_trouble(loader, node, cause);
 }
 

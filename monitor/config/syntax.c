@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define DEEPEST_NESTING 16
-#define MOST_SETTINGS_IN_GROUP 200 /* libconfig takes quadratic time over a group */
+constexpr int DEEPEST_NESTING = 16;
+constexpr int MOST_SETTINGS_IN_GROUP = 200; /* libconfig takes quadratic time over a group */
 
 typedef struct {
     char *at;

@@ -12,7 +12,7 @@
 #include "base/zone.h"
 #include "probes/sources/source_kinds.h"
 
-#define LARGEST_COUNT 1000000000
+constexpr int LARGEST_COUNT = 1000000000;
 
 static bool is_none(const char *text)
 {
@@ -38,7 +38,7 @@ static bool parse_choice(const Setting *setting, const char *text, const char **
 /* The URL is never quoted: it may be the secret. */
 static bool check_url(const Setting *setting, const char *url, GError **error)
 {
-    static const char *const web[] = {"https", "http", NULL};
+    static const char *const web[] = {"https", "http", nullptr};
     const char *const *schemes = setting->choices ? setting->choices : web;
     const char *end = strstr(url, "://");
     for (const char *const *scheme = schemes; end && end[3] && *scheme; scheme++)
@@ -64,7 +64,7 @@ static bool parse_location(Loader *loader, const char *text, const char **out)
 
 static bool parse_count(const char *text, int64_t least, int64_t *out, GError **error)
 {
-    return g_ascii_string_to_signed(text, 10, least, LARGEST_COUNT, out, NULL) ||
+    return g_ascii_string_to_signed(text, 10, least, LARGEST_COUNT, out, nullptr) ||
            fail_usage(error, "\"%s\" is not a whole number of at least %d", text, (int)least);
 }
 
@@ -169,11 +169,11 @@ static const char *string_of(Loader *loader, const config_setting_t *node, const
         loader_fail(loader, node, "%s must be text in double quotes", name);
     else if (!*text)
         loader_fail(loader, node, "%s is empty", name);
-    else if (strpbrk(text, "\r\n") || !g_utf8_validate(text, -1, NULL))
+    else if (strpbrk(text, "\r\n") || !g_utf8_validate(text, -1, nullptr))
         loader_fail(loader, node, "%s must be one line of text", name);
     else
         return loader_keep(loader, text);
-    return NULL;
+    return nullptr;
 }
 
 /* Counts and flags may be written bare. libconfig 1.5 mangles other long numbers. */
@@ -184,7 +184,7 @@ static const char *text_of(Loader *loader, const Setting *setting, const config_
         if (type == CONFIG_TYPE_BOOL)
             return config_setting_get_bool(node) ? "true" : "false";
         loader_fail(loader, node, "%s must be true or false", setting->name);
-        return NULL;
+        return nullptr;
     }
     bool is_count = setting->type == SETTING_COUNT || setting->type == SETTING_COUNT_LIMIT;
     if (is_count && type != CONFIG_TYPE_STRING) {
@@ -192,19 +192,19 @@ static const char *text_of(Loader *loader, const Setting *setting, const config_
         if (type == CONFIG_TYPE_INT || type == CONFIG_TYPE_INT64)
             return loader_keep(loader, digits);
         loader_fail(loader, node, "%s must be a whole number", setting->name);
-        return NULL;
+        return nullptr;
     }
     if (setting->type == SETTING_COST_LIMIT && config_setting_is_number(node)) {
         double dollars = type == CONFIG_TYPE_FLOAT ? config_setting_get_float(node)
                                                    : (double)config_setting_get_int64(node);
-        return loader_keep(loader, g_ascii_formatd((char[G_ASCII_DTOSTR_BUF_SIZE]){0},
+        return loader_keep(loader, g_ascii_formatd((char[G_ASCII_DTOSTR_BUF_SIZE]){},
                                                    G_ASCII_DTOSTR_BUF_SIZE, "%.15g", dollars));
     }
     bool is_duration = setting->type == SETTING_DURATION || setting->type == SETTING_DURATION_LIMIT;
     if (is_duration && type != CONFIG_TYPE_STRING) {
         loader_fail(loader, node, "%s must be a duration in quotes, such as \"90m\"",
                     setting->name);
-        return NULL;
+        return nullptr;
     }
     return string_of(loader, node, config_setting_name(node));
 }
@@ -215,14 +215,14 @@ const char *const *load_texts(Loader *loader, const config_setting_t *node)
     int count = is_list ? config_setting_length(node) : 1;
     if (count == 0) {
         loader_fail(loader, node, "%s is an empty list", config_setting_name(node));
-        return NULL;
+        return nullptr;
     }
 
     const char **texts = loader_allocate(loader, (count + 1) * sizeof *texts);
     for (int i = 0; i < count; i++) {
         const config_setting_t *element = is_list ? config_setting_get_elem(node, i) : node;
         if (!(texts[i] = string_of(loader, element, config_setting_name(node))))
-            return NULL;
+            return nullptr;
     }
     return texts;
 }
@@ -285,10 +285,10 @@ static bool may_be_hidden(const Setting *setting)
 static const char *suffix_in(const char *key, const Setting *setting)
 {
     if (*key != *setting->name || !g_str_has_prefix(key, setting->name))
-        return NULL;
+        return nullptr;
     const char *suffix = key + strlen(setting->name);
     bool hides = g_str_equal(suffix, "_file") || g_str_equal(suffix, "_env");
-    return !*suffix || (hides && may_be_hidden(setting)) ? suffix : NULL;
+    return !*suffix || (hides && may_be_hidden(setting)) ? suffix : nullptr;
 }
 
 static bool is_given_twice(const config_setting_t *node, const Setting *setting)
@@ -296,7 +296,8 @@ static bool is_given_twice(const config_setting_t *node, const Setting *setting)
     const config_setting_t *group = config_setting_parent(node);
     int given = 0;
     for (int i = 0; i < config_setting_length(group); i++)
-        given += suffix_in(config_setting_name(config_setting_get_elem(group, i)), setting) != NULL;
+        given +=
+            suffix_in(config_setting_name(config_setting_get_elem(group, i)), setting) != nullptr;
     return given > 1;
 }
 
@@ -308,8 +309,8 @@ static bool fail_unknown(Loader *loader, const config_setting_t *node, const Sec
             spelling_consider(&spelling, setting->name);
             if (!may_be_hidden(setting))
                 continue;
-            g_autofree char *file = g_strconcat(setting->name, "_file", NULL);
-            g_autofree char *env = g_strconcat(setting->name, "_env", NULL);
+            g_autofree char *file = g_strconcat(setting->name, "_file", nullptr);
+            g_autofree char *env = g_strconcat(setting->name, "_env", nullptr);
             spelling_consider(&spelling, loader_keep(loader, file));
             spelling_consider(&spelling, loader_keep(loader, env));
         }

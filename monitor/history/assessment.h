@@ -17,7 +17,7 @@ void assessment_judge(Assessment *assessment, Store *store, Window *window, Time
 void assessment_clear(Assessment *assessment);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assessment, assessment_clear)
 
-#define CONTEXT_ROWS 5
+constexpr int CONTEXT_ROWS = 5;
 
 /* Widens the window to hold that many rows before `time`, for finding causes. */
 void assessment_add_context(Store *store, Window *window, Time time);

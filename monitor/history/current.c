@@ -13,7 +13,7 @@ void current_load(Window *window, Store *store, const Job *job, Time now)
         record.schedule_fingerprint != job->schedule_fingerprint)
         return;
 
-    g_auto(Assessment) assessment = {0};
+    g_auto(Assessment) assessment = {};
     store_widen(store, window, record.judged);
     assessment_judge(&assessment, store, window, now);
 }

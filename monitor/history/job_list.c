@@ -9,7 +9,7 @@ static void add_members(JobList *list, Store *store, const Job *fleet)
 {
     g_autoptr(GPtrArray) names = store_members(store, store_find_job(store, fleet->name).id);
     for (guint i = 0; i < names->len; i++) {
-        if (config_job(list->config, names->pdata[i], NULL))
+        if (config_job(list->config, names->pdata[i], nullptr))
             continue;
         Job *member = g_new(Job, 1);
         *member = job_member(fleet, g_steal_pointer(&names->pdata[i]));
@@ -53,14 +53,14 @@ static bool is_named_by(const Job *job, const char *name, bool is_fleet)
 
 bool job_list_select(const JobList *list, const char *name, GPtrArray *jobs, GError **error)
 {
-    const Job *entry = config_job(list->config, name, NULL);
+    const Job *entry = config_job(list->config, name, nullptr);
     bool found = false, is_first_name = !jobs->len;
     for (guint i = 0; i < list->jobs->len; i++) {
         Job *job = list->jobs->pdata[i];
         if (!is_named_by(job, name, entry && entry->is_fleet))
             continue;
         found = true;
-        if (is_first_name || !g_ptr_array_find(jobs, job, NULL))
+        if (is_first_name || !g_ptr_array_find(jobs, job, nullptr))
             g_ptr_array_add(jobs, job);
     }
 
@@ -79,7 +79,7 @@ const Job *job_list_first_member(const JobList *list, const Job *fleet)
     for (guint i = 0; i < list->members->len; i++)
         if (((Job *)list->members->pdata[i])->fleet == fleet)
             return list->members->pdata[i];
-    return NULL;
+    return nullptr;
 }
 
 void jobs_rename(Store *store, const Config *config)

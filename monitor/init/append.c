@@ -11,12 +11,12 @@
 
 char *append_jobs(const char *text, const char *jobs)
 {
-    g_autoptr(GRegex) token = g_regex_new(TOKEN, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GRegex) token = g_regex_new(TOKEN, G_REGEX_RAW, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     int depth = 0, from, until, before = 0;
     bool is_in_jobs = false;
     for (g_regex_match(token, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
+         g_match_info_next(match, nullptr)) {
         if (g_match_info_get_match_count(match) > 1)
             continue;
         g_match_info_fetch_pos(match, 0, &from, &until);
@@ -32,12 +32,12 @@ char *append_jobs(const char *text, const char *jobs)
         }
         before = until;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool replace_file(const char *path, const char *text, GError **error)
 {
-    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *real = realpath(path, nullptr);
     struct stat old;
     if (!real || stat(real, &old) != 0 || access(real, W_OK) != 0)
         return fail(error, "cannot write %s: %s", path, g_strerror(errno));

@@ -6,9 +6,9 @@
 #include "base/zone.h"
 #include "monitor/schedule/schedule.h"
 
-#define MOST_DECLARED 200
-#define LONGEST_LINE 1000
-#define DEEPEST_RECORD 2
+constexpr int MOST_DECLARED = 200;
+constexpr int LONGEST_LINE = 1000;
+constexpr int DEEPEST_RECORD = 2;
 
 #define WORKFLOW "^\\.(github|gitea|forgejo)/workflows/[^/]*\\.ya?ml$"
 #define YAML_KEY(key) "^[^#]*?(?<![\\w-])" key ":\\s*[\"']?"
@@ -37,7 +37,7 @@ GPtrArray *declared_choose_files(const GPtrArray *paths, guint most)
         guint limit = chosen->len + (most - chosen->len) * 2 / 3;
         for (guint i = 0; i < paths->len && chosen->len < limit; i++) {
             char *path = paths->pdata[i];
-            if (g_utf8_validate(path, -1, NULL) && matches(likeliest_first[rank], path) &&
+            if (g_utf8_validate(path, -1, nullptr) && matches(likeliest_first[rank], path) &&
                 !strpbrk(path, "*\n"))
                 g_ptr_array_add(chosen, path);
         }
@@ -52,14 +52,14 @@ static const char *stem_of(const char *path)
 
 static GTimeZone *zone_named(const char *name, GTimeZone *otherwise)
 {
-    GTimeZone *zone = name ? zone_find(name, NULL) : NULL;
+    GTimeZone *zone = name ? zone_find(name, nullptr) : nullptr;
     return zone ? zone : otherwise;
 }
 
 static bool is_expression(const char *line)
 {
     g_autoptr(Schedule) schedule = schedule_new(zone_utc());
-    return line && !strchr(line, '\n') && schedule_add(schedule, line, NULL);
+    return line && !strchr(line, '\n') && schedule_add(schedule, line, nullptr);
 }
 
 static void declare(GArray *list, Declared entry)
@@ -86,7 +86,7 @@ static void read_workflow(GArray *list, Declared entry, char **lines)
     for (; *lines; lines++) {
         if ((*lines)[strspn(*lines, " ")] == '-' || g_ascii_isalpha(**lines)) {
             declare(list, entry);
-            entry.lines = NULL;
+            entry.lines = nullptr;
             entry.zone = zone_utc();
         }
         if (!entry.lines && strstr(*lines, "cron:"))
@@ -103,7 +103,7 @@ static void read_timer(GArray *list, Declared entry, char **lines)
     entry.is_command = true;
     for (; *lines; lines++) {
         entry.lines = capture("^\\s*OnCalendar\\s*=(.+)", *lines);
-        entry.zone = zone_named(capture("\\s(UTC|[A-Z]\\w+/[\\w/+-]+)\\s*$", *lines), NULL);
+        entry.zone = zone_named(capture("\\s(UTC|[A-Z]\\w+/[\\w/+-]+)\\s*$", *lines), nullptr);
         declare(list, entry);
     }
 }
@@ -115,7 +115,7 @@ static void read_cron_lines(GArray *list, Declared file, char **lines)
         /* Plain TZ sets the zone of the command, not of the schedule. */
         if (strstr(*lines, "CRON_TZ"))
             file.zone = zone_named(capture("CRON_TZ\\s*=\\s*[\"']?([\\w/+-]+)", *lines), file.zone);
-        g_autoptr(GMatchInfo) match = NULL;
+        g_autoptr(GMatchInfo) match = nullptr;
         if (!strpbrk(*lines, "*@") || !g_regex_match(regex_of(CRON_LINE), *lines, 0, &match) ||
             matches("enabled\\W+false", *lines))
             continue;
@@ -140,7 +140,7 @@ static json_t *member_of(const json_t *object, const char *keys)
     json_object_foreach ((json_t *)object, key, value)
         if (matches(keys, key) && !json_is_null(value))
             return value;
-    return NULL;
+    return nullptr;
 }
 
 static const char *text_of(const json_t *object, const char *keys)
@@ -157,8 +157,9 @@ static bool read_record(GArray *list, Declared entry, const json_t *record)
         !member_of(json_is_object(state) ? state : record, "(?i)^last_?(run|status|success)"))
         return false;
     const char *line = json_is_string(when) ? json_string_value(when) : text_of(when, "^expr$");
-    entry.lines = is_expression(line) ? intern(line) : NULL;
-    entry.zone = zone_named(text_of(json_is_object(when) ? when : record, "^(tz|timezone)$"), NULL);
+    entry.lines = is_expression(line) ? intern(line) : nullptr;
+    entry.zone =
+        zone_named(text_of(json_is_object(when) ? when : record, "^(tz|timezone)$"), nullptr);
     entry.interval =
         CLAMP(json_integer_value(json_object_get(when, "everyMs")) / 1000, 0, 400 * DAY) +
         CLAMP(json_integer_value(json_object_get(when, "minutes")), 0, 400 * DAY / MINUTE) * MINUTE;
@@ -203,7 +204,7 @@ static void read_file(GArray *list, const char *path, const char *text)
             **line = '\0';
 
     Declared entry = {intern(path), stem_of(path), .text = text};
-    g_autoptr(json_t) json = json_loads(text, 0, NULL);
+    g_autoptr(json_t) json = json_loads(text, 0, nullptr);
     if (json) {
         entry.select = "";
         read_job_list(list, entry, json, 0);
@@ -221,10 +222,10 @@ static void read_commands(Declared *entry)
     /* A model that a workflow sets to work has something to commit, or else it has failed. */
     entry->may_skip_commit =
         (entry->is_scripted || !entry->is_workflow) && matches(SKIPS_COMMIT, entry->text);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GMatchInfo) match = nullptr;
     g_regex_match(regex_of(COMMIT_SUBJECT), entry->text, 0, &match);
     for (int i = 0; i < MOST_DECLARED && g_match_info_matches(match);
-         i++, g_match_info_next(match, NULL)) {
+         i++, g_match_info_next(match, nullptr)) {
         g_autofree char *subject = g_match_info_fetch(match, 1);
         const char *words = words_of(subject, OPENING_WORDS);
         if (words[1] && !is_common_word(words))

@@ -5,7 +5,7 @@
 #include "base/times.h"
 #include "monitor/init/words.h"
 
-#define OPENING_WORDS 4 /* of a subject, by which jobs are told apart */
+constexpr int OPENING_WORDS = 4; /* of a subject, by which jobs are told apart */
 
 typedef struct {
     const char *path, *name;

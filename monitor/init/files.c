@@ -6,8 +6,8 @@
 #include "base/zone.h"
 #include "monitor/init/paths.h"
 
-#define LONGEST_LEAD HOUR /* between a run's word in a file and its commit */
-#define MOST_TRIED 12     /* of a repository's files, and of its workflows */
+constexpr Seconds LONGEST_LEAD = HOUR; /* between a run's word in a file and its commit */
+constexpr int MOST_TRIED = 12;         /* of a repository's files, and of its workflows */
 
 /* How a file's sightings lie beside a job's runs, in the time that both cover. */
 typedef struct {
@@ -77,7 +77,7 @@ static const Find *out_of_future(Sources *sources, const Find *find)
 static GTimeZone *zone_of(const Sources *sources, const Proposal *job)
 {
     const char *name = guesses_get(job->guesses, IN_JOB, "timezone");
-    return name ? zone_find(name, NULL) : sources->clues.zones->pdata[0];
+    return name ? zone_find(name, nullptr) : sources->clues.zones->pdata[0];
 }
 
 /* Makes the find the job's measure of when it runs. */
@@ -88,7 +88,7 @@ static void time_by(Sources *sources, Proposal *job, const Find *find)
     if (declared && (declared->select || find->kind == PROBE_WORKFLOW))
         job->timing->declared = timetable_stated(&sources->clues, declared, job->timing->runs);
     job->finds[find->kind] = find;
-    job->notes = NULL;
+    job->notes = nullptr;
     guesses_drop(job->guesses, IN_JOB);
     guesses_take(job->guesses, find->settings, IN_ANY);
     if (job->commits)
@@ -111,7 +111,7 @@ static void add_job(Sources *sources, Proposals *all, const Find *find, const De
         guesses_take(job->guesses, sources->repository, IN_ANY);
         guesses_set(job->guesses, PROBE_GIT, "ignore", ".*",
                     "This group only says where the repository is, so every commit is ignored.");
-        guesses_set(job->guesses, PROBE_GIT, "optional", "true", NULL);
+        guesses_set(job->guesses, PROBE_GIT, "optional", "true", nullptr);
         if (find->probe->each)
             guesses_set(job->guesses, PROBE_GIT, "each", "(.*)",
                         "Every probe of a fleet needs one.");
@@ -123,15 +123,15 @@ static void add_job(Sources *sources, Proposals *all, const Find *find, const De
  * before, but for a few runs that the file shows to have gone wrong. */
 static bool add_probe(const Sources *sources, Proposal *job, const Find *find, Overlap overlap)
 {
-    Replay before = replay(sources, job, NULL, OWN_COMMITS);
+    Replay before = replay(sources, job, nullptr, OWN_COMMITS);
     Guesses *changes = guesses_new();
-    guesses_set(changes, find->kind, "", NULL,
+    guesses_set(changes, find->kind, "", nullptr,
                 overlap.runs > 1
                     ? phrase("It shows %d of the last %d runs.", overlap.shown, overlap.runs)
                     : "It shows the last run.");
     guesses_take(changes, find->settings, IN_ANY);
     if (find->probe->timezone == zone_of(sources, job))
-        guesses_set(changes, find->kind, "timezone", NULL, NULL);
+        guesses_set(changes, find->kind, "timezone", nullptr, nullptr);
     else if (!guesses_get(changes, find->kind, "timezone"))
         guesses_set(changes, find->kind, "timezone", "UTC",
                     "Its times match the runs in this zone.");
@@ -146,7 +146,7 @@ static bool add_probe(const Sources *sources, Proposal *job, const Find *find, O
         }
         guesses_set(changes, find->kind, "optional", "true", "So its silence is no alarm.");
     }
-    job->finds[find->kind] = NULL;
+    job->finds[find->kind] = nullptr;
     return false;
 }
 
@@ -193,7 +193,7 @@ static void add_listed_jobs(Sources *sources, Proposals *all, const Find *list)
 static void place_given(Sources *sources, Proposals *all, const Find *find)
 {
     const Find *fleet = find_as_fleet(sources, find);
-    Proposal *closest = NULL;
+    Proposal *closest = nullptr;
     double most = 0;
     for (guint i = 0; i < all->jobs->len && !fleet; i++) {
         Proposal *job = all->jobs->pdata[i];
@@ -204,7 +204,7 @@ static void place_given(Sources *sources, Proposals *all, const Find *find)
     if (closest && offer(sources, closest, find))
         return;
     if (!closest || closest->finds[find->kind])
-        add_job(sources, all, out_of_future(sources, fleet ? fleet : find), NULL);
+        add_job(sources, all, out_of_future(sources, fleet ? fleet : find), nullptr);
     else
         all->notes = list_add(
             all->notes,
@@ -216,7 +216,7 @@ static void place_given(Sources *sources, Proposals *all, const Find *find)
 /* The job whose commits change such files, if there is only one. */
 static Proposal *writer_of(const Proposals *all, const char *family)
 {
-    Proposal *writer = NULL;
+    Proposal *writer = nullptr;
     for (guint j = 0; j < all->jobs->len; j++) {
         const Series *series = ((Proposal *)all->jobs->pdata[j])->commits;
         bool writes = false;
@@ -225,7 +225,7 @@ static Proposal *writer_of(const Proposals *all, const char *family)
             for (char **path = trace_at(series->traces, i)->commit->paths; path && *path; path++)
                 writes |= path_family(*path) == family;
         if (writes && writer)
-            return NULL;
+            return nullptr;
         writer = writes ? all->jobs->pdata[j] : writer;
     }
     return writer;
@@ -239,12 +239,12 @@ static void place_repository_files(Sources *sources, Proposals *all)
          i++) {
         const char *path = sources->sample.paths->pdata[i];
         ProbeKindId kind = path_kind(path);
-        const char *family = kind < PROBE_KIND_COUNT ? path_family(path) : NULL;
-        if (!family || g_ptr_array_find(families, family, NULL))
+        const char *family = kind < PROBE_KIND_COUNT ? path_family(path) : nullptr;
+        if (!family || g_ptr_array_find(families, family, nullptr))
             continue;
         g_ptr_array_add(families, (void *)family);
         if (writer_of(all, family))
-            g_ptr_array_add(finds, sources_ask(sources, kind, NULL, "path", family, NULL));
+            g_ptr_array_add(finds, sources_ask(sources, kind, nullptr, "path", family, nullptr));
     }
     sources_read(sources);
     for (guint i = 0; i < finds->len; i++) {
@@ -258,7 +258,7 @@ static void place_repository_files(Sources *sources, Proposals *all)
             continue;
         const Find *fleet = find_as_fleet(sources, find);
         if (fleet)
-            add_job(sources, all, fleet, NULL);
+            add_job(sources, all, fleet, nullptr);
         else
             offer(sources, writer, find);
     }
@@ -276,7 +276,7 @@ static void place_workflows(Sources *sources, Proposals *all)
             continue;
         Guesses *forge = guesses_new();
         if (!g_str_has_prefix(declared->path, ".github/"))
-            guesses_set(forge, PROBE_WORKFLOW, "forge", "gitea", NULL);
+            guesses_set(forge, PROBE_WORKFLOW, "forge", "gitea", nullptr);
         Find *find =
             sources_ask(sources, PROBE_WORKFLOW, forge, "file", strrchr(declared->path, '/') + 1,
                         "The forge lists its runs, also those that commit nothing.");

@@ -8,8 +8,8 @@
 
 #define FAILURE "(?i)^.{0,30}\\b(failed|incomplete|aborted|crashed)\\b"
 #define SHOUTED_FAILURE "(^|[-—:(\\[]) *(FAILED|ABORTED)\\b"
-#define MOST_MARKS 4 /* in one setting */
-#define LONGEST_WAIT_FOR_MERGE (3 * HOUR)
+constexpr int MOST_MARKS = 4; /* in one setting */
+constexpr Seconds LONGEST_WAIT_FOR_MERGE = 3 * HOUR;
 
 /* Adds a trace's marks, the best first. */
 typedef void (*ListMarks)(const Trace *trace, GPtrArray *marks);
@@ -36,7 +36,7 @@ static void list_keywords(const Trace *trace, GPtrArray *marks)
 static void list_paths(const Trace *trace, GPtrArray *marks)
 {
     for (char **path = trace->commit->paths; path && *path; path++) {
-        const char *family = path_family(*path), *name = family ? strrchr(family, '/') : NULL;
+        const char *family = path_family(*path), *name = family ? strrchr(family, '/') : nullptr;
         if (family && (name ? name[1] : !g_str_has_prefix(family, "README")))
             g_ptr_array_add(marks, (void *)family);
         if (name && strchr(name, '.'))
@@ -70,9 +70,9 @@ static void mark_free(void *data)
 static GPtrArray *find_marks(const Traces *wanted, const Traces *others, ListMarks list)
 {
     GPtrArray *marks = g_ptr_array_new_with_free_func(mark_free);
-    g_autoptr(GHashTable) by_text = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_text = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    Trace *burst = NULL;
+    Trace *burst = nullptr;
     for (guint i = 0; i < wanted->len + others->len; i++) {
         bool is_wanted = i < wanted->len;
         Trace *trace = is_wanted ? trace_at(wanted, i) : trace_at(others, i - wanted->len);
@@ -82,8 +82,8 @@ static GPtrArray *find_marks(const Traces *wanted, const Traces *others, ListMar
         for (guint t = 0; t < texts->len; t++) {
             Mark *mark = g_hash_table_lookup(by_text, texts->pdata[t]);
             if (!mark && is_wanted) {
-                mark =
-                    g_memdup2(&(Mark){texts->pdata[t], g_hash_table_new(NULL, NULL)}, sizeof *mark);
+                mark = g_memdup2(&(Mark){texts->pdata[t], g_hash_table_new(nullptr, nullptr)},
+                                 sizeof *mark);
                 g_hash_table_insert(by_text, texts->pdata[t], mark);
                 g_ptr_array_add(marks, mark);
             }
@@ -105,9 +105,9 @@ static GPtrArray *find_marks(const Traces *wanted, const Traces *others, ListMar
 static const char *choose_marks(const Traces *wanted, const Traces *others, ListMarks list)
 {
     g_autoptr(GPtrArray) marks = find_marks(wanted, others, list);
-    const char *chosen = NULL;
+    const char *chosen = nullptr;
     for (int count = 0; count < MOST_MARKS; count++) {
-        Mark *best = NULL;
+        Mark *best = nullptr;
         int most = chosen ? 1 : G_MININT;
         for (guint i = 0; i < marks->len; i++) {
             Mark *mark = marks->pdata[i];
@@ -138,7 +138,7 @@ static const char *opening_pattern(const char *opening, const Traces *traces)
                                            {"\\W*", "\\W+", "\\b"},
                                            {"", "\\PL+", "(?!\\pL)"},
                                            {"\\PL*", "\\PL+", "(?!\\pL)"}};
-    const char *pattern = NULL;
+    const char *pattern = nullptr;
     bool fits = false;
     for (size_t f = 0; f < G_N_ELEMENTS(forms) && !fits; f++) {
         g_autofree char *joined = g_strjoinv(forms[f][1], words);
@@ -156,7 +156,7 @@ static const char *name_pattern(const char *name)
 {
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *harmless =
-        g_regex_replace_literal(regex_of("\\pC"), escaped, -1, 0, ".", 0, NULL);
+        g_regex_replace_literal(regex_of("\\pC"), escaped, -1, 0, ".", 0, nullptr);
     return intern(harmless);
 }
 
@@ -185,7 +185,7 @@ typedef struct {
 static const char *pattern_of(const char *marks, const Filter *filter, const Traces *traces)
 {
     g_auto(GStrv) each = g_strsplit(marks, "\n", 0);
-    const char *any = NULL;
+    const char *any = nullptr;
     for (char **mark = each; *mark; mark++) {
         const char *one = filter->list == list_openings ? opening_pattern(*mark, traces)
                                                         : name_pattern(g_strstrip(*mark));
@@ -197,7 +197,7 @@ static const char *pattern_of(const char *marks, const Filter *filter, const Tra
 
 static guint count_wordings(const Traces *own)
 {
-    g_autoptr(GHashTable) forms = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) forms = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < own->len; i++)
         g_hash_table_add(forms, (void *)trace_at(own, i)->words);
     return g_hash_table_size(forms);
@@ -222,7 +222,7 @@ static Wording wording_of(const Commits *commits)
 /* A model may reword its subjects or change its name, so the paths are its best mark. */
 static const Filter filters[] = {
     {"author", list_author, "^@ <", 0.2, "The author of its commits."},
-    {"paths", list_paths, NULL, 0, "Its runs change this, and other commits seldom do."},
+    {"paths", list_paths, nullptr, 0, "Its runs change this, and other commits seldom do."},
     {"subject", list_openings, "(?i)^([^:(—]{0,30}\\W)?@", 0.05,
      "Its subjects are worded freely, but have this near their start.", .wording = MOVING_NAME},
     {"subject", list_keywords, "(?i)^.{0,30}\\b@\\b", 0.05,
@@ -237,8 +237,8 @@ static const Filter filters[] = {
 
 #define AUTHOR_FILTER (&filters[0])
 /* Of a run that it misses, or a slot that the dead job would have filled. */
-#define COST_OF_FAULT 2.0
-#define COST_OF_FRAILTY 0.5
+constexpr double COST_OF_FAULT = 2.0;
+constexpr double COST_OF_FRAILTY = 0.5;
 
 /* Returns 0 if there is no such filter, 1 for a firm one, and more the likelier it is to break. */
 static int set_filter(Guesses *guesses, const Filter *filter, const Commits *commits)
@@ -268,7 +268,7 @@ static const char *branch_pattern(const Traces *commits, const char *name)
         const char *other = trace_at(commits, i)->commit->branch;
         is_one_of_many = g_str_has_prefix(other, stem) && !g_str_equal(other, name);
     }
-    return is_one_of_many ? phrase("%s*", stem) : matches("^[\\w.-]+$", name) ? name : NULL;
+    return is_one_of_many ? phrase("%s*", stem) : matches("^[\\w.-]+$", name) ? name : nullptr;
 }
 
 /* Work that is seldom left on another branch is better reported when it is. */
@@ -279,7 +279,7 @@ static void choose_branches(const Sources *sources, Proposal *job, const Traces 
     for (guint i = 0; i < own->len; i++) {
         const Commit *commit = trace_at(own, i)->commit;
         const char *pattern =
-            commit->on_first_branch ? NULL : branch_pattern(sources->commits, commit->branch);
+            commit->on_first_branch ? nullptr : branch_pattern(sources->commits, commit->branch);
         branches = pattern ? list_add(branches, pattern) : branches;
         if (commit->on_first_branch && commit->merged_at - commit->time <= LONGEST_WAIT_FOR_MERGE)
             g_ptr_array_add(merged, trace_at(own, i));
@@ -300,7 +300,7 @@ static void sort_commits(const Sources *sources, const Proposal *job, Commits *c
     const Series *series = job->commits;
     const Traces *all = sources->commits;
     guint first = traces_find(all, trace_at(series->runs, 0)->time);
-    g_autoptr(GHashTable) authors = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) authors = g_hash_table_new(nullptr, nullptr);
     for (guint i = first; i < all->len; i++) {
         if (trace_at(all, i)->owner == series) {
             g_ptr_array_add(commits->own, trace_at(all, i));
@@ -320,7 +320,7 @@ static void set_side_settings(const Sources *sources, Proposal *job, const Trace
 {
     const Declared *declared = job->declared;
     const char *own =
-        declared ? paths_mentioned_stop_file(sources->sample.paths, declared->text) : NULL;
+        declared ? paths_mentioned_stop_file(sources->sample.paths, declared->text) : nullptr;
     /* A switch that only another job's workflow tests for would excuse this job's real outages. */
     if (own || sources->stop_file.value)
         guesses_set(job->guesses, PROBE_GIT, "stop_file", own ? own : sources->stop_file.value,
@@ -358,7 +358,7 @@ void choose_filters(const Sources *sources, Proposal *job)
         !declared->declared->is_command && is_worded_freely(own))
         commits.routine = words_of(declared->declared->name, OPENING_WORDS);
     Wording wording = is_scripted ? ANY_WORDING : wording_of(&commits);
-    Replay perfect = replay(sources, job, NULL, OWN_COMMITS);
+    Replay perfect = replay(sources, job, nullptr, OWN_COMMITS);
     int hidden = 0;
     Guesses *best = guesses_new();
     double least = G_MAXDOUBLE;
@@ -383,7 +383,8 @@ void choose_filters(const Sources *sources, Proposal *job)
             continue;
         /* A commit that comes after the deadline ends the alarm, but does not prevent it. */
         Guesses *after = guesses_copy(tried);
-        guesses_set(after, IN_JOB, "grace", phrase("%ds", (int)MAX(perfect.grace, MINUTE)), NULL);
+        guesses_set(after, IN_JOB, "grace", phrase("%ds", (int)MAX(perfect.grace, MINUTE)),
+                    nullptr);
         Replay dead = replay(sources, job, after, OTHERS_COMMITS);
         cost += COST_OF_FAULT * (dead.recent_runs - 0.8 * dead.recent_late);
         if (cost < least) {

@@ -2,7 +2,7 @@
  * are named. */
 #include "monitor/init/proposal.h"
 
-#define MOST_MEMBERS 100
+constexpr int MOST_MEMBERS = 100;
 
 #define MEMBER "([A-Za-z][\\w.-]*)"
 #define NO_NAME                                                                                    \
@@ -12,29 +12,30 @@ static const char *const in_paths[] = {
     "\\d[-_]([A-Za-z][\\w-]*)(?:/[^/]*|\\.\\w+)$",     /* 20261001-0100-translate/state.json */
     "([A-Za-z][A-Za-z_-]*?)[-_/]\\d[^/]*(?:/[^/]*)?$", /* translate-20261001.jsonl */
     "([^/]+)/[^/]*$",                                  /* translate/state.json */
-    NULL,
+    nullptr,
 };
 
 static const char *const in_entries[] = {
     "\\b(?:job|agent|skill|task|routine)\"?[=:] ?\"?" MEMBER,
     "\\[" MEMBER "\\]",
     "\\[[A-Za-z]+\\] *\\[" MEMBER "\\]",
-    NULL,
+    nullptr,
 };
 
 /* How many members the pattern finds, if it names nearly every sighting and the names recur. */
 static guint count_members(const Find *find, const char *pattern)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new(nullptr, nullptr);
     const GArray *sightings = find->reading.sightings;
     guint named = 0;
     for (guint i = 0; i < sightings->len; i++) {
         const Sighting *seen = &g_array_index(sightings, Sighting, i);
         const char *text = seen->file ? seen->file : seen->text;
-        const char *name = text && g_utf8_validate(text, -1, NULL) ? capture(pattern, text) : NULL;
+        const char *name =
+            text && g_utf8_validate(text, -1, nullptr) ? capture(pattern, text) : nullptr;
         if (name && matches(NO_NAME, name))
             return 0;
-        named += name != NULL;
+        named += name != nullptr;
         if (name)
             g_hash_table_add(names, (void *)name);
     }
@@ -46,7 +47,7 @@ static guint count_members(const Find *find, const char *pattern)
 const Find *find_as_fleet(Sources *sources, const Find *find)
 {
     if (!find->traces->len || find->probe->each)
-        return find->traces->len ? find : NULL;
+        return find->traces->len ? find : nullptr;
     bool has_files = g_array_index(find->reading.sightings, Sighting, 0).file;
     for (const char *const *pattern = has_files ? in_paths : in_entries; *pattern; pattern++) {
         guint count = count_members(find, *pattern);
@@ -59,5 +60,5 @@ const Find *find_as_fleet(Sources *sources, const Find *find)
         if (fleet->traces->len)
             return fleet;
     }
-    return NULL;
+    return nullptr;
 }

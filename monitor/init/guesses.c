@@ -6,11 +6,11 @@
 #include "base/text.h"
 #include "monitor/config/tables.h"
 
-#define LINE_WIDTH 90
-#define LONGEST_REASON 500
-#define INDENT 2
+constexpr int LINE_WIDTH = 90;
+constexpr int LONGEST_REASON = 500;
+constexpr int INDENT = 2;
 
-Guesses *guesses_new(void)
+Guesses *guesses_new()
 {
     return POOL_KEEP(g_array_new(FALSE, FALSE, sizeof(Guess)), g_array_unref);
 }
@@ -28,7 +28,7 @@ static Guess *find(const Guesses *guesses, int group, const char *key)
         if (guess->group == group && (!key || g_str_equal(guess->key, key)))
             return guess;
     }
-    return NULL;
+    return nullptr;
 }
 
 void guesses_set(Guesses *guesses, int group, const char *key, const char *value,
@@ -45,17 +45,17 @@ void guesses_set(Guesses *guesses, int group, const char *key, const char *value
 const char *guesses_get(const Guesses *guesses, int group, const char *key)
 {
     const Guess *guess = find(guesses, group, key);
-    return guess ? guess->value : NULL;
+    return guess ? guess->value : nullptr;
 }
 
 bool guesses_has(const Guesses *guesses, int group)
 {
-    return find(guesses, group, NULL);
+    return find(guesses, group, nullptr);
 }
 
 void guesses_drop(Guesses *guesses, int group)
 {
-    for (const Guess *guess; (guess = find(guesses, group, NULL));)
+    for (const Guess *guess; (guess = find(guesses, group, nullptr));)
         g_array_remove_index(guesses, (guint)(guess - (Guess *)guesses->data));
 }
 
@@ -73,13 +73,13 @@ static const Setting *look_in(const Setting *table, const char *key, Spelling *s
     for (; table->name; table++) {
         bool may_be_hidden = table->type == SETTING_SECRET || table->type == SETTING_SECRET_URL ||
                              table->type == SETTING_LOCATION;
-        const char *rest = g_str_has_prefix(key, table->name) ? key + strlen(table->name) : NULL;
+        const char *rest = g_str_has_prefix(key, table->name) ? key + strlen(table->name) : nullptr;
         if (rest && (!*rest || (may_be_hidden && matches("^_(file|env)$", rest))))
             return table;
         if (spelling)
             spelling_consider(spelling, table->name);
     }
-    return NULL;
+    return nullptr;
 }
 
 const Setting *guesses_setting(int group, const char *key, Spelling *spelling)
@@ -91,7 +91,7 @@ const Setting *guesses_setting(int group, const char *key, Spelling *spelling)
                        key, spelling);
     const Setting *tables[] = {probe_kinds[group]->settings, probe_settings, access_settings,
                                file_settings};
-    const Setting *found = NULL;
+    const Setting *found = nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(tables) && !found; i++)
         found = look_in(tables[i], key, spelling);
     return found;
@@ -115,7 +115,7 @@ static void write_comment(Page *page, const char *sentence)
     g_autofree char *text = text_excerpt(sentence, -1, LONGEST_REASON);
     size_t width = LINE_WIDTH - page->depth * INDENT;
     for (const char *at = text; *at; at += strspn(at, " ")) {
-        const char *space = strlen(at) > width ? memrchr(at, ' ', width) : NULL;
+        const char *space = strlen(at) > width ? memrchr(at, ' ', width) : nullptr;
         size_t size = space ? (size_t)(space - at) : strlen(at);
         write_indented(page, phrase("# %.*s\n", (int)size, at));
         at += size;
@@ -124,7 +124,7 @@ static void write_comment(Page *page, const char *sentence)
 
 static bool is_bare(const Guess *guess)
 {
-    const Setting *setting = guesses_setting(guess->group, guess->key, NULL);
+    const Setting *setting = guesses_setting(guess->group, guess->key, nullptr);
     return setting &&
            (setting->type == SETTING_FLAG || setting->type == SETTING_COUNT ||
             setting->type == SETTING_COUNT_LIMIT) &&
@@ -168,7 +168,7 @@ static void write_stand_in(Page *page, const Guess *guess)
         return;
     }
     const char *owner = guess->group < IN_JOB ? phrase("%s-", probe_kinds[guess->group]->name) : "";
-    g_autofree char *file = g_strconcat(page->secrets, owner, key, NULL);
+    g_autofree char *file = g_strconcat(page->secrets, owner, key, nullptr);
     write_comment(page, phrase("The %s is secret. Put it in this file, beside the config, for "
                                "noshow alone to read.",
                                key));
@@ -210,7 +210,7 @@ static void write_job(Page *page, const Guesses *guesses, bool is_last)
 
 char *guessed_text(Guesses *const *jobs, size_t count, const Guesses *top, const char *secrets)
 {
-    Page page = {g_string_new(NULL), secrets};
+    Page page = {g_string_new(nullptr), secrets};
     if (top)
         write_group(&page, top, IN_TOP);
     g_string_append(page.text, top ? "jobs = (\n" : "");
@@ -223,8 +223,8 @@ char *guessed_text(Guesses *const *jobs, size_t count, const Guesses *top, const
 
 Config *guessed_config(Guesses *const *jobs, size_t count, const Guesses *top, GError **error)
 {
-    g_autofree char *text = guessed_text(jobs, count, top, NULL);
-    Config *config = config_parse(text, NULL, error);
+    g_autofree char *text = guessed_text(jobs, count, top, nullptr);
+    Config *config = config_parse(text, nullptr, error);
     /* A tick looks for notes of its own beside the config. Nothing can lie beside this one. */
     if (config)
         config->path = "/dev/null/init";

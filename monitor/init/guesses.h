@@ -23,7 +23,7 @@ typedef struct {
 /* An array of Guess: one job, or a part of one. */
 typedef GArray Guesses;
 
-Guesses *guesses_new(void);
+Guesses *guesses_new();
 Guesses *guesses_copy(const Guesses *guesses);
 
 /* Takes the place of any guess about the same key. */

@@ -5,12 +5,12 @@
 
 #include "base/zone.h"
 
-#define BIN (5 * MINUTE)
+constexpr Seconds BIN = 5 * MINUTE;
 #define BINS ((int)(DAY / BIN))
-#define CROWD (30 * MINUTE)
-#define MOST_DAYS 56
-#define EVERY_DAY 0x7f
-#define WORKING_DAYS 0x3e
+constexpr Seconds CROWD = 30 * MINUTE;
+constexpr int MOST_DAYS = 56;
+constexpr int EVERY_DAY = 0x7f;
+constexpr int WORKING_DAYS = 0x3e;
 
 /* For each time of day, a bit for each day on which a run began then. */
 typedef struct {
@@ -50,7 +50,7 @@ static uint64_t days_in(const Chart *chart, int from, int width)
 /* A bit for each weekday on which the runs are due, from Sunday; 0 if they keep none. */
 static unsigned weekdays_of(const Chart *chart, uint64_t days)
 {
-    int seen[7] = {0}, ran[7] = {0}, due = 0, runs = 0;
+    int seen[7] = {}, ran[7] = {}, due = 0, runs = 0;
     for (int day = !(days & 1); day < chart->day_count; day++) {
         int weekday = (int)((chart->first_day + day + 4) % 7);
         seen[weekday]++;
@@ -130,7 +130,7 @@ static const char *lines_of(const unsigned weekdays[BINS])
     enum {
         PER_HOUR = HOUR / BIN
     };
-    const char *lines = NULL;
+    const char *lines = nullptr;
     for (int bin = 0; bin < BINS; bin++) {
         uint32_t hours = 0;
         for (int hour = 0; hour < 24; hour++)
@@ -146,10 +146,10 @@ static const char *lines_of(const unsigned weekdays[BINS])
 /* Runs that follow daylight saving crowd closer together on their own zone's clock. */
 static GTimeZone *zone_of(const GPtrArray *zones, const Traces *traces)
 {
-    GTimeZone *best = NULL;
+    GTimeZone *best = nullptr;
     double most = 0;
     for (guint z = 0; z < zones->len; z++) {
-        int counts[DAY / CROWD] = {0};
+        int counts[DAY / CROWD] = {};
         double crowding = 0;
         /* Only a change of the clocks may tell one zone from another, so their offsets
          * are undone. */
@@ -181,7 +181,7 @@ static Timetable infer_interval(GTimeZone *zone, const Traces *traces, const Tra
         (int)(((traces_last(runs) - trace_at(runs, 0)->time) / (runs->len - 1) + HOUR / 4) / HOUR);
     Seconds period = hours * HOUR, best = 0, least = NEVER;
     if (!hours || hours > 6 || 24 % hours || runs->len < 24)
-        return (Timetable){0};
+        return (Timetable){};
     for (Seconds phase = 0; phase < period; phase += BIN) {
         Seconds delays = 0;
         for (guint i = 0; i < runs->len; i++)
@@ -192,16 +192,16 @@ static Timetable infer_interval(GTimeZone *zone, const Traces *traces, const Tra
     const char *from = hours == 1 ? "*" : phrase("%d-23/%d", (int)(best / HOUR), hours);
     Timetable tried = {phrase("%d %s * * *", (int)(best % HOUR / MINUTE), from), zone,
                        .patience = period * 3 / 4};
-    return timetable_measure(&tried, traces, runs) >= 0.85 ? tried : (Timetable){0};
+    return timetable_measure(&tried, traces, runs) >= 0.85 ? tried : (Timetable){};
 }
 
 static Timetable infer_in(GTimeZone *zone, const Traces *traces, const Traces *runs)
 {
     static const Seconds widths[] = {HOUR, 2 * HOUR, 4 * HOUR, 4 * BIN, BIN};
     Chart chart = chart_of(runs, zone);
-    Timetable best = {0};
+    Timetable best = {};
     for (size_t w = 0; w < G_N_ELEMENTS(widths); w++) {
-        unsigned weekdays[BINS] = {0};
+        unsigned weekdays[BINS] = {};
         int count = find_slots(chart, (int)(widths[w] / BIN), weekdays);
         /* Windows that cover much of the day catch any runs, however they come. */
         double covered = (double)(count * widths[w]) / DAY;
@@ -218,7 +218,7 @@ static Timetable infer_in(GTimeZone *zone, const Traces *traces, const Traces *r
 Timetable timetable_inferred(const Clues *clues, const Traces *traces, const Traces *runs)
 {
     if (runs->len < FEWEST_RUNS)
-        return (Timetable){0};
+        return (Timetable){};
     Timetable best = infer_in(clues->zones->pdata[0], traces, runs);
     GTimeZone *zone = best.lines ? zone_of(clues->zones, traces) : clues->zones->pdata[0];
     best = zone == clues->zones->pdata[0] ? best : infer_in(zone, traces, runs);

@@ -7,7 +7,7 @@
 const char *location_of(const char *source)
 {
     bool is_remote = g_regex_match_simple("://|^[\\w.-]+@[\\w.-]+:", source, G_REGEX_RAW, 0);
-    g_autofree char *path = g_canonicalize_filename(source, NULL);
+    g_autofree char *path = g_canonicalize_filename(source, nullptr);
     return intern(is_remote ? source : path);
 }
 
@@ -46,7 +46,7 @@ static bool find_group(const char *key, int *group, GError **error)
 static bool add_override(Guesses *overrides, const char *assignment, GError **error)
 {
     g_auto(GStrv) sides = g_strsplit(assignment, "=", 2);
-    if (!sides[0] || !sides[1] || !g_utf8_validate(assignment, -1, NULL))
+    if (!sides[0] || !sides[1] || !g_utf8_validate(assignment, -1, nullptr))
         return fail_usage(error, "--set takes KEY=VALUE, such as timezone=Europe/Berlin");
     char *dot = strchr(g_strstrip(sides[0]), '.');
     const char *key = dot ? dot + 1 : sides[0];
@@ -56,12 +56,13 @@ static bool add_override(Guesses *overrides, const char *assignment, GError **er
     if (!(dot ? find_probe(sides[0], key, &group, error) : find_group(key, &group, error)))
         return false;
 
-    const Setting *setting = guesses_setting(group, key, NULL);
+    const Setting *setting = guesses_setting(group, key, nullptr);
     bool is_place = g_str_equal(key, setting->name)
                         ? setting->type == SETTING_FILE || setting->type == SETTING_LOCATION
                         : g_str_has_suffix(key, "_file");
     const char *value = is_place ? location_of(sides[1]) : sides[1];
-    guesses_set(overrides, group, key, list_add(guesses_get(overrides, group, key), value), NULL);
+    guesses_set(overrides, group, key, list_add(guesses_get(overrides, group, key), value),
+                nullptr);
     return true;
 }
 
@@ -70,6 +71,6 @@ Guesses *overrides_parse(char *const *assignments, GError **error)
     Guesses *overrides = guesses_new();
     for (; assignments && *assignments; assignments++)
         if (!add_override(overrides, *assignments, error))
-            return NULL;
+            return nullptr;
     return overrides;
 }

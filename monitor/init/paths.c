@@ -12,8 +12,8 @@
 const char *path_family(const char *path)
 {
     GHashTable *known = pool_cache(__func__);
-    void *family = NULL;
-    if (g_hash_table_lookup_extended(known, path, NULL, &family))
+    void *family = nullptr;
+    if (g_hash_table_lookup_extended(known, path, nullptr, &family))
         return family;
 
     g_autofree char *harmless = text_excerpt(path, -1, EXCERPT_LENGTH);
@@ -21,7 +21,7 @@ const char *path_family(const char *path)
         g_autofree char *starred = g_regex_replace_literal(
             regex_of("(?<![^/])[^/]*?\\d\\d[^/]*+(?=/)|(?:\\d\\d|\\b[0-9a-f]{7})[^/]*(?=\\.\\w+$)|"
                      "\\d+(?=\\.\\w+$)"),
-            path, -1, 0, "*", 0, NULL);
+            path, -1, 0, "*", 0, nullptr);
         family = (void *)intern(starred);
     }
     g_hash_table_insert(known, (void *)intern(path), family);
@@ -30,7 +30,7 @@ const char *path_family(const char *path)
 
 ProbeKindId path_kind(const char *path)
 {
-    if (!g_utf8_validate(path, -1, NULL) ||
+    if (!g_utf8_validate(path, -1, nullptr) ||
         matches("(?i)(^|/)(tests?|fixtures?|examples?|templates?)/|change-?log", path))
         return PROBE_KIND_COUNT;
     if (matches("(?i)(transcript|stream|claude[_-]output)[^.]*\\.(jsonl|ndjson|json|log)$", path))
@@ -51,10 +51,10 @@ ProbeKindId path_kind(const char *path)
 const char *paths_find_stop_file(const GPtrArray *paths)
 {
     for (guint i = 0; i < paths->len; i++)
-        if (g_utf8_validate(paths->pdata[i], -1, NULL) &&
+        if (g_utf8_validate(paths->pdata[i], -1, nullptr) &&
             matches("^([\\w.-]+/)?" STOP_NAME "$", paths->pdata[i]))
             return paths->pdata[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool has_folder_of(const GPtrArray *paths, const char *file)

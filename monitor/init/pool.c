@@ -13,12 +13,12 @@ struct Pool {
 
 static Pool *open_pool;
 
-Pool *pool_open(void)
+Pool *pool_open()
 {
     g_assert(!open_pool);
     open_pool = g_new(Pool, 1);
     *open_pool = (Pool){g_array_new(FALSE, FALSE, sizeof(Kept)), g_string_chunk_new(4096),
-                        g_hash_table_new(NULL, NULL)};
+                        g_hash_table_new(nullptr, nullptr)};
     return open_pool;
 }
 
@@ -30,7 +30,7 @@ void pool_close(Pool *pool)
     g_string_chunk_free(pool->texts);
     g_hash_table_unref(pool->caches);
     g_free(pool);
-    open_pool = NULL;
+    open_pool = nullptr;
 }
 
 void *pool_keep(void *memory, GDestroyNotify destroy)
@@ -45,14 +45,14 @@ void *pool_copy(const void *memory, size_t size)
     return pool_keep(g_memdup2(memory, size), g_free);
 }
 
-GPtrArray *array_new(void)
+GPtrArray *array_new()
 {
     return POOL_KEEP(g_ptr_array_new(), g_ptr_array_unref);
 }
 
 const char *intern(const char *text)
 {
-    return text ? g_string_chunk_insert_const(open_pool->texts, text) : NULL;
+    return text ? g_string_chunk_insert_const(open_pool->texts, text) : nullptr;
 }
 
 GHashTable *pool_cache(const void *topic)

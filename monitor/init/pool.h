@@ -7,7 +7,7 @@
 typedef struct Pool Pool;
 
 /* One at a time. */
-Pool *pool_open(void);
+Pool *pool_open();
 void pool_close(Pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_close)
 
@@ -16,7 +16,7 @@ void *pool_keep(void *memory, GDestroyNotify destroy);
 #define POOL_KEEP(memory, destroy) pool_keep(memory, (GDestroyNotify)(void (*)(void))(destroy))
 
 void *pool_copy(const void *memory, size_t size);
-GPtrArray *array_new(void);
+GPtrArray *array_new();
 
 /* Equal texts become the same pointer. NULL stays NULL. */
 const char *intern(const char *text);

@@ -4,7 +4,7 @@
 
 #include "base/zone.h"
 
-#define MOST_UNSEEN 8 /* declared jobs that are told of */
+constexpr int MOST_UNSEEN = 8; /* declared jobs that are told of */
 
 Proposal *proposals_add(Proposals *all, const char *title, const char *label)
 {
@@ -22,7 +22,7 @@ Proposal *proposals_find(const Proposals *all, const Declared *declared)
                               (!declared->is_workflow && job->declared->lines == declared->lines)))
             return job;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A user who gives a subject or a schedule has one job in mind. */
@@ -71,7 +71,7 @@ static Seconds silence_of(const Proposal *job)
 {
     Seconds silence;
     const char *limit = guesses_get(job->guesses, IN_JOB, "max_silence");
-    return limit && duration_parse(limit, &silence, NULL) ? silence : 0;
+    return limit && duration_parse(limit, &silence, nullptr) ? silence : 0;
 }
 
 static void propose_from_commits(Sources *sources, Proposals *all)
@@ -88,7 +88,7 @@ static void propose_from_commits(Sources *sources, Proposals *all)
             job->commits = job->timing = series;
             guesses_take(job->guesses, sources->repository, IN_ANY);
             choose_timing(sources, job);
-            any_is_scheduled |= guesses_get(job->guesses, IN_JOB, "schedule") != NULL;
+            any_is_scheduled |= guesses_get(job->guesses, IN_JOB, "schedule") != nullptr;
         } else if (series->runs->len >= 5) {
             TimeText date = time_date(traces_last(series->traces), zone_utc());
             const char *name = name_from_words(title_of(series, found));
@@ -120,7 +120,7 @@ static const char *remedy_for(const Declared *declared)
 
 static void note_unseen(const GArray *list, Proposals *all)
 {
-    g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) told = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < list->len; i++) {
         const Declared *at = &g_array_index(list, Declared, i);
         if (!at->lines || proposals_find(all, at) ||
@@ -139,13 +139,13 @@ static void finish(const Sources *sources, Proposal *job, bool is_alone)
     const char *name = is_titled ? name_from_words(job->title) : name_from_source(job->label);
     const char *given = guesses_get(sources->overrides, IN_JOB, "name");
     Guesses *whole = guesses_new();
-    guesses_set(whole, IN_JOB, "name", name, NULL);
+    guesses_set(whole, IN_JOB, "name", name, nullptr);
     guesses_take(whole, job->guesses, IN_ANY);
     guesses_take(whole, sources->overrides, IN_JOB);
     if (guesses_has(whole, PROBE_GIT))
         guesses_take(whole, sources->overrides, PROBE_GIT);
     if (given && !is_alone)
-        guesses_set(whole, IN_JOB, "name", phrase("%s-%s", given, name), NULL);
+        guesses_set(whole, IN_JOB, "name", phrase("%s-%s", given, name), nullptr);
     job->guesses = whole;
 
     const char *remedy = job->timing == job->commits ? remedy_for(job->declared)
@@ -161,8 +161,8 @@ Proposals propose(Sources *sources)
         propose_from_commits(sources, &all);
     place_files(sources, &all);
     if (!all.jobs->len)
-        guesses_take(proposals_add(&all, NULL, sources->git->label)->guesses, sources->repository,
-                     IN_ANY);
+        guesses_take(proposals_add(&all, nullptr, sources->git->label)->guesses,
+                     sources->repository, IN_ANY);
     note_unseen(sources->clues.declared, &all);
     for (guint i = 0; i < all.jobs->len; i++)
         finish(sources, all.jobs->pdata[i], all.jobs->len == 1);

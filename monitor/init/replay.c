@@ -34,7 +34,7 @@ static void read_commits(const Stage *stage, const ReadOrder *order)
         const Trace *trace = trace_at(commits, i);
         Sighting sighting;
         if (is_shown(stage, options, trace) && selects_paths(options, trace->commit) &&
-            commit_sighting(order->probe, trace->commit, &sighting, NULL))
+            commit_sighting(order->probe, trace->commit, &sighting, nullptr))
             g_array_append_val(order->reading->sightings, sighting);
     }
     sightings_sort(order->reading->sightings);
@@ -51,7 +51,7 @@ static void read_again(const Reading *first, const ReadOrder *order)
         sighting.file = g_strdup(sighting.file);
         sighting.member = g_strdup(sighting.member);
         sighting.text = g_strdup(sighting.text);
-        sighting.link = NULL;
+        sighting.link = nullptr;
         g_array_append_val(reading->sightings, sighting);
     }
     reading->covers_from = first->covers_from ? MAX(first->covers_from, order->horizon) : TIME_NONE;
@@ -75,7 +75,7 @@ static void read_evidence(const Tick *tick, const ReadOrder *orders, size_t coun
 static void count_rows(Replay *result, const GPtrArray *slots, const Traces *runs)
 {
     SlotState before = SLOT_OK;
-    const Slot *last = slots->len ? slots->pdata[slots->len - 1] : NULL;
+    const Slot *last = slots->len ? slots->pdata[slots->len - 1] : nullptr;
     result->grace = last && last->ordinal == ROW_SLOT ? last->deadline - last->time : HOUR;
     for (guint i = 0; i < slots->len; i++) {
         const Slot *slot = slots->pdata[i];
@@ -105,7 +105,7 @@ Replay replay(const Sources *sources, const Proposal *job, const Guesses *change
     /* It ends with the last run: an outage since then is the same for every candidate. */
     const Series *series = job->timing;
     if (!series->runs->len)
-        return (Replay){0};
+        return (Replay){};
     Time since = trace_at(series->runs, 0)->time, now = traces_last(series->traces) + MINUTE;
     for (int kind = 0; kind < PROBE_KIND_COUNT; kind++)
         if (job->finds[kind])
@@ -116,17 +116,18 @@ Replay replay(const Sources *sources, const Proposal *job, const Guesses *change
     if (changes)
         guesses_take(guesses, changes, IN_ANY);
     guesses_take(guesses, sources->overrides, IN_JOB);
-    guesses_set(guesses, IN_JOB, "name", "candidate", NULL);
-    guesses_set(guesses, IN_JOB, "backfill", phrase("%dh", (int)((now - since) / HOUR) + 6), NULL);
-    g_autoptr(Config) config = guessed_config(&guesses, 1, guesses_new(), NULL);
-    g_autoptr(Store) store = config ? store_open(NULL, STORE_WRITE, true, NULL) : NULL;
+    guesses_set(guesses, IN_JOB, "name", "candidate", nullptr);
+    guesses_set(guesses, IN_JOB, "backfill", phrase("%dh", (int)((now - since) / HOUR) + 6),
+                nullptr);
+    g_autoptr(Config) config = guessed_config(&guesses, 1, guesses_new(), nullptr);
+    g_autoptr(Store) store = config ? store_open(nullptr, STORE_WRITE, true, nullptr) : nullptr;
     Stage stage = {{config, store, sources->loop, now, .pretending = true, .read = read_evidence},
                    sources,
                    job,
                    commits,
                    since};
     Replay result = {.span = now - since};
-    if (!store || !tick_judge(&stage.tick, NULL))
+    if (!store || !tick_judge(&stage.tick, nullptr))
         return result;
 
     g_autoptr(GHashTable) jobs = store_all_jobs(store);

@@ -4,7 +4,8 @@
 #include "monitor/init/proposal.h"
 #include "monitor/judge/states.h"
 
-#define LONGEST_USUAL_DELAY (6 * HOUR + 20 * MINUTE) /* a later run was started by hand */
+constexpr Seconds LONGEST_USUAL_DELAY =
+    6 * HOUR + 20 * MINUTE; /* a later run was started by hand */
 
 typedef enum {
     OWN_COMMITS,    /* the job's alone, on any branch: what a perfect filter would pass */

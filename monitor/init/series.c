@@ -2,8 +2,8 @@
 
 #include "monitor/config/config.h"
 
-#define RELIABLE 0.8           /* the share of its slots in which a job uses its usual words */
-#define SAME_STEP (5 * MINUTE) /* commits that always come this close are of one run */
+constexpr double RELIABLE = 0.8; /* the share of its slots in which a job uses its usual words */
+constexpr Seconds SAME_STEP = 5 * MINUTE; /* commits that always come this close are of one run */
 #define MACHINE                                                                                    \
     "(?i)bot\\b|\\[bot|agent|claude|codex|copilot|claw|auto|cron|action|routine|\\bci\\b|\\bai\\b"
 
@@ -64,7 +64,7 @@ bool is_reliable(const Series *series)
 
 const char *main_author(const Series *series)
 {
-    const char *leader = NULL;
+    const char *leader = nullptr;
     int lead = 0;
     for (guint i = 0; i < series->runs->len; i++) {
         leader = lead ? leader : trace_at(series->runs, i)->who;

@@ -6,8 +6,9 @@
 
 #include "monitor/init/paths.h"
 
-#define FORGOTTEN (60 * DAY) /* before the last commit, for a job that nothing declares */
-#define MOST_JOBS 40
+constexpr Seconds FORGOTTEN =
+    60 * DAY; /* before the last commit, for a job that nothing declares */
+constexpr int MOST_JOBS = 40;
 
 /* A wrapper that commits whatever is left over does so after a failure too. */
 #define SAFETY_NET " (safety net|auto commit|uncommitted) "
@@ -17,7 +18,7 @@ static GPtrArray *group_by(const Traces *traces, const char *(*key_of)(const Tra
                            int depth)
 {
     GPtrArray *groups = array_new();
-    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < traces->len; i++) {
         const char *key = key_of(trace_at(traces, i), depth);
         Traces *group = g_hash_table_lookup(by_key, key);
@@ -34,12 +35,12 @@ static GPtrArray *group_by(const Traces *traces, const char *(*key_of)(const Tra
 static const char *opening_of(const Trace *trace, int depth)
 {
     const char *opening = words_of(trace->words, depth);
-    return trace->commit->merge || opening == words_of(trace->words, depth - 1) ? NULL : opening;
+    return trace->commit->merge || opening == words_of(trace->words, depth - 1) ? nullptr : opening;
 }
 
-static const char *author_if_unowned(const Trace *trace, G_GNUC_UNUSED int depth)
+static const char *author_if_unowned(const Trace *trace, int)
 {
-    return trace->owner || trace->commit->merge ? NULL : trace->who;
+    return trace->owner || trace->commit->merge ? nullptr : trace->who;
 }
 
 typedef struct {
@@ -53,7 +54,7 @@ static bool is_stated(const Clues *clues, const char *opening, bool is_whole)
 {
     for (guint i = 0; i < clues->declared->len; i++) {
         const char *subjects = g_array_index(clues->declared, Declared, i).subjects;
-        for (const char *at = subjects; at; at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL)
+        for (const char *at = subjects; at; at = strchr(at, '\n') ? strchr(at, '\n') + 1 : nullptr)
             if (g_str_has_prefix(at, opening) && is_whole == !!strchr("\n", at[strlen(opening)]))
                 return true;
     }
@@ -74,7 +75,7 @@ static bool is_job(const Series *series, bool is_stated)
 /* The commits that none of the series from `first` on has. */
 static Traces *unclaimed(const Traces *commits, const GPtrArray *found, guint first)
 {
-    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) claimed = g_hash_table_new(nullptr, nullptr);
     for (guint s = first; s < found->len; s++)
         for (guint i = 0; i < ((Series *)found->pdata[s])->traces->len; i++)
             g_hash_table_add(claimed, trace_at(((Series *)found->pdata[s])->traces, i));
@@ -88,14 +89,14 @@ static Traces *unclaimed(const Traces *commits, const GPtrArray *found, guint fi
 /* The largest of the series from `first` on, if the others are parts of the same job. */
 static const Series *sole_job(const GPtrArray *found, guint first, const char *opening)
 {
-    const Series *largest = NULL;
+    const Series *largest = nullptr;
     for (guint i = first; i < found->len; i++)
         if (!largest || ((Series *)found->pdata[i])->traces->len > largest->traces->len)
             largest = found->pdata[i];
     for (guint i = first; i < found->len; i++)
         if (found->pdata[i] != largest && !kinship_of(found->pdata[i], largest) &&
             (is_common_word(opening) || !takes_turns(found->pdata[i], largest)))
-            return NULL;
+            return nullptr;
     return largest;
 }
 
@@ -120,7 +121,7 @@ static void find_openings(const Search *search, const Traces *commits, int depth
         const Series *longer = sole_job(found, first, opening);
         if (longer && 2 * rest->len > group->len &&
             !takes_turns(series_new(search->clues, rest, opening), longer))
-            longer = NULL;
+            longer = nullptr;
         if (longer ? longer->traces->len == group->len : !rest->len)
             continue;
         bool is_mostly_longer = longer && 3 * longer->traces->len > 2 * group->len;
@@ -150,7 +151,7 @@ static int most_runs_first(const void *left, const void *right)
  * its own only in its slots. */
 static void accept_series(GPtrArray *jobs, Series *series)
 {
-    Series *whole = NULL;
+    Series *whole = nullptr;
     Kinship closest = UNRELATED;
     for (guint i = 0; i < jobs->len; i++) {
         Kinship kinship = kinship_of(series, jobs->pdata[i]);
@@ -177,7 +178,7 @@ static void accept_series(GPtrArray *jobs, Series *series)
 static const char *first_path(const Trace *trace)
 {
     char **paths = trace->commit->paths;
-    return paths && *paths ? path_family(*paths) : NULL;
+    return paths && *paths ? path_family(*paths) : nullptr;
 }
 
 /* A model words its subjects freely, and may change its name. A commit in the place of a run is the
@@ -186,7 +187,7 @@ static void adopt_strays(Series *series, const Traces *commits, bool in_empty_sl
 {
     const char *author = main_author(series),
                *path = first_path(trace_at(series->runs, series->runs->len - 1));
-    g_autoptr(GPtrArray) known = g_ptr_array_copy(series->traces, NULL, NULL);
+    g_autoptr(GPtrArray) known = g_ptr_array_copy(series->traces, nullptr, nullptr);
     bool is_machine = is_machines(known);
     for (guint i = 0; i < commits->len; i++) {
         Trace *trace = trace_at(commits, i);
@@ -214,7 +215,7 @@ static bool has_job(const GPtrArray *jobs, const char *author)
 static void find_authors(const Search *search, const Traces *commits, GPtrArray *jobs)
 {
     const GPtrArray *groups = group_by(commits, author_if_unowned, 0);
-    Series *busiest = NULL;
+    Series *busiest = nullptr;
     guint most = 0;
     for (guint g = 0; g < groups->len; g++) {
         Traces *group = groups->pdata[g];

@@ -8,10 +8,10 @@
 #include "monitor/init/overrides.h"
 #include "monitor/init/paths.h"
 
-#define COMMIT_HISTORY (240 * DAY) /* enough to see the clocks change */
-#define FILE_HISTORY (120 * DAY)
-#define MOST_TEXTS 60 /* workflows, scripts and the like */
-#define LARGEST_TEXT MEGABYTE
+constexpr Seconds COMMIT_HISTORY = 240 * DAY; /* enough to see the clocks change */
+constexpr Seconds FILE_HISTORY = 120 * DAY;
+constexpr int MOST_TEXTS = 60; /* workflows, scripts and the like */
+constexpr int64_t LARGEST_TEXT = MEGABYTE;
 
 /* Each reader takes less for granted than the one before, so the first that succeeds is right. */
 static const ProbeKindId strictest_first[] = {PROBE_TRANSCRIPT, PROBE_STATE, PROBE_LOG};
@@ -32,20 +32,20 @@ static const Probe *load_probe(Sources *sources, ProbeKindId kind, Guesses *sett
          url && shares_origin(sources->first_source, url) && i < sources->overrides->len; i++) {
         const Guess *guess = &g_array_index(sources->overrides, Guess, i);
         if (guess->group == IN_ACCESS)
-            guesses_set(settings, kind, guess->key, guess->value, NULL);
+            guesses_set(settings, kind, guess->key, guess->value, nullptr);
     }
     guesses_take(settings, sources->overrides, kind);
 
     Guesses *job = guesses_copy(settings);
-    guesses_set(job, IN_JOB, "name", "init", NULL);
+    guesses_set(job, IN_JOB, "name", "init", nullptr);
     guesses_take(job, sources->overrides, IN_JOB);
     if (sources->repository && !url)
         guesses_take(job, sources->repository, IN_ANY);
     if (!url && guesses_get(settings, kind, "each"))
-        guesses_set(job, PROBE_GIT, "each", "(.*)", NULL);
+        guesses_set(job, PROBE_GIT, "each", "(.*)", nullptr);
     Config *config = guessed_config(&job, 1, sources->overrides, error);
     return POOL_KEEP(config, config_free) ? config->jobs[0].probes[config->jobs[0].probe_count - 1]
-                                          : NULL;
+                                          : nullptr;
 }
 
 Find *sources_ask(Sources *sources, ProbeKindId kind, const Guesses *like, const char *key,
@@ -66,7 +66,8 @@ void sources_read(Sources *sources)
     for (guint i = 0; i < sources->finds->len; i++) {
         Find *find = sources->finds->pdata[i];
         if (!find->traces && find->probe)
-            read_batch_add(batch, find->probe, NULL, sources->now - FILE_HISTORY, &find->reading);
+            read_batch_add(batch, find->probe, nullptr, sources->now - FILE_HISTORY,
+                           &find->reading);
     }
     read_batch_run(batch);
     for (guint i = 0; i < sources->finds->len; i++) {
@@ -75,7 +76,7 @@ void sources_read(Sources *sources)
             g_array_set_size(find->reading.sightings, 0);
         const GArray *seen = find->reading.sightings;
         find->traces = find->traces ? find->traces : traces_of_sightings(seen, sources->now);
-        find->newest = seen->len ? &g_array_index(seen, Sighting, seen->len - 1) : NULL;
+        find->newest = seen->len ? &g_array_index(seen, Sighting, seen->len - 1) : nullptr;
     }
 }
 
@@ -89,7 +90,7 @@ static void read_texts(Sources *sources, const Probe *probes, const char **texts
     read_batch_run(batch);
     for (size_t i = 0; i < count; i++) {
         size_t size = 0;
-        const char *data = samples[i].bytes ? g_bytes_get_data(samples[i].bytes, &size) : NULL;
+        const char *data = samples[i].bytes ? g_bytes_get_data(samples[i].bytes, &size) : nullptr;
         g_autofree char *text = g_utf8_make_valid(size ? data : "", (gssize)size);
         texts[i] = intern(text);
         sample_clear(&samples[i]);
@@ -112,7 +113,7 @@ static void read_declarations(Sources *sources)
 
     const char *zone = guesses_get(sources->overrides, IN_JOB, "timezone");
     sources->clues.declared = declared_read((const char **)paths->pdata, texts, paths->len);
-    clues_set_zones(&sources->clues, zone ? zone_find(zone, NULL) : NULL, texts, paths->len);
+    clues_set_zones(&sources->clues, zone ? zone_find(zone, nullptr) : nullptr, texts, paths->len);
     Guess *stop = &sources->stop_file;
     for (guint i = 0; i < paths->len && !stop->value; i++)
         if (!strstr(paths->pdata[i], "/workflows/") &&
@@ -125,7 +126,7 @@ static void read_declarations(Sources *sources)
 static bool read_repository(Sources *sources, const char *url, GError **error)
 {
     Guesses *settings = guesses_new();
-    guesses_set(settings, PROBE_GIT, "url", url, NULL);
+    guesses_set(settings, PROBE_GIT, "url", url, nullptr);
     const Probe *git = load_probe(sources, PROBE_GIT, settings, error);
     if (!git)
         return false;
@@ -136,7 +137,7 @@ static bool read_repository(Sources *sources, const char *url, GError **error)
     if (sample->error) {
         g_propagate_error(error, g_steal_pointer(&sample->error));
         sample_clear(sample);
-        *sample = (Sample){0};
+        *sample = (Sample){};
         return false;
     }
 
@@ -171,11 +172,11 @@ static int aptness(const Find *find)
 /* Tries every reader on a file. Returns NULL if --set has given each one a file already. */
 static Find *read_as_any(Sources *sources, const char *url)
 {
-    Find *best = NULL;
+    Find *best = nullptr;
     guint first = sources->finds->len;
     for (size_t i = 0; i < G_N_ELEMENTS(strictest_first); i++)
         if (!is_placed_by_override(sources, strictest_first[i]))
-            sources_ask(sources, strictest_first[i], NULL, "url", url, NULL);
+            sources_ask(sources, strictest_first[i], nullptr, "url", url, nullptr);
     sources_read(sources);
     for (guint i = first; i < sources->finds->len; i++)
         best = !best || aptness(sources->finds->pdata[i]) > aptness(best) ? sources->finds->pdata[i]
@@ -188,7 +189,7 @@ static Find *read_folder(Sources *sources, const char *url)
     static const char *const layouts[] = {"*/state.json", "*/status.json", "*.jsonl",  "*/*.jsonl",
                                           "*.json",       "*.log",         "*/*.json", "*/*.log",
                                           "*.md",         "*.txt"};
-    Find *best = NULL;
+    Find *best = nullptr;
     /* A lone file may lie beside the runs' own. */
     for (size_t i = 0; i < G_N_ELEMENTS(layouts) && !(best && best->traces->len > 2); i++) {
         Find *find = read_as_any(
@@ -205,9 +206,9 @@ static void read_job_list(Sources *sources, Find *find)
     const char *text;
     read_texts(sources, &probe, &text, 1);
     find->listed = declared_read(&probe.label, &text, 1);
-    const Declared *first = find->listed->len ? &g_array_index(find->listed, Declared, 0) : NULL;
+    const Declared *first = find->listed->len ? &g_array_index(find->listed, Declared, 0) : nullptr;
     if (!first || !first->select || (find->listed->len == 1 && !first->lines && !first->interval))
-        find->listed = NULL;
+        find->listed = nullptr;
 }
 
 static bool take_given(Sources *sources, Find *find, GError **error)
@@ -222,7 +223,7 @@ static bool read_file(Sources *sources, const char *url, GError **error)
 {
     bool is_folder = g_file_test(url, G_FILE_TEST_IS_DIR) ||
                      g_regex_match_simple("^sftp:.*/[^.*]*$", url, G_REGEX_RAW, 0);
-    Find *find = is_folder ? read_folder(sources, url) : NULL;
+    Find *find = is_folder ? read_folder(sources, url) : nullptr;
     if (!find && is_folder && *url == '/')
         return fail_usage(
             error, "%s is no repository, and holds no log, state file or transcript with a time",
@@ -254,8 +255,8 @@ static bool read_place(Sources *sources, const char *place, GError **error)
         g_regex_match_simple("^/|^sftp:|[*?]|\\.(md|txt|log|json|jsonl|ndjson|csv|tsv)$", place,
                              G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return read_file(sources, place, error);
-    g_autoptr(GError) cause = NULL;
-    return read_repository(sources, place, &cause) || read_file(sources, place, NULL) ||
+    g_autoptr(GError) cause = nullptr;
+    return read_repository(sources, place, &cause) || read_file(sources, place, nullptr) ||
            fail(error, "%s", cause->message);
 }
 
@@ -271,14 +272,14 @@ Sources *sources_open(char *const *places, const Guesses *overrides, Time now, G
     POOL_KEEP(&sources->sample, sample_clear);
     for (; *places; places++)
         if (!read_place(sources, location_of(*places), error))
-            return NULL;
+            return nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(strictest_first); i++) {
         if (!is_placed_by_override(sources, strictest_first[i]))
             continue;
-        Find *find = sources_ask(sources, strictest_first[i], NULL, NULL, NULL, NULL);
+        Find *find = sources_ask(sources, strictest_first[i], nullptr, nullptr, nullptr, nullptr);
         sources_read(sources);
         if (!take_given(sources, find, error))
-            return NULL;
+            return nullptr;
     }
     read_declarations(sources);
     return sources;

@@ -5,13 +5,15 @@
 #include "base/zone.h"
 #include "monitor/config/config.h"
 
-#define MOST_KNOWN_ZONES 5
-#define LONGEST_COUNTED_OUTAGE 2 /* slots: an outage is a gap to report, not a rhythm to learn */
+constexpr int MOST_KNOWN_ZONES = 5;
+constexpr int LONGEST_COUNTED_OUTAGE =
+    2; /* slots: an outage is a gap to report, not a rhythm to learn */
 
-#define WORKFLOW_PATIENCE (6 * HOUR) /* GitHub Actions on a bad day */
-#define HOST_PATIENCE (3 * HOUR)
-#define LONGEST_LAG (70 * MINUTE)
-#define PROMPT (45 * MINUTE) /* beyond which another zone, or another job's slot, fits as well */
+constexpr Seconds WORKFLOW_PATIENCE = 6 * HOUR; /* GitHub Actions on a bad day */
+constexpr Seconds HOST_PATIENCE = 3 * HOUR;
+constexpr Seconds LONGEST_LAG = 70 * MINUTE;
+constexpr Seconds PROMPT =
+    45 * MINUTE; /* beyond which another zone, or another job's slot, fits as well */
 
 void clues_know_zone(Clues *clues, GTimeZone *zone)
 {
@@ -33,12 +35,12 @@ void clues_set_zones(Clues *clues, GTimeZone *given, const char *const *texts, s
     clues->zones = array_new();
     clues_know_zone(clues, given ? given : zone_utc());
     for (size_t i = 0; i < G_N_ELEMENTS(usual) && !given; i++)
-        if (zone_find(usual[i], NULL))
-            g_ptr_array_add(clues->zones, zone_find(usual[i], NULL));
+        if (zone_find(usual[i], nullptr))
+            g_ptr_array_add(clues->zones, zone_find(usual[i], nullptr));
     for (size_t i = 0; i < count && !given; i++) {
         const char *name =
             capture("((Africa|America|Asia|Australia|Europe|Pacific)/[A-Za-z_/]+)", texts[i]);
-        clues_know_zone(clues, name ? zone_find(name, NULL) : NULL);
+        clues_know_zone(clues, name ? zone_find(name, nullptr) : nullptr);
     }
 }
 
@@ -51,7 +53,7 @@ const Schedule *timetable_schedule(const Timetable *timetable)
         g_hash_table_insert(by_lines, (void *)timetable->lines,
                             schedule = POOL_KEEP(schedule_new(timetable->zone), schedule_free));
         for (char **line = each; *line; line++)
-            schedule_add(schedule, *line, NULL);
+            schedule_add(schedule, *line, nullptr);
     }
     return schedule;
 }
@@ -98,7 +100,7 @@ static double share_named(const char *name, const Traces *traces, guint first)
     double found = 0, sought = 0;
     for (char **word = words; *word; word++) {
         for (guint i = first; i < traces->len && **word && !is_common_word(*word); i++, sought++)
-            found += strstr(trace_at(traces, i)->words, *word) != NULL;
+            found += strstr(trace_at(traces, i)->words, *word) != nullptr;
     }
     return found > 0 ? found / sought : 0;
 }
@@ -111,7 +113,7 @@ static double tie_of(const Declared *declared, const Traces *traces)
         for (char **subject = subjects; *subject; subject++)
             stated += g_str_has_prefix(trace_at(traces, i)->words, *subject);
     const char *who = trace_at(traces, traces->len - 1)->who;
-    const char *author = who && declared->is_workflow ? capture("(\\p{L}{3,})", who) : NULL;
+    const char *author = who && declared->is_workflow ? capture("(\\p{L}{3,})", who) : nullptr;
     return TIE_SUBJECT * (2 * stated > traces->len - first) +
            TIE_NAME * share_named(declared->name, traces, first) +
            TIE_AUTHOR * (author && strcasestr(declared->text, author));
@@ -132,7 +134,7 @@ static bool may_fit(const Timetable *timetable, const Traces *runs)
 static void choose_lines(Timetable *chosen, const Traces *traces, const Traces *runs)
 {
     g_auto(GStrv) lines = g_strsplit(chosen->declared->lines, "\n", 0);
-    chosen->lines = NULL;
+    chosen->lines = nullptr;
     chosen->likeness = 0;
     for (const char *before = ""; before != chosen->lines;) {
         Timetable tried = *chosen;
@@ -172,7 +174,7 @@ static double fitness(Timetable *timetable, const Traces *traces, const Traces *
 
 Timetable timetable_declared(const Clues *clues, const Traces *traces, const Traces *runs)
 {
-    Timetable best = {0};
+    Timetable best = {};
     double best_fitness = 0;
     for (guint d = 0; d < clues->declared->len && traces->len; d++) {
         const Declared *declared = &g_array_index(clues->declared, Declared, d);

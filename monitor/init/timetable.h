@@ -7,13 +7,13 @@
 #include "monitor/schedule/schedule.h"
 
 /* The likeness from which traces are taken to follow a timetable. */
-#define REGULAR 0.6
-#define FEWEST_RUNS 3 /* that can show one */
+constexpr double REGULAR = 0.6;
+constexpr int FEWEST_RUNS = 3; /* that can show one */
 
 /* How firmly a declaration's own words point at some commits. These add up. */
-#define TIE_AUTHOR 0.5
-#define TIE_NAME 2.0 /* for the whole name; a part of it gets its share */
-#define TIE_SUBJECT 4.0
+constexpr double TIE_AUTHOR = 0.5;
+constexpr double TIE_NAME = 2.0; /* for the whole name; a part of it gets its share */
+constexpr double TIE_SUBJECT = 4.0;
 
 typedef struct {
     const char *lines; /* NULL if none was found */

@@ -3,9 +3,9 @@
 
 #include "base/zone.h"
 
-#define FEWEST_SILENCES 3 /* from which anything is concluded */
-#define MOST_DAILY_LAPSES 3
-#define SEASON (90 * DAY) /* for which silences are thought typical */
+constexpr int FEWEST_SILENCES = 3; /* from which anything is concluded */
+constexpr int MOST_DAILY_LAPSES = 3;
+constexpr Seconds SEASON = 90 * DAY; /* for which silences are thought typical */
 
 /* Rounds up to something that a person would write. */
 static const char *setting_text(Seconds duration)
@@ -70,9 +70,9 @@ static void set_schedule(Guesses *guesses, const Timetable *timetable, const Rep
 static Replay try_timetable(const Sources *sources, const Proposal *job, const Timetable *timetable)
 {
     if (!timetable->lines)
-        return (Replay){0};
+        return (Replay){};
     Guesses *changes = guesses_new();
-    set_schedule(changes, timetable, NULL);
+    set_schedule(changes, timetable, nullptr);
     return replay(sources, job, changes, OWN_COMMITS);
 }
 
@@ -80,12 +80,12 @@ static Replay try_timetable(const Sources *sources, const Proposal *job, const T
 static GArray *silences_of(const Series *series)
 {
     GArray *silences = g_array_new(FALSE, FALSE, sizeof(Seconds));
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) latest = g_hash_table_new(nullptr, nullptr);
     guint first = traces_find(series->traces, traces_last(series->traces) - SEASON);
     for (guint i = first ? MIN(first, series_first_recent(series)) : 0; i < series->traces->len;
          i++) {
         Trace *trace = trace_at(series->traces, i);
-        const char *member = trace->commit ? NULL : trace->who;
+        const char *member = trace->commit ? nullptr : trace->who;
         const Trace *before = g_hash_table_lookup(latest, member);
         if (before && trace->time - before->time > MINUTE)
             g_array_append_vals(silences, &(Seconds){trace->time - before->time}, 1);
@@ -105,7 +105,7 @@ static void choose_silence(const Sources *sources, Proposal *job, const char *ca
         return;
     }
     if (silences->len < FEWEST_SILENCES) {
-        guesses_set(job->guesses, IN_JOB, "schedule", NULL,
+        guesses_set(job->guesses, IN_JOB, "schedule", nullptr,
                     "Too few runs to tell when they are due. Until you add a schedule or "
                     "max_silence, a run that never starts goes unnoticed.");
         return;
@@ -122,7 +122,7 @@ static void choose_silence(const Sources *sources, Proposal *job, const char *ca
         guesses_set(job->guesses, IN_JOB, "max_silence", setting_text(limit),
                     phrase("%s Nearly all of its silences end within %s.", cause,
                            duration_text(usual).text));
-        if (replay(sources, job, NULL, OWN_COMMITS).states[SLOT_MISSING] <= 1)
+        if (replay(sources, job, nullptr, OWN_COMMITS).states[SLOT_MISSING] <= 1)
             return;
     }
 }
@@ -147,7 +147,7 @@ static void raise_limits(const Sources *sources, Proposal *job, Replay result)
     int fewest = replay(sources, job, raised, OWN_COMMITS).alarms;
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
         Guesses *fewer = guesses_copy(raised);
-        guesses_set(fewer, IN_JOB, limits[i][0], NULL, NULL);
+        guesses_set(fewer, IN_JOB, limits[i][0], nullptr, nullptr);
         raised = replay(sources, job, fewer, OWN_COMMITS).alarms <= fewest ? fewer : raised;
     }
     guesses_take(job->guesses, raised, IN_ANY);
@@ -160,7 +160,7 @@ void choose_timing(const Sources *sources, Proposal *job)
     if (guesses_get(sources->overrides, IN_JOB, "max_silence"))
         return;
     if (guesses_get(sources->overrides, IN_JOB, "schedule")) {
-        raise_limits(sources, job, replay(sources, job, NULL, OWN_COMMITS));
+        raise_limits(sources, job, replay(sources, job, nullptr, OWN_COMMITS));
         return;
     }
 
@@ -170,7 +170,7 @@ void choose_timing(const Sources *sources, Proposal *job)
     /* Weekdays without a change are the habit of the job's input, and no promise. */
     bool is_daily = series->inferred.lines && !has_days_off(&series->inferred);
     if (is_on_change && (!is_daily || inferred.lapses > 1))
-        inferred = (Replay){0};
+        inferred = (Replay){};
 
     if (series->declared.lines && !is_on_change && !is_noisy(&declared) &&
         merit_of(&declared) * 1.2 + 0.5 >= merit_of(&inferred)) {

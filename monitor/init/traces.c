@@ -6,9 +6,9 @@
 #include "monitor/init/declared.h"
 #include "probes/sources/git/selection.h"
 
-#define SHORTEST_INTERVAL (4 * MINUTE) /* between two runs of a job */
-#define MOST_RUNS 1000
-#define LONGEST_RUN (2 * HOUR)
+constexpr Seconds SHORTEST_INTERVAL = 4 * MINUTE; /* between two runs of a job */
+constexpr int MOST_RUNS = 1000;
+constexpr Seconds LONGEST_RUN = 2 * HOUR;
 
 Time traces_last(const Traces *traces)
 {
@@ -31,7 +31,7 @@ guint traces_find(const Traces *traces, Time time)
 Traces *traces_recent_runs(const Traces *traces)
 {
     Traces *runs = array_new();
-    const Trace *first = NULL;
+    const Trace *first = nullptr;
     for (guint i = 0; i < traces->len; i++) {
         Trace *trace = trace_at(traces, i);
         Seconds lull = first ? trace->time - trace_at(traces, i - 1)->time : NEVER;
@@ -88,7 +88,7 @@ Traces *traces_of_commits(const GArray *commits, const GitOptions *filters,
     Traces *traces = array_new();
     for (guint i = 0; i < commits->len; i++) {
         const Commit *commit = &g_array_index(commits, Commit, i);
-        if (commit_counts(filters, commit, NULL) && selects_paths(filters, commit) &&
+        if (commit_counts(filters, commit, nullptr) && selects_paths(filters, commit) &&
             (!filters->branch || selects_commit(filters, commit, default_branch)))
             add(traces,
                 (Trace){commit->time, words_of(commit->subject, OPENING_WORDS),

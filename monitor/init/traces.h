@@ -4,7 +4,7 @@
 #include "probes/readers/commits.h"
 
 /* The longest silence within one run. */
-#define LONGEST_LULL (30 * MINUTE)
+constexpr Seconds LONGEST_LULL = 30 * MINUTE;
 
 typedef struct Series Series;
 

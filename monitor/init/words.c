@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 
-#define LONGEST_NAME 40
-#define NAME_WORDS 3
+constexpr int LONGEST_NAME = 40;
+constexpr int NAME_WORDS = 3;
 
 static const char *intern_and_free(char *text)
 {
@@ -37,21 +37,21 @@ const GRegex *regex_of(const char *pattern)
     GRegex *regex = g_hash_table_lookup(compiled, pattern);
     if (!regex)
         g_hash_table_insert(compiled, (void *)intern(pattern),
-                            regex = POOL_KEEP(g_regex_new(pattern, 0, 0, NULL), g_regex_unref));
+                            regex = POOL_KEEP(g_regex_new(pattern, 0, 0, nullptr), g_regex_unref));
     return regex;
 }
 
 bool matches(const char *pattern, const char *text)
 {
-    return g_regex_match(regex_of(pattern), text, 0, NULL);
+    return g_regex_match(regex_of(pattern), text, 0, nullptr);
 }
 
 const char *capture(const char *pattern, const char *text)
 {
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GMatchInfo) match = nullptr;
     return g_regex_match(regex_of(pattern), text, 0, &match)
                ? intern_and_free(g_strstrip(g_match_info_fetch(match, 1)))
-               : NULL;
+               : nullptr;
 }
 
 const char *words_of(const char *text, int most)
@@ -78,7 +78,7 @@ bool is_common_word(const char *word)
 
 const char *name_from_words(const char *text)
 {
-    GString *name = g_string_new(NULL);
+    GString *name = g_string_new(nullptr);
     g_autofree char *harmless = text_excerpt(text, -1, EXCERPT_LENGTH);
     g_autofree char *lower = g_utf8_strdown(harmless, -1);
     g_auto(GStrv) words = g_regex_split(regex_of("[^\\p{L}\\p{N}]+"), lower, 0);

@@ -2,11 +2,10 @@
  * pointer. A list is one text, with an item on each line. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "monitor/init/pool.h"
 
-const char *phrase(const char *format, ...) G_GNUC_PRINTF(1, 2);
+[[gnu::format(printf, 1, 2)]]
+const char *phrase(const char *format, ...);
 
 /* `list` may be NULL. An item is added once. */
 const char *list_add(const char *list, const char *item);

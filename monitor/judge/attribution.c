@@ -1,6 +1,6 @@
 #include "monitor/judge/attribution.h"
 
-#define MOST_SIDE_BY_SIDE 100
+constexpr int MOST_SIDE_BY_SIDE = 100;
 
 static ProbeRuns *runs_of(const Builder *builder, const Step *step)
 {
@@ -20,7 +20,7 @@ static bool is_entry(const Step *step)
 static Row *slot_at(const Builder *builder, Time time)
 {
     guint opened = rows_opened_by(builder->out->rows, time);
-    return opened ? builder->out->rows->pdata[opened - 1] : NULL;
+    return opened ? builder->out->rows->pdata[opened - 1] : nullptr;
 }
 
 Row *row_for(Builder *builder, Time time)
@@ -40,7 +40,7 @@ bool is_in_slot_of(const Builder *builder, const Run *run, Time time)
 Run *run_with_id(const Builder *builder, const Observation *observation)
 {
     GHashTable *runs = builder->probes[observation->probe].by_id;
-    return runs ? g_hash_table_lookup(runs, &observation->what.run_id) : NULL;
+    return runs ? g_hash_table_lookup(runs, &observation->what.run_id) : nullptr;
 }
 
 Run *run_in_file(const Builder *builder, const Observation *version)
@@ -48,7 +48,7 @@ Run *run_in_file(const Builder *builder, const Observation *version)
     const ProbeRuns *runs = &builder->probes[version->probe];
     if (!version->what.file)
         return runs->in_place;
-    return runs->by_file ? g_hash_table_lookup(runs->by_file, version->what.file) : NULL;
+    return runs->by_file ? g_hash_table_lookup(runs->by_file, version->what.file) : nullptr;
 }
 
 Run *latest_open_start(const Builder *builder, guint probe)
@@ -59,7 +59,7 @@ Run *latest_open_start(const Builder *builder, guint probe)
         if (run->by[probe].is_open && !run->cancelled)
             return run;
     }
-    return NULL;
+    return nullptr;
 }
 
 static Run *open_run(Builder *builder, const Step *step)
@@ -116,11 +116,11 @@ static Run *latest_run(const Builder *builder, const Step *step)
     guint count = runs->len;
     while (count && ((Run *)runs->pdata[count - 1])->cancelled)
         count--;
-    Run *run = count ? runs->pdata[count - 1] : NULL;
+    Run *run = count ? runs->pdata[count - 1] : nullptr;
     if (!run || builder->job->schedule)
-        return run && is_in_slot_of(builder, run, step->at) ? run : NULL;
+        return run && is_in_slot_of(builder, run, step->at) ? run : nullptr;
 
-    return is_joinable(builder, run, step) || is_known_to_go_on(builder, run, step) ? run : NULL;
+    return is_joinable(builder, run, step) || is_known_to_go_on(builder, run, step) ? run : nullptr;
 }
 
 static Run *run_in_progress(Builder *builder, const Step *step)
@@ -129,10 +129,10 @@ static Run *run_in_progress(Builder *builder, const Step *step)
          g_ptr_array_set_size(going, (gint)going->len - 1)) {
         Run *run = going->pdata[going->len - 1];
         if (step->at <= run_going_until(run))
-            return is_known_to_go_on(builder, run, step) ? run : NULL;
+            return is_known_to_go_on(builder, run, step) ? run : nullptr;
         run->listed_as_going = false;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Whether a probe that saw the run start sees another start, nearer to this one. */
@@ -176,7 +176,7 @@ static Run *run_begun_with(Builder *builder, const Step *step)
             !g_strcmp0(known->starter->what.file, sighting->file))
             return run;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_start_entry(const Observation *observation)
@@ -213,12 +213,12 @@ static bool is_step_of(const Run *run, const Step *step)
 static Run *run_awaiting_start(const Builder *builder, const Step *step)
 {
     const Observation *observation = step->observation;
-    Run *run = observation->what.run_id ? run_with_id(builder, observation) : NULL;
+    Run *run = observation->what.run_id ? run_with_id(builder, observation) : nullptr;
     run = !run && observation->what.file ? run_in_file(builder, observation) : run;
     return run && !view_of(run, step)->start && !run->ended && !run->cancelled &&
                    step->at <= run_limit(run)
                ? run
-               : NULL;
+               : nullptr;
 }
 
 static Run *run_for_start(Builder *builder, Step *step)
@@ -295,13 +295,13 @@ static Run *run_closed_by(Builder *builder, const Step *step)
     Run *last = runs_of(builder, step)->last;
     Run *open =
         last && is_named_only_at_start(last, probe) ? last : open_start_in_part(builder, step);
-    open = open && follows_in_log(builder, open, step) ? open : NULL;
+    open = open && follows_in_log(builder, open, step) ? open : nullptr;
     if (open && step->at <= run_limit(open))
         return open;
     /* If another probe has seen a run begin since, that run's start was lost from the log. */
     const Run *latest = latest_run(builder, step);
     if (latest && latest != last && !latest->by[probe].newest && latest->start)
-        return NULL;
+        return nullptr;
     if (last && last->ended && last->by[probe].start && step->at <= run_limit(last) &&
         (builder->job->schedule ? is_in_slot_of(builder, last, step->at)
                                 : step->at - last->ended < STEP_GAP))
@@ -334,9 +334,9 @@ static Run *run_by_time(Builder *builder, const Step *step)
     Run *last = runs_of(builder, step)->last;
     Run *going = run_in_progress(builder, step), *latest = latest_run(builder, step);
     if (going && begins_anew(builder, going, step))
-        going = NULL;
+        going = nullptr;
     if (latest && speaks_of_another(latest, step))
-        latest = NULL;
+        latest = nullptr;
     /* A run that died is in progress too, and must not take the last commit of a later one. */
     Run *run = latest && (!going || going->home != latest->home) ? latest : going;
     if (!run && last && step->at <= run_failing_until(last, step->observation->probe) &&
@@ -366,16 +366,16 @@ Run *attribute(Builder *builder, Step *step)
     if (step->start)
         return run_for_start(builder, step);
 
-    Run *run = NULL;
+    Run *run = nullptr;
     if (observation->what.run_id) {
         run = run_with_id(builder, observation);
         if (is_entry(step))
             ask_for_earlier_start(builder, step, run);
-        run = run && reuses_id(builder, run, step) ? NULL : run;
+        run = run && reuses_id(builder, run, step) ? nullptr : run;
     }
     if (!run && observation->what.file) {
         run = run_in_file(builder, observation);
-        run = run && !run->ended && run->word ? run : NULL;
+        run = run && !run->ended && run->word ? run : nullptr;
     }
     if (!run && closes_start(step))
         run = observation->what.run_id ? latest_open_start(builder, observation->probe)

@@ -16,9 +16,9 @@ static const Slot *track_unknown(Window *window, Time now)
                        !(slot->ordinal == ROW_SILENCE && slot->verdict.settled);
         if (!unknown || !window->record.unknown_since)
             window->record.unknown_since = unknown ? now : TIME_NONE;
-        return unknown ? slot : NULL;
+        return unknown ? slot : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* What has been out of sight since `time` or before. */
@@ -52,9 +52,9 @@ void blindness_follow(Tracker *tracker)
     const Slot *unknown = track_unknown(window, tracker->now);
     ProbeSet lost = out_of_sight(window, tracker->now - window->job->blind_after);
     if (tracker->open.incident && !out_of_sight(window, NEVER))
-        tracker_mend(tracker, NULL);
+        tracker_mend(tracker, nullptr);
     else if (!tracker->open.incident && lost)
-        tracker_open(tracker, unknown, unknown ? reason_for_state(window->job, unknown) : NULL);
+        tracker_open(tracker, unknown, unknown ? reason_for_state(window->job, unknown) : nullptr);
 
     Incident *incident = tracker->open.incident;
     tracker->open.latest = unknown;

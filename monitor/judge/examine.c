@@ -1,6 +1,6 @@
 #include "monitor/judge/examine.h"
 
-#define MOST_STEPS 20
+constexpr int MOST_STEPS = 20;
 
 TimeText job_time(const JudgeContext *context, Time time)
 {
@@ -129,7 +129,7 @@ static char *failure_in_words(const JudgeContext *context, const ProbeView *view
     g_autofree char *lead = g_strdup_printf("%s reports a failure",
                                             window_probe_name(context->window, view->word->probe));
     g_autofree char *failure = quoting(lead, view->word);
-    const char *error = view->error ? view->error->what.text : NULL;
+    const char *error = view->error ? view->error->what.text : nullptr;
     if (!error || observation_form(view->word) != EVIDENCE_ENTRIES ||
         !g_strcmp0(error, view->word->what.text))
         return g_steal_pointer(&failure);

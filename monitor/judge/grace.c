@@ -2,11 +2,11 @@
 
 #include "monitor/judge/plan.h"
 
-#define DELAYS_NEEDED 3
-#define MARGIN (30 * MINUTE)
+constexpr int DELAYS_NEEDED = 3;
+constexpr Seconds MARGIN = 30 * MINUTE;
 /* A run that is later than this beyond the median was started by hand. */
-#define USUAL_SPREAD (4 * HOUR)
-#define LONGEST_LOOK_BACK (400 * DAY)
+constexpr Seconds USUAL_SPREAD = 4 * HOUR;
+constexpr Seconds LONGEST_LOOK_BACK = 400 * DAY;
 
 Time grace_fixed_deadline(const Job *job, Time slot, Time next)
 {
@@ -17,7 +17,7 @@ Time grace_fixed_deadline(const Job *job, Time slot, Time next)
 
 Time grace_learned_deadline(const Job *job, Time slot, const GArray *delays)
 {
-    Seconds recent[DELAYS_REMEMBERED] = {0};
+    Seconds recent[DELAYS_REMEMBERED] = {};
     guint count = MIN(delays->len, DELAYS_REMEMBERED);
     for (guint i = 0; i < count; i++)
         recent[i] = g_array_index(delays, Seconds, delays->len - 1 - i);

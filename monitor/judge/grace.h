@@ -3,7 +3,7 @@
 
 #include "monitor/judge/window.h"
 
-#define DELAYS_REMEMBERED 30
+constexpr int DELAYS_REMEMBERED = 30;
 
 /* TIME_NONE if it must be learned. `next` is the slot after. */
 Time grace_fixed_deadline(const Job *job, Time slot, Time next);

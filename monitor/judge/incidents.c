@@ -84,7 +84,7 @@ static void resolve(Tracker *tracker)
         announce_ending(tracker, episode);
     else if (episode->is_news && !tracker->paused)
         merge_into_past(tracker);
-    *episode = (Episode){0};
+    *episode = (Episode){};
 }
 
 void tracker_mend(Tracker *tracker, const Slot *cure)

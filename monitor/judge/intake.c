@@ -7,7 +7,7 @@
 #include "monitor/judge/steps.h"
 
 /* Further than any change of zone can move a time. */
-#define LARGEST_SHIFT (2 * DAY)
+constexpr Seconds LARGEST_SHIFT = 2 * DAY;
 
 typedef struct {
     Time horizon;
@@ -115,7 +115,7 @@ static void throw_switch(Window *window, int kind, Time time, bool on)
 
 void intake_forget_switches(Window *window, Time now)
 {
-    bool has[EVIDENCE_RUNS + 1] = {0};
+    bool has[EVIDENCE_RUNS + 1] = {};
     for (guint i = 0; i < window->job->probe_count; i++)
         has[window->job->probes[i]->kind->form] = true;
     if (!has[EVIDENCE_COMMITS])
@@ -194,7 +194,7 @@ static bool says_only_skipped(const Window *window, const ProbeRecord *record,
 static void replace_note(char **note, const char *text)
 {
     g_free(*note);
-    *note = text ? text_excerpt(text, -1, 2 * EXCERPT_LENGTH) : NULL;
+    *note = text ? text_excerpt(text, -1, 2 * EXCERPT_LENGTH) : nullptr;
 }
 
 /* Notes what a read says of the probe itself, and no more. */
@@ -202,7 +202,7 @@ static void intake_note(ProbeRecord *record, const Reading *reading, Time now)
 {
     const char *failure = reading->error      ? reading->error->message
                           : reading->is_blind ? reading->warning
-                                              : NULL;
+                                              : nullptr;
     record->changed = true;
     record->tried_at = now;
     record->not_before = reading->not_before;
@@ -220,7 +220,7 @@ static void intake_note(ProbeRecord *record, const Reading *reading, Time now)
     replace_note(&record->warning, reading->warning);
     if (reading->cursor || starts_over) {
         g_clear_pointer(&record->cursor, g_bytes_unref);
-        record->cursor = reading->cursor ? g_bytes_ref(reading->cursor) : NULL;
+        record->cursor = reading->cursor ? g_bytes_ref(reading->cursor) : nullptr;
     }
     record->fingerprint = record->probe->fingerprint;
     record->read_at = now;

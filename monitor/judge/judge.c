@@ -29,7 +29,7 @@ static gboolean same_row(const void *left, const void *right)
 static Slot *claim_row(Window *window, GHashTable *stored, Time time, int64_t ordinal)
 {
     if (time < MAX(window->judged_from, window->record.final_before))
-        return NULL;
+        return nullptr;
     Slot wanted = {
         .time = time, .ordinal = ordinal, .opens = time, .deadline = time, .changed = true};
     Slot *slot = g_hash_table_lookup(stored, &wanted);
@@ -62,7 +62,7 @@ static void enter(GHashTable *sources, Slot *slot, RowSource source)
 
 static GHashTable *find_sources(Window *window, Runs *runs, GArray *silences)
 {
-    GHashTable *sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTable *sources = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     g_autoptr(GHashTable) stored = g_hash_table_new(hash_row, same_row);
     for (guint i = 0; i < window->slots->len; i++)
         if (((Slot *)window->slots->pdata[i])->ordinal != ROW_SLOT)
@@ -190,7 +190,7 @@ static Judgment rule_on(const JudgeContext *context, const RowSource *source, Ca
     if (!source->silence)
         return verdict_for(context, source->row, carry);
     Judgment judgment = source->silence->judgment;
-    source->silence->judgment.reason = NULL;
+    source->silence->judgment.reason = nullptr;
     return judgment;
 }
 
@@ -199,7 +199,8 @@ static Judgment rule_on(const JudgeContext *context, const RowSource *source, Ca
 static Time overdue_at(const Window *window, Time silence_ends, Time now)
 {
     const Job *job = window->job;
-    const Slot *newest = window->slots->len ? window->slots->pdata[window->slots->len - 1] : NULL;
+    const Slot *newest =
+        window->slots->len ? window->slots->pdata[window->slots->len - 1] : nullptr;
     Time time = silence_ends;
     if (job->schedule) {
         Time next = schedule_next(job->schedule, now);
@@ -242,7 +243,7 @@ Time judge(Window *window, Runs *runs, const Timeline *timeline, Time now)
         Slot *slot = window->slots->pdata[i];
         if (slot->time < window->judged_from)
             continue;
-        const Slot *next = i + 1 < window->slots->len ? window->slots->pdata[i + 1] : NULL;
+        const Slot *next = i + 1 < window->slots->len ? window->slots->pdata[i + 1] : nullptr;
         /* The next slot may be of an earlier schedule, and so nearer than the job's would be. */
         if (!slot->deadline)
             slot->deadline = MIN(grace_learned_deadline(job, slot->time, window->delays),

@@ -2,8 +2,8 @@
 
 #include "monitor/judge/steps.h"
 
-#define LEAST_STARTS 5
-#define ALWAYS ((Time)1)
+constexpr int LEAST_STARTS = 5;
+constexpr Time ALWAYS = 1;
 
 typedef struct {
     guint starts, run_starts, run_ends; /* the last two have no other subject than the run */

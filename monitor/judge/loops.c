@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define FLIPS 5 /* A-B-A-B-A */
+constexpr int FLIPS = 5; /* A-B-A-B-A */
 
 /* One probe's steps on one branch in one slot, or in all of a job that has none. Merges are left
  * out. */
@@ -49,7 +49,7 @@ static bool tree_flips(const GPtrArray *commits, const Job *job)
 /* Runs in files of their own may be started side by side, and are then no restarts. */
 static bool restarts(const Counter *counter, const Step *step)
 {
-    const Run *before = counter->restarts->len ? from_end(counter->restarts, 0)->run : NULL;
+    const Run *before = counter->restarts->len ? from_end(counter->restarts, 0)->run : nullptr;
     return !before || !observation_names_run(step->observation) ||
            (before->newest <= step->at && step->at - before->first >= STEP_GAP);
 }
@@ -72,16 +72,16 @@ static char *count_runs(Counter *counter, const Step *step, const Job *job)
                 (int)job->max_restarts);
     }
     if (!step->ends_run)
-        return NULL;
+        return nullptr;
     g_ptr_array_set_size(counter->restarts, 0);
     if (observation_form(step->observation) != EVIDENCE_ENTRIES ||
         step->run->by[step->observation->probe].start)
-        return NULL;
+        return nullptr;
     g_ptr_array_add(counter->closings, (void *)step);
     if (exceeds(counter->closings, job->max_closings, job))
         return g_strdup_printf("it ran more than %d time%s %s (max_runs)", (int)job->max_runs,
                                plural(job->max_runs), within);
-    return NULL;
+    return nullptr;
 }
 
 static char *count_sightings(Counter *counter, const Step *step, const Job *job)
@@ -91,7 +91,7 @@ static char *count_sightings(Counter *counter, const Step *step, const Job *job)
     const char *within = job->schedule ? "in one slot" : "in an hour";
     if (step->is_start || (form != EVIDENCE_ENTRIES && form != EVIDENCE_COMMITS) ||
         sighting->flags & SIGHTING_MERGE)
-        return NULL;
+        return nullptr;
 
     bool repeats = sighting->gist && counter->sightings->len &&
                    from_end(counter->sightings, 0)->observation->what.gist == sighting->gist;
@@ -107,7 +107,7 @@ static char *count_sightings(Counter *counter, const Step *step, const Job *job)
                                (int)job->max_commits, plural(job->max_commits), within);
     if (form == EVIDENCE_COMMITS && tree_flips(counter->sightings, job))
         return g_strdup("its commits keep undoing and redoing the same change");
-    return NULL;
+    return nullptr;
 }
 
 static void accuse(Run *run, char *loop, Time at)
@@ -165,7 +165,7 @@ static char *loop_in_version(const Run *run, const Sighting *version, const Job 
         version->time - version->progress_since >= job->heartbeat_timeout)
         return g_strdup_printf("its heartbeat goes on, but it has made no progress since %s",
                                time_local(version->progress_since, job->timezone).text);
-    return NULL;
+    return nullptr;
 }
 
 void loops_find(Runs *runs, const Window *window)

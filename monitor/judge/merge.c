@@ -93,8 +93,8 @@ static void fold_heartbeat(Merge *merge, Observation *next)
 static void keep_time_of_dated(const Merge *merge, Observation *entry)
 {
     GQueue *of_day =
-        entry->what.day_end ? g_hash_table_lookup(merge->dated, &entry->what.day_end) : NULL;
-    const Observation *old = of_day ? g_queue_pop_head(of_day) : NULL;
+        entry->what.day_end ? g_hash_table_lookup(merge->dated, &entry->what.day_end) : nullptr;
+    const Observation *old = of_day ? g_queue_pop_head(of_day) : nullptr;
     if (!old)
         return;
     entry->what.time = old->what.time;
@@ -115,7 +115,7 @@ static void add(Merge *merge, Sighting *sighting)
         .unseen_until = merge->starts_over ? TIME_NONE : window->probes[merge->id].covers_until,
         .changed = true,
     };
-    sighting->text = sighting->file = sighting->link = sighting->member = NULL;
+    sighting->text = sighting->file = sighting->link = sighting->member = nullptr;
     if (sighting->time > merge->now + CLOCK_TOLERANCE)
         observation->what.flags |= SIGHTING_FUTURE;
 
@@ -228,9 +228,9 @@ bool merge_sightings(Window *window, guint id, GArray *sightings, guint first, T
 
     g_autoptr(GHashTable) known = g_hash_table_new(hash_identity, same_identity);
     g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) unwanted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) unwanted = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) dated =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_queue_free);
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, (GDestroyNotify)g_queue_free);
     Merge merge = {window, id, now, starts_over, known, newest, unwanted, dated};
     for (guint i = 0; i < window->observations->len; i++)
         if (((Observation *)window->observations->pdata[i])->probe == id)

@@ -168,7 +168,7 @@ void problems_follow(Tracker *tracker)
         last_due = ((Slot *)window->slots->pdata[i])->verdict.state != SLOT_PENDING ? i : last_due;
     }
 
-    const Slot *last = NULL;
+    const Slot *last = nullptr;
     for (guint i = 0; i < window->slots->len; i++) {
         Slot *slot = window->slots->pdata[i];
         if (slot->time < window->judged_from)

@@ -6,7 +6,7 @@ static char *reason_for_kept_run(const Job *job, const Slot *slot)
 {
     const Verdict *verdict = &slot->verdict;
     Seconds delay = verdict->first_seen - slot->time;
-    g_autoptr(GString) reason = g_string_new(NULL);
+    g_autoptr(GString) reason = g_string_new(nullptr);
 
     if (verdict->state == SLOT_RUNNING)
         g_string_printf(reason, "running since %s",
@@ -56,7 +56,7 @@ static char *reason_for_retries(const Job *job, const Slot *slot)
     if (slot->verdict.retry_trouble == RETRIES_TOO_MANY)
         return g_strdup_printf("%d retr%s in one run (max_retries is %d)", retries,
                                retries == 1 ? "y" : "ies", (int)MIN(job->max_retries, retries - 1));
-    return NULL;
+    return nullptr;
 }
 
 char *reason_for_problem(const Job *job, const Slot *slot, Kind kind)
@@ -91,10 +91,10 @@ TimeText cost_text(Cost cost)
 
 char *usage_text(const Usage *usage)
 {
-    GString *text = g_string_new(usage->duration ? duration_text(usage->duration).text : NULL);
+    GString *text = g_string_new(usage->duration ? duration_text(usage->duration).text : nullptr);
     g_autofree char *tokens =
         g_strdup_printf("%" G_GINT64_FORMAT " token%s", usage->tokens, plural(usage->tokens));
-    append_part(text, ", ", usage->cost ? cost_text(usage->cost).text : NULL);
-    append_part(text, ", ", usage->tokens ? tokens : NULL);
+    append_part(text, ", ", usage->cost ? cost_text(usage->cost).text : nullptr);
+    append_part(text, ", ", usage->tokens ? tokens : nullptr);
     return g_string_free(text, !text->len);
 }

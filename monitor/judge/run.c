@@ -4,9 +4,9 @@
 
 /* With no limit on its runtime, a run claims sightings for this long after it last said that it
  * was going. Otherwise one that died would claim them for ever. */
-#define LONGEST_CLAIM DAY
+constexpr Seconds LONGEST_CLAIM = DAY;
 /* A run may go on after what looked like its end. Its further lines come within this time. */
-#define LONGEST_AFTERWARDS HOUR
+constexpr Seconds LONGEST_AFTERWARDS = HOUR;
 
 Run *run_new(const Window *window, const Step *opener)
 {

@@ -5,7 +5,7 @@
 
 /* A run under way is read once a minute, so this little after a read leaves no time for an ending
  * to come and be overwritten. */
-#define OVERWRITE_MARGIN (2 * MINUTE)
+constexpr Seconds OVERWRITE_MARGIN = 2 * MINUTE;
 
 /* What one probe saw of a run. */
 typedef struct {

@@ -15,7 +15,7 @@ static void overwrite(Builder *builder, const Step *step, Run *run)
     Run *old = run_in_file(builder, version);
     if (old && old != run) {
         old->by[version->probe].overwritten = step->at;
-        old->by[version->probe].overwriter = run ? run->home : NULL;
+        old->by[version->probe].overwriter = run ? run->home : nullptr;
     }
     if (run)
         run->by[version->probe].overwritten = TIME_NONE;
@@ -74,7 +74,7 @@ static void attach(Builder *builder, Step *step, Run *run)
     runs->last = run;
     builder->any_success |= step->ends_run && (step->outcome == OUTCOME_OK || !step->outcome);
     builder->last_ended = step->ends_run ? run : builder->last_ended;
-    runs->skipped = NULL;
+    runs->skipped = nullptr;
     for (; runs->preamble && runs->preamble->len; g_ptr_array_remove_index_fast(runs->preamble, 0))
         ((Step *)runs->preamble->pdata[0])->run = run;
 
@@ -97,14 +97,14 @@ static void attach(Builder *builder, Step *step, Run *run)
 static Run *run_named_by(const Builder *builder, const Step *step)
 {
     const Observation *excuse = step->observation;
-    Run *run = excuse->what.run_id ? run_with_id(builder, excuse) : NULL;
+    Run *run = excuse->what.run_id ? run_with_id(builder, excuse) : nullptr;
     if (!run && observation_form(excuse) == EVIDENCE_VERSIONS) {
         run = run_in_file(builder, excuse);
         if (run && !excuse->what.file &&
             !(step->start && step->start == run->by[excuse->probe].start))
-            run = NULL;
+            run = nullptr;
     }
-    return run && !run->ended && !run->cancelled ? run : NULL;
+    return run && !run->ended && !run->cancelled ? run : nullptr;
 }
 
 /* A stop that names no run ends the one under way in its slot. One in a later slot, or after a
@@ -120,7 +120,7 @@ static Run *run_stopped_by(const Builder *builder, const Step *step)
     bool is_under_way = run && run == builder->probes[stop->probe].last &&
                         step->at <= run_going_until(run) && is_in_slot_of(builder, run, step->at) &&
                         follows_in_log(builder, run, step);
-    return is_under_way ? run : NULL;
+    return is_under_way ? run : nullptr;
 }
 
 static Run *fresh_start(const Builder *builder, const Step *step)
@@ -134,17 +134,17 @@ static Run *fresh_start(const Builder *builder, const Step *step)
             !g_strcmp0(run->file, step->observation->what.file))
             return run;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Whether the log's last run has not ended, and a skip is the word of a later start on that. */
 static bool is_locked_out(Builder *builder, const Step *skip, bool has_start)
 {
     guint probe = skip->observation->probe;
-    const Run *holder = latest_open_start(builder, probe), *last = NULL;
+    const Run *holder = latest_open_start(builder, probe), *last = nullptr;
     for (guint i = builder->out->runs->len; i-- > 0 && !last;) {
         const Run *run = builder->out->runs->pdata[i];
-        last = run->cancelled ? NULL : run;
+        last = run->cancelled ? nullptr : run;
     }
     if (observation_form(skip->observation) == EVIDENCE_ENTRIES &&
         (last ? last == holder : builder->window->before.bad_streak))
@@ -160,26 +160,26 @@ static void take_excuse(Builder *builder, Step *step)
 {
     const Observation *excuse = step->observation;
     bool is_stop = step->outcome == OUTCOME_STOPPED;
-    Run *cancelled = is_stop ? NULL : run_named_by(builder, step);
+    Run *cancelled = is_stop ? nullptr : run_named_by(builder, step);
     cancelled = cancelled ? cancelled : fresh_start(builder, step);
     if (cancelled) {
         cancelled->cancelled = true;
-        builder->probes[excuse->probe].skipped = is_stop ? NULL : cancelled;
+        builder->probes[excuse->probe].skipped = is_stop ? nullptr : cancelled;
     }
 
     if (!is_stop && (is_locked_out(builder, step, cancelled) ||
                      (cancelled && excuse->what.flags & SIGHTING_FIRM)))
         builder->probes[excuse->probe].locked_out_at = step->at;
 
-    Run *run = is_stop ? run_stopped_by(builder, step) : NULL;
+    Run *run = is_stop ? run_stopped_by(builder, step) : nullptr;
     if (run) {
-        run->word = run->by[excuse->probe].word = NULL;
+        run->word = run->by[excuse->probe].word = nullptr;
         run->ended = run->newest = step->at;
         run->by[excuse->probe].is_open = false;
     }
     if (observation_form(excuse) == EVIDENCE_VERSIONS)
-        overwrite(builder, step, NULL);
-    Row *home = run ? run->home : is_stop ? row_for(builder, step->at) : NULL;
+        overwrite(builder, step, nullptr);
+    Row *home = run ? run->home : is_stop ? row_for(builder, step->at) : nullptr;
     if (home) {
         home->stop = excuse;
         home->stop_at = step->at;
@@ -205,7 +205,7 @@ static bool is_bare_end(const Builder *builder, const Step *step)
 static bool is_preamble(const Builder *builder, const Step *step)
 {
     guint probe = step->observation->probe;
-    const Run *open = step->precedes_start ? latest_open_start(builder, probe) : NULL;
+    const Run *open = step->precedes_start ? latest_open_start(builder, probe) : nullptr;
     bool may_end_it = open && step->at < builder->window->probes[probe].says_ok_since &&
                       may_be_going(open, step->at) && step->at <= run_going_until(open) &&
                       is_in_slot_of(builder, open, step->at) && follows_in_log(builder, open, step);
@@ -221,9 +221,9 @@ static Run *run_going_on_after_skip(const Builder *builder, const Step *step)
     if (!run || observation_form(entry) != EVIDENCE_ENTRIES || step->start || entry->what.run_id ||
         run != runs->pdata[runs->len - 1] || step->at > run_limit(run) ||
         !is_in_slot_of(builder, run, step->at))
-        return NULL;
+        return nullptr;
     const Run *other = latest_open_start(builder, entry->probe);
-    return other && step->at <= run_going_until(other) ? NULL : run;
+    return other && step->at <= run_going_until(other) ? nullptr : run;
 }
 
 static void take_step(Builder *builder, Step *step, Run **run_of)
@@ -257,7 +257,7 @@ static void take_step(Builder *builder, Step *step, Run **run_of)
 
 static void link_runs(Runs *runs)
 {
-    Run *previous = NULL;
+    Run *previous = nullptr;
     for (guint i = 0; i < runs->runs->len; i++) {
         Run *run = runs->runs->pdata[i];
         if (run->cancelled || !run->home)

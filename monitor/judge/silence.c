@@ -5,7 +5,7 @@ static void add(const JudgeContext *context, GArray *silences, SlotState state, 
 {
     const Job *job = context->job;
     TimeText length = duration_text(job->max_silence), since = time_local(span.from, job->timezone);
-    char *reason = NULL;
+    char *reason = nullptr;
     if (state == SLOT_MISSING)
         reason =
             g_strdup_printf("no run showed for %s (max_silence) after %s", length.text, since.text);
@@ -31,7 +31,7 @@ static const Interval *excuse_within(const JudgeContext *context, Span span)
     const Interval *stop = timeline_latest(context->timeline, INTERVAL_STOP, span.until);
     const Interval *excuse =
         pause && (!stop || pause->until > MIN(stop->until, span.until)) ? pause : stop;
-    return excuse && excuse->until > span.from ? excuse : NULL;
+    return excuse && excuse->until > span.from ? excuse : nullptr;
 }
 
 /* Judges the time between two signs of life. Returns when it will run out, if that is

@@ -1,8 +1,6 @@
 /* The states of a slot. Their values are stored. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "monitor/config/kinds.h"
 
 typedef enum {

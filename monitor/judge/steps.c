@@ -83,7 +83,7 @@ static int compare_steps(const void *left, const void *right)
 
 static void mark_preambles(GArray *steps)
 {
-    Time next_start[MOST_PROBES] = {0};
+    Time next_start[MOST_PROBES] = {};
     for (guint i = steps->len; i-- > 0;) {
         Step *step = &g_array_index(steps, Step, i);
         const Observation *entry = step->observation;

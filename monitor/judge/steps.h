@@ -32,7 +32,7 @@ typedef struct {
 } Step;
 
 /* Entries this close together are part of one event: a start, or an end. */
-#define STEP_GAP MINUTE
+constexpr Seconds STEP_GAP = MINUTE;
 
 /* `rows` are the window's slots, which decide when an entry with only a date counts. */
 GArray *steps_of(const Window *window, const GPtrArray *rows, Time now);

@@ -4,7 +4,7 @@
 
 Tally tally_of(const GPtrArray *slots)
 {
-    Tally tally = {0};
+    Tally tally = {};
     g_autoptr(GArray) delays = g_array_new(FALSE, FALSE, sizeof(Seconds));
     for (guint i = 0; i < slots->len; i++) {
         const Slot *slot = slots->pdata[i];
@@ -12,7 +12,7 @@ Tally tally_of(const GPtrArray *slots)
         tally.in_state[verdict->state]++;
         tally.kept += state_is_kept(verdict->state);
         tally.due += state_is_kept(verdict->state) || state_is_missed(verdict->state);
-        tally.unusual += slot->unusual != NULL;
+        tally.unusual += slot->unusual != nullptr;
         tally.retries += verdict->retries;
         tally.retried += verdict->retries > 0;
         Seconds delay = MAX(verdict->first_seen - slot->time, 0) / MINUTE * MINUTE;

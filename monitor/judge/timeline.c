@@ -26,7 +26,7 @@ void timeline_init(Timeline *timeline, const Window *window)
     Interval *intervals = (Interval *)all->data;
     guint count = 0;
     for (guint i = 0; i < all->len; i++) {
-        Interval *last = count ? &intervals[count - 1] : NULL;
+        Interval *last = count ? &intervals[count - 1] : nullptr;
         if (last && last->kind == intervals[i].kind && intervals[i].from <= last->until)
             last->until = MAX(last->until, intervals[i].until);
         else
@@ -51,7 +51,7 @@ const Interval *timeline_latest(const Timeline *timeline, int kind, Time time)
         else
             high = middle;
     }
-    return low && intervals[low - 1].kind == kind ? &intervals[low - 1] : NULL;
+    return low && intervals[low - 1].kind == kind ? &intervals[low - 1] : nullptr;
 }
 
 Time timeline_covered_until(const Timeline *timeline, guint id, Time time)

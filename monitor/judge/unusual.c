@@ -2,12 +2,12 @@
 
 #include "monitor/judge/reason.h"
 
-#define LEAST_RUNS 5
-#define LEAST_YOUNG_RUNS 2 /* a state file has no past when it is first read */
-#define SHORT_FACTOR 10
-#define LEAST_MEDIAN MINUTE
-#define DEAR_FACTOR 5
-#define LEAST_DEAR DOLLAR
+constexpr int LEAST_RUNS = 5;
+constexpr int LEAST_YOUNG_RUNS = 2; /* a state file has no past when it is first read */
+constexpr int SHORT_FACTOR = 10;
+constexpr Seconds LEAST_MEDIAN = MINUTE;
+constexpr int DEAR_FACTOR = 5;
+constexpr Cost LEAST_DEAR = DOLLAR;
 
 typedef struct {
     const RunRecord *runs; /* oldest first */
@@ -21,7 +21,7 @@ static Baseline baseline_of(const Window *window)
     while (end && g_array_index(runs, RunRecord, end - 1).likeness != LIKENESS_USUAL)
         end--;
     guint count = MIN(end, BASELINE_RUNS);
-    return (Baseline){count ? &g_array_index(runs, RunRecord, end - count) : NULL, count};
+    return (Baseline){count ? &g_array_index(runs, RunRecord, end - count) : nullptr, count};
 }
 
 bool unusual_needs_past(const Window *window, const Runs *runs)
@@ -72,7 +72,7 @@ static const Observation *last_word_among(const Run *run, ProbeSet probes)
               run->by[id].word->what.outcome == OUTCOME_RUNNING) &&
             run->window->probes[id].probe)
             return run->by[id].newest;
-    return NULL;
+    return nullptr;
 }
 
 static bool follows_doubt(const Window *window)
@@ -91,7 +91,7 @@ static Comparison no_success(const JudgeContext *context, const Run *run, const 
                             quoting("the forge states no success; it says", run->word)};
 
     Habit habit = habit_of(past);
-    const Observation *last = record->successes ? NULL : last_word_among(run, habit.successes);
+    const Observation *last = record->successes ? nullptr : last_word_among(run, habit.successes);
     /* Where good runs pass through such values too, one of them is no news yet. */
     bool is_told_at_once = last && last->what.flags & SIGHTING_UNKNOWN_STATUS && !habit.has_phases;
     if (!last || habit.count < (is_told_at_once ? LEAST_YOUNG_RUNS : LEAST_RUNS) ||
@@ -116,7 +116,7 @@ static char *too_short(const Job *job, const RunRecord *record, Baseline past)
 {
     Seconds took = record->usage.duration;
     if (!took || record->had_no_work || job->min_runtime == NEVER)
-        return NULL;
+        return nullptr;
     /* Times in whole minutes may hide most of one. */
     bool is_rounded = record->start % MINUTE == 0 && record->end % MINUTE == 0 &&
                       took == MAX(record->end - record->start, 1);
@@ -125,7 +125,7 @@ static char *too_short(const Job *job, const RunRecord *record, Baseline past)
         return at_most < job->min_runtime
                    ? g_strdup_printf("it took only %s (min_runtime is %s)",
                                      duration_text(took).text, duration_text(job->min_runtime).text)
-                   : NULL;
+                   : nullptr;
 
     Seconds durations[BASELINE_RUNS], shortest = NEVER;
     guint count = 0;
@@ -139,7 +139,7 @@ static char *too_short(const Job *job, const RunRecord *record, Baseline past)
     Seconds median = median_of(durations, count);
     if (count < LEAST_RUNS || median < LEAST_MEDIAN || at_most * SHORT_FACTOR >= median ||
         shortest * SHORT_FACTOR < median)
-        return NULL;
+        return nullptr;
     return g_strdup_printf("it took only %s, where %s is usual (min_runtime)",
                            duration_text(took).text, duration_text(median).text);
 }
@@ -150,7 +150,7 @@ static char *too_dear(const Job *job, Cost cost, Baseline past)
         return cost > job->max_cost
                    ? g_strdup_printf("it cost %s (max_cost is %s)", cost_text(cost).text,
                                      cost_text(job->max_cost).text)
-                   : NULL;
+                   : nullptr;
 
     Cost dearest = 0;
     guint count = 0;
@@ -159,7 +159,7 @@ static char *too_dear(const Job *job, Cost cost, Baseline past)
         count += past.runs[i].usage.cost > 0;
     }
     if (count < LEAST_RUNS || cost <= LEAST_DEAR || cost <= MIN(dearest, NEVER) * DEAR_FACTOR)
-        return NULL;
+        return nullptr;
     return g_strdup_printf("it cost %s, where the dearest of the last %u cost %s (max_cost)",
                            cost_text(cost).text, count, cost_text(dearest).text);
 }
@@ -167,7 +167,7 @@ static char *too_dear(const Job *job, Cost cost, Baseline past)
 static char *day_too_dear(const Job *job, Cost day_cost)
 {
     if (day_cost <= job->max_daily_cost)
-        return NULL;
+        return nullptr;
     return g_strdup_printf("the runs of that day have cost %s (max_daily_cost is %s)",
                            cost_text(day_cost).text, cost_text(job->max_daily_cost).text);
 }
@@ -182,7 +182,7 @@ Comparison unusual_compare(const JudgeContext *context, const Run *run, const Ru
     bool is_spending = record->state == SLOT_RUNNING || record->state == SLOT_STUCK;
     char *reason = has_ended || (is_spending && job->max_cost != LEARNED)
                        ? too_dear(job, record->usage.cost, past)
-                       : NULL;
+                       : nullptr;
     if (!reason && has_ended)
         reason = too_short(job, record, past);
     if (!reason && (has_ended || (is_spending && record->usage.cost)))

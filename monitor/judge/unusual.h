@@ -5,7 +5,7 @@
 
 /* How many earlier runs it is held against. Unusual ones count only once a usual one has followed
  * them, so that trouble which lasts never becomes the norm. */
-#define BASELINE_RUNS 20
+constexpr int BASELINE_RUNS = 20;
 
 typedef struct {
     Likeness likeness;

@@ -6,7 +6,7 @@
 #include "monitor/judge/unusual.h"
 
 /* A daemon's run never ends, so staying up this long is the best that it can do. */
-#define DAEMON_UPTIME (15 * MINUTE)
+constexpr Seconds DAEMON_UPTIME = 15 * MINUTE;
 
 /* A run with what was found of it. */
 typedef struct {
@@ -46,7 +46,7 @@ static const RunRecord *good_run_before_trouble(const Window *window, const Carr
         if (before->first_seen < MAX(carry->failed_at, carry->stuck_at))
             return before;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A run that says less than that one did may be a stray line: no success, or a bare word with no
@@ -187,7 +187,7 @@ static const Examined *run_in_state(const RowFacts *facts, SlotState state)
     for (guint i = facts->count; i-- > 0;)
         if (facts->runs[i].finding.state == state && !facts->runs[i].recovered_at)
             return &facts->runs[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Each is a problem of its own, and the first gives the state. */
@@ -306,7 +306,7 @@ static bool showed(const RowFacts *facts, Finding *finding)
 {
     if (!facts->count)
         return false;
-    const Examined *bad = NULL;
+    const Examined *bad = nullptr;
     Time kept_at = facts->row->first_run->first;
     for (guint i = facts->count; i-- > 0;) {
         bad = facts->runs[i].recovered_at ? &facts->runs[i] : bad;
@@ -314,7 +314,7 @@ static bool showed(const RowFacts *facts, Finding *finding)
     }
     *finding =
         (Finding){kept_at > facts->slot->deadline ? SLOT_LATE : SLOT_OK, newest_sighting(facts)};
-    g_autofree char *cause = bad ? reason_of(bad) : NULL;
+    g_autofree char *cause = bad ? reason_of(bad) : nullptr;
     finding->reason =
         !bad ? remark_on(facts->row->last_run)
              : g_strdup_printf(RECOVERED "%s; that of %s %s: %s",
@@ -381,14 +381,14 @@ Judgment verdict_for(const JudgeContext *context, const Row *row, Carry *carry)
         facts.count++;
     g_autofree Examined *runs = facts.runs = g_new(Examined, facts.count);
     judgment.runs =
-        facts.count ? g_array_sized_new(FALSE, FALSE, sizeof(RunRecord), facts.count) : NULL;
+        facts.count ? g_array_sized_new(FALSE, FALSE, sizeof(RunRecord), facts.count) : nullptr;
     for (const Run *run = row->first_run; run; run = run->next) {
         guint number = judgment.runs->len;
         runs[number] = take_run(&facts, run, carry);
     }
     find_recoveries(&facts);
 
-    Finding finding = {0};
+    Finding finding = {};
     for (size_t i = 0; !rules[i](&facts, &finding); i++) {
     }
     finding = excuse(&facts, finding);

@@ -7,7 +7,7 @@ static void run_record_clear(RunRecord *run)
     g_free(run->link);
 }
 
-GArray *run_records_new(void)
+GArray *run_records_new()
 {
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(RunRecord));
     g_array_set_clear_func(runs, (GDestroyNotify)run_record_clear);
@@ -19,7 +19,7 @@ Slot *slot_copy(const Slot *slot)
     Slot *copy = g_memdup2(slot, sizeof *slot);
     copy->reason = g_strdup(slot->reason);
     copy->unusual = g_strdup(slot->unusual);
-    copy->new_runs = NULL;
+    copy->new_runs = nullptr;
     return copy;
 }
 
@@ -169,7 +169,7 @@ Incident *window_open_incident(const Window *window, Kind kind)
         if (incident->kind == kind && !incident->resolved)
             return incident;
     }
-    return NULL;
+    return nullptr;
 }
 
 void window_drop(GPtrArray *items, GPtrArray *dropped, Unwanted unwanted, const void *context)

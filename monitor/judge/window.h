@@ -5,7 +5,7 @@
 #include "monitor/config/config.h"
 #include "monitor/judge/states.h"
 
-#define MOST_PROBES (MOST_PROBES_OF_A_KIND * PROBE_KIND_COUNT)
+constexpr int MOST_PROBES = MOST_PROBES_OF_A_KIND * PROBE_KIND_COUNT;
 
 /* A bit for each probe, by its number. */
 typedef uint64_t ProbeSet;
@@ -68,7 +68,7 @@ typedef struct {
     char *link;
 } RunRecord;
 
-#define DELAY_NONE ((Seconds)-1)
+constexpr Seconds DELAY_NONE = -1;
 
 /* From a slot to the time when its run could first be seen. */
 typedef struct {
@@ -82,7 +82,7 @@ typedef enum {
     RETRIES_HABITUAL, /* some in each of HABITUAL_RETRIES runs in a row */
 } RetryTrouble;
 
-#define HABITUAL_RETRIES 5
+constexpr int HABITUAL_RETRIES = 5;
 
 typedef struct {
     SlotState state;
@@ -241,7 +241,7 @@ int64_t row_ordinal(const Observation *opener);
 bool slot_has_problem(const Slot *slot, Kind kind);
 
 /* An array of RunRecord that owns their links. */
-GArray *run_records_new(void);
+GArray *run_records_new();
 
 Slot *slot_copy(const Slot *slot);
 void slot_free(Slot *slot);

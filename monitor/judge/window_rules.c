@@ -30,7 +30,7 @@ void window_carry_on(Carry *carry, const Window *window, const Slot *slot, const
                      Time waits_until)
 {
     carry->reach = MAX(carry->reach, waits_until);
-    for (const Run *run = row ? row->first_run : NULL; run; run = run->next) {
+    for (const Run *run = row ? row->first_run : nullptr; run; run = run->next) {
         carry->reach = MAX(carry->reach, reach_of_run(run));
         for (guint id = 0; id < window->probe_count; id++)
             carry->open_start = run->by[id].is_open ? slot->time : carry->open_start;
@@ -88,7 +88,7 @@ static const char *broken_by_row(const Window *window, const Slot *before, const
     if (slot->opens > slot->time || slot->deadline < slot->time)
         return "a row opens by its time, and has its deadline after";
     if (slot->time < window->judged_from)
-        return slot->new_runs ? "the context is not judged" : NULL;
+        return slot->new_runs ? "the context is not judged" : nullptr;
 
     const Carry *handed =
         before && before->time >= window->judged_from ? &before->carry : &window->before;
@@ -106,7 +106,7 @@ static const char *broken_by_row(const Window *window, const Slot *before, const
         return "a kept row has a run";
     if (!slot->unusual != !slot_has_problem(slot, KIND_UNUSUAL))
         return "an unusual row says why";
-    return NULL;
+    return nullptr;
 }
 
 static const char *broken_by_window(const Window *window)
@@ -118,7 +118,7 @@ static const char *broken_by_window(const Window *window)
         return "what is judged is loaded, and is not final";
     for (guint i = 0; i < window->observations->len; i++) {
         const Observation *seen = window->observations->pdata[i];
-        const Observation *before = i ? window->observations->pdata[i - 1] : NULL;
+        const Observation *before = i ? window->observations->pdata[i - 1] : nullptr;
         if (seen->serial > record->serial || (before && before->what.time > seen->what.time))
             return "sightings are in order, and have their numbers from the job";
     }
@@ -127,7 +127,7 @@ static const char *broken_by_window(const Window *window)
         if (!incident->resolved && window_open_incident(window, incident->kind) != incident)
             return "at most one incident of a kind is open";
     }
-    return NULL;
+    return nullptr;
 }
 
 bool window_check(const Window *window, Time now, GError **error)
@@ -136,7 +136,7 @@ bool window_check(const Window *window, Time now, GError **error)
     Time where = now;
     for (guint i = 0; !rule && i < window->slots->len; i++) {
         const Slot *slot = window->slots->pdata[i];
-        rule = broken_by_row(window, i ? window->slots->pdata[i - 1] : NULL, slot, now);
+        rule = broken_by_row(window, i ? window->slots->pdata[i - 1] : nullptr, slot, now);
         where = slot->time;
     }
     return !rule || fail(error, "%s breaks the rule that %s, at %s", window->job->name, rule,

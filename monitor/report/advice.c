@@ -2,7 +2,7 @@
 
 #include "monitor/alerts/post.h"
 
-#define SLOTS_TRIED 2000
+constexpr int SLOTS_TRIED = 2000;
 
 static void advise(GPtrArray *advice, bool applies, const char *sentence)
 {
@@ -42,7 +42,7 @@ GPtrArray *advice_on_job(const Config *config, const Job *job, Time now)
     advise(advice, job->blind_after == NEVER,
            "with blind_after off, a source that cannot be read hides every failure");
 
-    g_autoptr(GString) unheard = g_string_new(NULL);
+    g_autoptr(GString) unheard = g_string_new(nullptr);
     for (Kind kind = 0; kind < KIND_COUNT; kind++) {
         bool is_heard = kind == KIND_WATCHER;
         for (size_t i = 0; i < config->notifier_count; i++)

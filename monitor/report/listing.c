@@ -12,7 +12,7 @@ static void listed_clear(ListedSlot *listed)
     slot_free(listed->slot);
 }
 
-GArray *listing_new(void)
+GArray *listing_new()
 {
     GArray *listing = g_array_new(FALSE, FALSE, sizeof(ListedSlot));
     g_array_set_clear_func(listing, (GDestroyNotify)listed_clear);
@@ -35,8 +35,8 @@ static int oldest_first(const void *left, const void *right)
 }
 
 static const Column columns[] = {
-    {"job", "JOB"}, {"slot", "SLOT"}, {NULL, ""},        {"deadline"}, {"state", "STATE"},
-    {"first_seen"}, {"retries"},      {"reason", "WHY"}, {0},
+    {"job", "JOB"}, {"slot", "SLOT"}, {nullptr, ""},     {"deadline"}, {"state", "STATE"},
+    {"first_seen"}, {"retries"},      {"reason", "WHY"}, {},
 };
 
 static void fill(Cell *cells, size_t row, Format format, const void *data)
@@ -47,7 +47,7 @@ static void fill(Cell *cells, size_t row, Format format, const void *data)
     GTimeZone *zone = listed->job->timezone;
     *cells++ = cell_text(listed->job->name);
     *cells++ = cell_time(slot->time, zone);
-    *cells++ = cell_text(format == FORMAT_TEXT ? time_ago(slot->time, context->now).text : NULL);
+    *cells++ = cell_text(format == FORMAT_TEXT ? time_ago(slot->time, context->now).text : nullptr);
     *cells++ = cell_time(slot->deadline, zone);
     *cells++ = cell_state(slot->verdict.state);
     *cells++ = cell_time(slot->verdict.first_seen, zone);

@@ -9,7 +9,7 @@ typedef struct {
 } ListedSlot;
 
 /* An array of ListedSlot, which owns the slots. */
-GArray *listing_new(void);
+GArray *listing_new();
 
 /* Takes from `slots` those whose state has its bit set in `states`. */
 void listing_take(GArray *listing, const Job *job, GPtrArray *slots, unsigned states);

@@ -20,7 +20,7 @@ static void view_free(JobView *view)
 static void find_pause(JobView *view, Store *store, int64_t id, Time now)
 {
     g_autoptr(GPtrArray) pauses = store_pauses(store, id, now);
-    const Interval *pause = pauses->len ? pauses->pdata[0] : NULL;
+    const Interval *pause = pauses->len ? pauses->pdata[0] : nullptr;
     Time resumes = maintenance_end(view->job, now);
     if (resumes && !(pause && pause->from <= now))
         view->pause = (Span){now, resumes};
@@ -32,7 +32,7 @@ static void find_pause(JobView *view, Store *store, int64_t id, Time now)
 static JobView *view_of(Overview *overview, Store *store, const Job *job, Time since, int64_t limit)
 {
     Time now = overview->now;
-    g_auto(Window) window = {0};
+    g_auto(Window) window = {};
     current_load(&window, store, job, now);
     overview->last_tick = MAX(overview->last_tick, window.record.judged);
 
@@ -52,7 +52,7 @@ static JobView *view_of(Overview *overview, Store *store, const Job *job, Time s
         if (!window.probes[id].probe)
             continue;
         view->probes[view->probe_count++] = window.probes[id];
-        window.probes[id] = (ProbeRecord){0};
+        window.probes[id] = (ProbeRecord){};
     }
     if (window.record.id != WATCHER_ID)
         store_load_incidents(store, window.record.id, view->incidents);

@@ -6,10 +6,10 @@
 #include "monitor/store/store.h"
 
 /* A last tick older than this means that the timer has stopped. */
-#define STALE_AFTER (5 * MINUTE)
+constexpr Seconds STALE_AFTER = 5 * MINUTE;
 
 /* How many of each job's newest rows an overview must hold for either report. */
-#define REPORT_ROWS 7
+constexpr int REPORT_ROWS = 7;
 
 typedef struct {
     const Job *job;

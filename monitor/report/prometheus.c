@@ -5,7 +5,7 @@
 #include "monitor/store/runs.h"
 
 /* The last finished run is looked for among so many. */
-#define RECENT_RUNS 10
+constexpr int RECENT_RUNS = 10;
 
 typedef enum {
     LAST_TICK,
@@ -83,13 +83,13 @@ static void sample_last_run(Exposition *out, const JobView *view, Store *store)
     guint count = runs->len;
     while (count && !g_array_index(runs, RunRecord, count - 1).end)
         count--;
-    Usage usage = count ? g_array_index(runs, RunRecord, count - 1).usage : (Usage){0};
+    Usage usage = count ? g_array_index(runs, RunRecord, count - 1).usage : (Usage){};
     if (usage.duration)
-        sample(out, JOB_DURATION, view->job, NULL, (double)usage.duration);
+        sample(out, JOB_DURATION, view->job, nullptr, (double)usage.duration);
     if (usage.cost)
-        sample(out, JOB_COST, view->job, NULL, (double)usage.cost / DOLLAR);
+        sample(out, JOB_COST, view->job, nullptr, (double)usage.cost / DOLLAR);
     if (usage.tokens)
-        sample(out, JOB_TOKENS, view->job, NULL, (double)usage.tokens);
+        sample(out, JOB_TOKENS, view->job, nullptr, (double)usage.tokens);
 }
 
 static void sample_job(Exposition *out, const JobView *view, Store *store, Time now)
@@ -97,17 +97,17 @@ static void sample_job(Exposition *out, const JobView *view, Store *store, Time 
     const Job *job = view->job;
     if (view->newest) {
         sample(out, JOB_STATE, job, state_names[view->newest->verdict.state], 1);
-        sample(out, JOB_RETRIES, job, NULL, view->newest->verdict.retries);
+        sample(out, JOB_RETRIES, job, nullptr, view->newest->verdict.retries);
     }
     for (guint i = 0; i < view->incidents->len; i++)
         sample(out, JOB_INCIDENT, job, kind_names[((Incident *)view->incidents->pdata[i])->kind],
                1);
-    sample(out, JOB_PAUSED, job, NULL, view->is_paused);
+    sample(out, JOB_PAUSED, job, nullptr, view->is_paused);
     sample_last_run(out, view, store);
     JobRecord record = store_find_job(store, job->name);
-    sample(out, JOB_LAST_RUN, job, NULL, (double)store_last_sign(store, &record, now + 1));
+    sample(out, JOB_LAST_RUN, job, nullptr, (double)store_last_sign(store, &record, now + 1));
     if (view->next_slot < NEVER)
-        sample(out, JOB_NEXT_SLOT, job, NULL, (double)view->next_slot);
+        sample(out, JOB_NEXT_SLOT, job, nullptr, (double)view->next_slot);
 
     for (guint id = 0; id < view->probe_count; id++) {
         const ProbeRecord *probe = &view->probes[id];
@@ -120,7 +120,7 @@ char *prometheus_report(const Overview *overview, Store *store)
 {
     Exposition out;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        out.samples[metric] = g_string_new(NULL);
+        out.samples[metric] = g_string_new(nullptr);
 
     guint open[KIND_COUNT] = {[KIND_WATCHER] = overview->incidents->len};
     for (guint i = 0; i < overview->jobs->len; i++) {
@@ -130,11 +130,11 @@ char *prometheus_report(const Overview *overview, Store *store)
             open[((Incident *)view->incidents->pdata[j])->kind]++;
     }
     for (Kind kind = 0; kind < KIND_COUNT; kind++)
-        sample(&out, INCIDENTS, NULL, kind_names[kind], open[kind]);
-    sample(&out, LAST_TICK, NULL, NULL, (double)overview->last_tick);
-    sample(&out, UNDELIVERED, NULL, NULL, overview->waiting);
+        sample(&out, INCIDENTS, nullptr, kind_names[kind], open[kind]);
+    sample(&out, LAST_TICK, nullptr, nullptr, (double)overview->last_tick);
+    sample(&out, UNDELIVERED, nullptr, nullptr, overview->waiting);
 
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         g_autoptr(GString) samples = out.samples[metric];
         const char *name = metrics[metric].name;

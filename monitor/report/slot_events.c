@@ -76,7 +76,7 @@ static void add_usage(GArray *events, const Run *run)
 
 static void add_steps(GArray *events, const Window *window, const Slot *slot, Span span, Time now)
 {
-    g_auto(Assessment) assessment = {0};
+    g_auto(Assessment) assessment = {};
     assessment_gather(&assessment, window, now);
     for (guint i = 0; i < assessment.runs.steps->len; i++) {
         const Step *step = &g_array_index(assessment.runs.steps, Step, i);
@@ -85,7 +85,7 @@ static void add_steps(GArray *events, const Window *window, const Slot *slot, Sp
             continue;
         if (!step->is_start)
             add_sighting(events, step->observation, step->at,
-                         own || !step->run || slot->ordinal == ROW_SILENCE ? NULL
+                         own || !step->run || slot->ordinal == ROW_SILENCE ? nullptr
                          : step->run->cancelled ? "cancelled by what follows"
                                                 : "belongs to an earlier run",
                          window);
@@ -162,7 +162,7 @@ static void append_coverage(GString *line, const Timeline *timeline, guint id, S
 GPtrArray *slot_coverage(const Window *window, const Slot *slot, Time now)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    g_auto(Timeline) timeline = {0};
+    g_auto(Timeline) timeline = {};
     timeline_init(&timeline, window);
     Span span = {span_of(window, slot).from, MAX(slot->deadline, MIN(slot->verdict.since, now))};
 
@@ -171,7 +171,7 @@ GPtrArray *slot_coverage(const Window *window, const Slot *slot, Time now)
         const ProbeRecord *record = &window->probes[id];
         if (!probe)
             continue;
-        GString *line = g_string_new(NULL);
+        GString *line = g_string_new(nullptr);
         g_string_printf(line, "%s (%s%s) ", probe->name, probe->label,
                         probe->optional ? ", optional" : "");
         append_coverage(line, &timeline, id, span);

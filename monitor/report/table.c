@@ -4,8 +4,8 @@
 
 #include "monitor/judge/reason.h"
 
-#define MOST_COLUMNS 16
-#define GUTTER 2
+constexpr int MOST_COLUMNS = 16;
+constexpr int GUTTER = 2;
 
 Cell cell_taking(char *text)
 {
@@ -25,14 +25,14 @@ Cell cell_number(int64_t number)
 Cell cell_duration(Seconds duration, Format format)
 {
     if (!duration)
-        return (Cell){0};
+        return (Cell){};
     return format == FORMAT_TEXT ? cell_text(duration_text(duration).text) : cell_number(duration);
 }
 
 Cell cell_cost(Cost cost, Format format)
 {
     if (!cost)
-        return (Cell){0};
+        return (Cell){};
     return format == FORMAT_TEXT ? cell_text(cost_text(cost).text)
                                  : (Cell){CELL_COST, .number = cost};
 }
@@ -44,7 +44,7 @@ Cell cell_flag(bool flag)
 
 Cell cell_time(Time time, GTimeZone *zone)
 {
-    return time && time < NEVER ? (Cell){CELL_TIME, .number = time, .zone = zone} : (Cell){0};
+    return time && time < NEVER ? (Cell){CELL_TIME, .number = time, .zone = zone} : (Cell){};
 }
 
 Cell cell_state(SlotState state)
@@ -81,7 +81,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Row, row_clear)
 
 static Row row_of(const Table *table, size_t index, Format format)
 {
-    Row row = {0};
+    Row row = {};
     table->fill(row.cells, index, format, table->context);
     return row;
 }
@@ -174,9 +174,9 @@ static void append_csv(GString *line, const char *text)
 
 static void print_csv(const Table *table, FILE *out)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     for (size_t index = 0; index <= table->row_count; index++) {
-        g_auto(Row) row = index ? row_of(table, index - 1, FORMAT_CSV) : (Row){0};
+        g_auto(Row) row = index ? row_of(table, index - 1, FORMAT_CSV) : (Row){};
         for (size_t i = 0, count = column_count(table); i < count; i++)
             if (table->columns[i].key)
                 append_csv(line, index ? spell(&row.cells[i], FORMAT_CSV) : table->columns[i].key);
@@ -201,12 +201,12 @@ static void measure(const Table *table, size_t count, size_t *widths)
 
 static void print_text(const Table *table, FILE *out)
 {
-    size_t count = column_count(table), widths[MOST_COLUMNS] = {0};
+    size_t count = column_count(table), widths[MOST_COLUMNS] = {};
     measure(table, count, widths);
 
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     for (size_t index = 0; table->row_count && index <= table->row_count; index++) {
-        g_auto(Row) row = index ? row_of(table, index - 1, FORMAT_TEXT) : (Row){0};
+        g_auto(Row) row = index ? row_of(table, index - 1, FORMAT_TEXT) : (Row){};
         for (size_t i = 0; i < count; i++) {
             if (!widths[i])
                 continue;

@@ -76,7 +76,7 @@ const char *state_symbol(SlotState state)
 
 char *terminal_strip(FILE *out, const GPtrArray *slots)
 {
-    GString *strip = g_string_new(NULL);
+    GString *strip = g_string_new(nullptr);
     for (guint i = 0; i < slots->len; i++) {
         SlotState state = ((const Slot *)slots->pdata[i])->verdict.state;
         terminal_append(strip, out, state_colour(state), state_symbol(state));
@@ -98,13 +98,13 @@ static void *count_seconds(void *context)
         fprintf(stderr, "\r%s… %d s", progress->activity, ++seconds);
     if (seconds)
         fputs("\r\033[K", stderr);
-    return NULL;
+    return nullptr;
 }
 
 Progress *progress_start(const char *activity)
 {
     if (!is_capable(stderr))
-        return NULL;
+        return nullptr;
     Progress *progress = g_new(Progress, 1);
     *progress = (Progress){activity, g_async_queue_new()};
     progress->thread = g_thread_new("progress", count_seconds, progress);

@@ -4,12 +4,12 @@
 #include "base/error.h"
 #include "base/times.h"
 
-#define FIRST_YEAR 1970
-#define LAST_YEAR 2199                 /* as in systemd */
-#define END_OF_TIME ((Time)7258118400) /* the first second after it */
+constexpr int FIRST_YEAR = 1970;
+constexpr int LAST_YEAR = 2199;          /* as in systemd */
+constexpr Time END_OF_TIME = 7258118400; /* the first second after it */
 
 typedef uint64_t Set; /* bit n stands for the value n */
-#define SET_SIZE 64
+constexpr int SET_SIZE = 64;
 #define SET_OF(value) ((Set)1 << (value))
 #define SET_RANGE(first, last) ((SET_OF(last) << 1) - SET_OF(first))
 

@@ -4,8 +4,8 @@
 #include "base/spelling.h"
 #include "monitor/schedule/field.h"
 
-#define FIELD_COUNT 5
-#define SUNDAY 7
+constexpr int FIELD_COUNT = 5;
+constexpr int SUNDAY = 7;
 
 static const Field month_field = {"month", 1, 12, month_names};
 static const Field weekday_field = {"day of the week", 0, SUNDAY, weekday_names};

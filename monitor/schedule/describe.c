@@ -1,7 +1,7 @@
 /* A calendar in words. */
 #include "monitor/schedule/field.h"
 
-#define MOST_LISTED_TIMES 8
+constexpr int MOST_LISTED_TIMES = 8;
 
 typedef enum {
     AS_NUMBER,
@@ -49,7 +49,7 @@ static const char *separator(int index, bool is_last)
 static void add_value(GString *out, int value, Style style)
 {
     static const char *const suffixes[10] = {[1] = "st", [2] = "nd", [3] = "rd"};
-    const char *suffix = value / 10 == 1 ? NULL : suffixes[value % 10];
+    const char *suffix = value / 10 == 1 ? nullptr : suffixes[value % 10];
     switch (style) {
     case AS_NUMBER:
         g_string_append_printf(out, "%d", value);
@@ -89,7 +89,7 @@ static void add_values(GString *out, const int *values, int count, Style style)
 
 static void add_set(GString *out, const char *before, Set set, Style style)
 {
-    int values[SET_SIZE] = {0}, count = 0;
+    int values[SET_SIZE] = {}, count = 0;
     for (; set; set &= set - 1)
         values[count++] = first_of(set);
     g_string_append(out, before);

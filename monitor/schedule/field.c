@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#define ABBREVIATION 3
-#define MOST_DIGITS 6
+constexpr int ABBREVIATION = 3;
+constexpr int MOST_DIGITS = 6;
 
 const char *const month_names[] = {"January",  "February", "March",  "April",     "May",
                                    "June",     "July",     "August", "September", "October",
-                                   "November", "December", NULL};
+                                   "November", "December", nullptr};
 const char *const weekday_names[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                     "Friday", "Saturday", "Sunday",    NULL};
+                                     "Friday", "Saturday", "Sunday",    nullptr};
 
 const Field minute_field = {"minute", 0, 59};
 const Field hour_field = {"hour", 0, 23};
@@ -44,7 +44,7 @@ static char *cut_at(char *text, const char *mark)
 {
     char *at = strstr(text, mark);
     if (!at)
-        return NULL;
+        return nullptr;
     *at = '\0';
     return at + strlen(mark);
 }

@@ -167,9 +167,9 @@ bool oncalendar_parse(Calendar *calendar, char **words, int count, GError **erro
     calendar->weekdays = ALL_WEEKDAYS;
     calendar->shift_rule = SHIFT_AT_MOST_ONCE;
 
-    const char *zone = count > 1 && g_ascii_isalpha(*words[count - 1]) ? words[--count] : NULL;
+    const char *zone = count > 1 && g_ascii_isalpha(*words[count - 1]) ? words[--count] : nullptr;
     if (!(is_shorthand(words[0]) ? parse_shorthand : parse_parts)(calendar, words, count, error))
         return false;
-    calendar->zone = zone ? zone_find(zone, error) : NULL;
+    calendar->zone = zone ? zone_find(zone, error) : nullptr;
     return !zone || calendar->zone;
 }

@@ -7,12 +7,12 @@
 #include "monitor/schedule/calendar.h"
 #include "monitor/schedule/zone_period.h"
 
-#define LONGEST_EXPRESSION 2000
-#define MOST_WORDS 8 /* more than either syntax takes */
-#define LONGEST_QUOTE 100
+constexpr int LONGEST_EXPRESSION = 2000;
+constexpr int MOST_WORDS = 8; /* more than either syntax takes */
+constexpr int LONGEST_QUOTE = 100;
 #define BLANKS " \t\r\n"
 /* Cron takes a jump this large for a correction of the clock, and simply follows it. */
-#define CRON_CORRECTION (3 * HOUR)
+constexpr Seconds CRON_CORRECTION = 3 * HOUR;
 
 struct Schedule {
     GTimeZone *zone;
@@ -56,9 +56,9 @@ static bool parse(Calendar *calendar, const char *expression, GError **error)
         if (!g_ascii_isgraph(*at) && !strchr(BLANKS, *at))
             return fail_usage(error, "character %d is not plain ASCII", (int)(at - text) + 1);
 
-    char *words[MOST_WORDS], *rest = NULL;
+    char *words[MOST_WORDS], *rest = nullptr;
     int count = 0;
-    while (count < MOST_WORDS && (words[count] = strtok_r(count ? NULL : text, BLANKS, &rest)))
+    while (count < MOST_WORDS && (words[count] = strtok_r(count ? nullptr : text, BLANKS, &rest)))
         count++;
     if (!count)
         return fail_usage(error, "it is empty");
@@ -68,13 +68,13 @@ static bool parse(Calendar *calendar, const char *expression, GError **error)
     if (!(is_cron(words, count) ? cron_parse : oncalendar_parse)(calendar, words, count, error))
         return false;
 
-    return calendar_seek(calendar, &(Time){0}, FORWARD) ||
+    return calendar_seek(calendar, &(Time){}, FORWARD) ||
            fail_usage(error, "it never fires, as there is no such date");
 }
 
 bool schedule_add(Schedule *schedule, const char *expression, GError **error)
 {
-    Calendar calendar = {0};
+    Calendar calendar = {};
     if (!parse(&calendar, expression, error)) {
         g_autofree char *quote = text_excerpt(expression, -1, LONGEST_QUOTE);
         g_prefix_error(error, "bad schedule \"%s\": ", quote);
@@ -170,7 +170,7 @@ Time schedule_previous(const Schedule *schedule, Time time)
 
 char *schedule_describe(const Schedule *schedule)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     for (size_t i = 0; i < schedule->count; i++) {
         g_string_append(out, i ? "; " : "");
         calendar_describe(&schedule->calendars[i], out);

@@ -36,7 +36,7 @@ ZonePeriod zone_period_at(GTimeZone *zone, Time time)
 {
     static GHashTable *zones;
     if (!zones)
-        zones = g_hash_table_new(NULL, NULL);
+        zones = g_hash_table_new(nullptr, nullptr);
     GArray *known = g_hash_table_lookup(zones, zone);
     if (!known) {
         known = g_array_new(FALSE, FALSE, sizeof(ZonePeriod));

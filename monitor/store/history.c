@@ -13,7 +13,7 @@ Observation *store_last_observation(Store *store, Window *window, guint probe, T
         sighting_fields);
     with_int(with_int(with_int(find, time), probe), SIGHTING_HINTS);
     if (!query_row(find, last))
-        return NULL;
+        return nullptr;
     store_link_observation(store, window, last);
     return g_steal_pointer(&last);
 }

@@ -5,7 +5,7 @@
 #include "monitor/store/store.h"
 
 /* How much evidence is kept from before the oldest row. */
-#define HISTORY_MARGIN (2 * DAY)
+constexpr Seconds HISTORY_MARGIN = 2 * DAY;
 
 /* Widens the window so that it judges every row that evidence about `from` or later can change,
  * and holds the context for that. Its cost depends on the window, not on what lies before it. */

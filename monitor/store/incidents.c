@@ -27,7 +27,7 @@ static const Field incident_fields[] = {
     FIELD(Incident, link),
     FIELD_AS(JobIncident, job, "name"),
     FIELD_AS(JobIncident, job_id, "job_id"),
-    {0},
+    {},
 };
 
 void store_load_incidents(Store *store, int64_t job, GPtrArray *incidents)

@@ -5,7 +5,7 @@
 #include "monitor/store/store.h"
 
 /* The job id of noshow's own incidents. */
-#define WATCHER_ID 0
+constexpr int WATCHER_ID = 0;
 
 typedef struct {
     Incident incident;

@@ -20,7 +20,7 @@ static const Field job_fields[] = {
     FIELD(JobRecord, fleet),
     FIELD(JobRecord, joined),
     FIELD(JobRecord, retired),
-    {0},
+    {},
 };
 
 static const Field probe_fields[] = {
@@ -41,14 +41,14 @@ static const Field probe_fields[] = {
     FIELD(ProbeRecord, starts_only_until),
     FIELD(ProbeRecord, cause),
     FIELD(ProbeRecord, ends_runs_since),
-    {0},
+    {},
 };
 
 GHashTable *store_all_jobs(Store *store)
 {
     GHashTable *records = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Query *all = query(store, "SELECT * FROM job", job_fields);
-    for (JobRecord record = {0}; query_row(all, &record);)
+    for (JobRecord record = {}; query_row(all, &record);)
         g_hash_table_insert(records, g_strdup(query_text(all, 1)),
                             g_memdup2(&record, sizeof record));
     return records;
@@ -56,7 +56,7 @@ GHashTable *store_all_jobs(Store *store)
 
 JobRecord store_find_job(Store *store, const char *name)
 {
-    JobRecord record = {0};
+    JobRecord record = {};
     g_autoptr(Query) find = query(store, "SELECT * FROM job WHERE name = ?", job_fields);
     query_row(with_text(find, name), &record);
     return record;
@@ -65,8 +65,8 @@ JobRecord store_find_job(Store *store, const char *name)
 void store_save_job(Store *store, const char *name, JobRecord *record)
 {
     if (!record->id)
-        record->id = query_run(
-            with_text(query(store, "INSERT INTO job (name) VALUES (?) RETURNING id", NULL), name));
+        record->id = query_run(with_text(
+            query(store, "INSERT INTO job (name) VALUES (?) RETURNING id", nullptr), name));
     query_run(with_fields(
         query(
             store,
@@ -89,10 +89,11 @@ void store_join_fleet(Store *store, const JobRecord *member)
 GPtrArray *store_members(Store *store, int64_t fleet)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    Query *list = of_job(
-        store, fleet,
-        "SELECT name FROM job WHERE fleet = ? AND fleet > 0 AND NOT retired ORDER BY name", NULL);
-    while (query_row(list, NULL))
+    Query *list =
+        of_job(store, fleet,
+               "SELECT name FROM job WHERE fleet = ? AND fleet > 0 AND NOT retired ORDER BY name",
+               nullptr);
+    while (query_row(list, nullptr))
         g_ptr_array_add(names, g_strdup(query_text(list, 0)));
     return names;
 }
@@ -102,7 +103,7 @@ void store_rename_job(Store *store, const char *old, const char *name)
     Query *rename = of_job(store, store_find_job(store, old).id,
                            "UPDATE OR IGNORE job SET name = ?3 || substr(name, length(?2) + 1)"
                            " WHERE id = ?1 OR fleet = ?1",
-                           NULL);
+                           nullptr);
     query_run(with_text(with_text(rename, old), name));
 }
 
@@ -113,20 +114,21 @@ char *store_first_expiry(Store *store, Time *expires)
               "SELECT name, token_expires FROM probe JOIN job ON job.id = probe.job"
               " WHERE token_expires > 0 AND job.fingerprint AND NOT job.fleet"
               " ORDER BY token_expires LIMIT 1",
-              NULL);
-    if (!query_row(find, NULL))
-        return NULL;
+              nullptr);
+    if (!query_row(find, nullptr))
+        return nullptr;
     *expires = query_int(find, 1);
     return g_strdup(query_text(find, 0));
 }
 
 char *store_replace_schedule(Store *store, int64_t job, const char *text)
 {
-    Query *find = query(store, "SELECT schedule FROM job WHERE id = ? AND schedule NOT NULL", NULL);
-    char *old = query_row(with_int(find, job), NULL) ? g_strdup(query_text(find, 0)) : NULL;
+    Query *find =
+        query(store, "SELECT schedule FROM job WHERE id = ? AND schedule NOT NULL", nullptr);
+    char *old = query_row(with_int(find, job), nullptr) ? g_strdup(query_text(find, 0)) : nullptr;
     query_done(find);
     query_run(with_int(
-        with_text(query(store, "UPDATE job SET schedule = ? WHERE id = ?", NULL), text), job));
+        with_text(query(store, "UPDATE job SET schedule = ? WHERE id = ?", nullptr), text), job));
     return old;
 }
 
@@ -134,7 +136,7 @@ void store_load_probes(Store *store, Window *window)
 {
     Query *all = with_int(query(store, "SELECT * FROM probe WHERE job = ?", probe_fields),
                           window->record.id);
-    for (ProbeRecord record = {0}; query_row(all, &record);) {
+    for (ProbeRecord record = {}; query_row(all, &record);) {
         uint64_t id = query_int(all, 1);
         if (id < MOST_PROBES)
             *window_probe(window, (guint)id) = record;
@@ -203,7 +205,7 @@ Time store_end_pause(Store *store, const char *name, Time now)
 void store_reset_job(Store *store, const char *name, Time retired)
 {
     JobRecord record = {.id = store_find_job(store, name).id, .retired = retired};
-    query_run(with_int(query(store, "DELETE FROM probe WHERE job = ?", NULL), record.id));
+    query_run(with_int(query(store, "DELETE FROM probe WHERE job = ?", nullptr), record.id));
     store_delete_history(store, record.id, NEVER + 1, NEVER + 1, true);
     store_save_job(store, name, &record);
 }
@@ -215,7 +217,7 @@ void store_prune(Store *store, JobRecord *record, Time cutoff)
     query_run(with_int(
         with_int(query(store,
                        "DELETE FROM incident WHERE resolved BETWEEN 1 AND ? AND job IN (0, ?)",
-                       NULL),
+                       nullptr),
                  cutoff),
         record->id));
 

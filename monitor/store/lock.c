@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LONGEST_TICK (10 * MINUTE)
-#define STAMP_SIZE 21 /* always the same, so that a full disk can still take a new one */
+constexpr Seconds LONGEST_TICK = 10 * MINUTE;
+constexpr int STAMP_SIZE = 21; /* always the same, so that a full disk can still take a new one */
 
 /* Hidden, so that `rm noshow.db*` leaves a witness that there was a database. */
 static char *lock_path(const char *database)
@@ -19,7 +19,7 @@ static char *lock_path(const char *database)
 static Time read_stamp(int file)
 {
     char stamp[STAMP_SIZE + 1] = "";
-    return pread(file, stamp, STAMP_SIZE, 0) > 0 ? g_ascii_strtoll(stamp, NULL, 10) : TIME_NONE;
+    return pread(file, stamp, STAMP_SIZE, 0) > 0 ? g_ascii_strtoll(stamp, nullptr, 10) : TIME_NONE;
 }
 
 /* The holder touches the file as it takes the lock, so a hung one shows by the file's age. */
@@ -49,7 +49,7 @@ bool lock_take(TickLock *lock, const char *database, GError **error)
         return fail(error, "another tick has held %s for over %s", path,
                     duration_text(LONGEST_TICK).text);
     if (lock->is_held)
-        futimens(lock->file, NULL);
+        futimens(lock->file, nullptr);
     lock->last_tick = read_stamp(lock->file);
     return true;
 }

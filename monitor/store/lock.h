@@ -16,10 +16,7 @@ bool lock_take(TickLock *lock, const char *database, GError **error);
 bool lock_record_tick(const TickLock *lock, Time now, GError **error);
 void lock_clear(TickLock *lock);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TickLock, lock_clear)
-#define TICK_LOCK_INIT                                                                             \
-    {                                                                                              \
-        .file = -1                                                                                 \
-    }
+#define TICK_LOCK_INIT {.file = -1}
 
 /* For those who only look. */
 Time lock_last_tick(const char *database);

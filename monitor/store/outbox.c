@@ -18,13 +18,13 @@ static const Field entry_fields[] = {
     FIELD(OutboxEntry, due),
     FIELD(OutboxEntry, link),
     FIELD(OutboxEntry, page_link),
-    {0},
+    {},
 };
 
 static const Field channel_fields[] = {
     FIELD(ChannelRecord, notifier),      FIELD(ChannelRecord, tried_at),
     FIELD(ChannelRecord, failing_since), FIELD(ChannelRecord, retry_at),
-    FIELD(ChannelRecord, error),         {0},
+    FIELD(ChannelRecord, error),         {},
 };
 
 void store_post(Store *store, const OutboxEntry *entry)
@@ -60,7 +60,7 @@ GPtrArray *store_outbox(Store *store)
 
 void store_remove_entry(Store *store, int64_t id)
 {
-    query_run(with_int(query(store, "DELETE FROM outbox WHERE id = ?", NULL), id));
+    query_run(with_int(query(store, "DELETE FROM outbox WHERE id = ?", nullptr), id));
 }
 
 void store_remove_digests(Store *store)
@@ -70,7 +70,7 @@ void store_remove_digests(Store *store)
 
 ChannelRecord store_channel(Store *store, const char *notifier)
 {
-    ChannelRecord channel = {0};
+    ChannelRecord channel = {};
     g_autoptr(Query) find =
         query(store, "SELECT * FROM channel WHERE notifier = ?", channel_fields);
     if (!query_row(with_text(find, notifier), &channel))

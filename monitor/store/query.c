@@ -31,7 +31,7 @@ void store_note_damage(Store *store, const char *column)
 
 void store_execute(Store *store, const char *sql)
 {
-    if (!store->error && sqlite3_exec(store->database, sql, NULL, NULL, NULL) != SQLITE_OK)
+    if (!store->error && sqlite3_exec(store->database, sql, nullptr, nullptr, nullptr) != SQLITE_OK)
         store_note_error(store);
 }
 
@@ -40,15 +40,15 @@ static const Field *field_named(const Field *fields, const char *name)
     for (; fields && name && fields->column; fields++)
         if (strcmp(fields->column, name) == 0)
             return fields;
-    return NULL;
+    return nullptr;
 }
 
 static Query *prepare(Store *store, const char *sql, const Field *fields)
 {
     sqlite3_stmt *statement;
-    if (sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL) != SQLITE_OK) {
+    if (sqlite3_prepare_v2(store->database, sql, -1, &statement, nullptr) != SQLITE_OK) {
         store_note_error(store);
-        return NULL;
+        return nullptr;
     }
 
     Query *query = g_new(Query, 1);
@@ -60,7 +60,7 @@ static Query *prepare(Store *store, const char *sql, const Field *fields)
         query->columns[i] = field_named(fields, sqlite3_column_name(statement, i));
     for (int i = 0; i < query->parameter_count; i++) {
         const char *name = sqlite3_bind_parameter_name(statement, i + 1);
-        query->parameters[i] = name ? field_named(fields, name + 1) : NULL;
+        query->parameters[i] = name ? field_named(fields, name + 1) : nullptr;
         g_assert(!name || name[0] != ':' || query->parameters[i]);
     }
     g_hash_table_insert(store->queries, (char *)sql, query);
@@ -78,7 +78,7 @@ void query_free(Query *query)
 Query *query(Store *store, const char *sql, const Field *fields)
 {
     if (store->error)
-        return NULL;
+        return nullptr;
     Query *kept = g_hash_table_lookup(store->queries, sql);
     return kept ? kept : prepare(store, sql, fields);
 }
@@ -107,7 +107,7 @@ Query *with_text(Query *query, const char *text)
 static void bind_field(sqlite3_stmt *statement, int index, FieldType type, const void *value)
 {
     size_t size = 0;
-    const void *bytes = NULL;
+    const void *bytes = nullptr;
     switch (type) {
     case FIELD_INT64:
         sqlite3_bind_int64(statement, index, *(const int64_t *)value);
@@ -158,7 +158,7 @@ static void read_field(sqlite3_stmt *statement, int column, FieldType type, void
     case FIELD_BYTES:
         bytes = sqlite3_column_blob(statement, column);
         *(GBytes **)value =
-            bytes ? g_bytes_new(bytes, sqlite3_column_bytes(statement, column)) : NULL;
+            bytes ? g_bytes_new(bytes, sqlite3_column_bytes(statement, column)) : nullptr;
         break;
     }
 }

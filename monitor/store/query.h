@@ -33,7 +33,7 @@ typedef struct {
 
 /* clang-format off */
 #define FIELD_AS(Struct, member, column)                                                           \
-    {column, offsetof(Struct, member), _Generic(((Struct *)NULL)->member,                          \
+    {column, offsetof(Struct, member), _Generic(((Struct *)nullptr)->member,                          \
         int64_t: FIELD_INT64, uint64_t: FIELD_INT64, int: FIELD_INT, unsigned: FIELD_INT,          \
         bool: FIELD_BOOL, char *: FIELD_TEXT, GBytes *: FIELD_BYTES)}
 #define ENUM_FIELD(Struct, member, column, count)                                                  \

@@ -33,7 +33,7 @@ const Field slot_fields[] = {
     FIELD(Slot, runs_digest),
     FIELD(Slot, unusual),
     FIELD_AS(Slot, carry.longest, "longest"),
-    {0},
+    {},
 };
 
 const Field sighting_fields[] = {
@@ -62,14 +62,14 @@ const Field sighting_fields[] = {
     FIELD_AS(Observation, what.usage.tokens, "tokens"),
     FIELD_AS(Observation, what.usage.denials, "denials"),
     FIELD_AS(Observation, what.link, "link"),
-    {0},
+    {},
 };
 
 const Field interval_fields[] = {
     FIELD(Interval, kind),
     FIELD_AS(Interval, from, "begins"),
     FIELD_AS(Interval, until, "ends"),
-    {0},
+    {},
 };
 
 Query *of_job(Store *store, int64_t job, const char *sql, const Field *fields)
@@ -134,7 +134,7 @@ static void delete_dropped(Store *store, const Window *window)
     const JobRecord *job = &window->record;
     for (guint i = 0; i < window->dropped_slots->len; i++) {
         on_row(store, job, delete_slot, slot_fields, window->dropped_slots->pdata[i]);
-        replace_runs(store, job, window->dropped_slots->pdata[i], NULL);
+        replace_runs(store, job, window->dropped_slots->pdata[i], nullptr);
     }
     for (guint i = 0; i < window->dropped_observations->len; i++)
         on_row(store, job, delete_sighting, sighting_fields,
@@ -183,7 +183,7 @@ void store_archive(Store *store, JobRecord *job, Time before)
         "UPDATE interval SET recent = 0 WHERE recent = 1 AND job = ? AND ends < ?",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(moves) && before > job->archived; i++)
-        query_run(with_int(of_job(store, job->id, moves[i], NULL), before));
+        query_run(with_int(of_job(store, job->id, moves[i], nullptr), before));
     job->archived = MAX(job->archived, before);
 }
 
@@ -197,7 +197,7 @@ void store_close_rows(Store *store, int64_t job, Time before)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(closings); i++) {
         Query *close =
-            with_int(with_int(of_job(store, job, closings[i], NULL), before), SLOT_UNKNOWN);
+            with_int(with_int(of_job(store, job, closings[i], nullptr), before), SLOT_UNKNOWN);
         query_run(with_int(with_int(close, SLOT_PENDING), SLOT_RUNNING));
     }
 }
@@ -211,15 +211,15 @@ void store_delete_history(Store *store, int64_t job, Time rows_before, Time evid
         "DELETE FROM earlier_delay WHERE job = ? AND slot < ?",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        query_run(with_int(of_job(store, job, rows[i], NULL), rows_before));
+        query_run(with_int(of_job(store, job, rows[i], nullptr), rows_before));
     query_run(with_int(
         of_job(store, job, "DELETE FROM sighting WHERE recent IN (0, 1) AND job = ? AND time < ?",
-               NULL),
+               nullptr),
         evidence_before));
     Query *intervals = of_job(store, job,
                               "DELETE FROM interval WHERE recent IN (0, 1) AND job = ? AND ends < ?"
                               " AND NOT (? AND kind = ?)",
-                              NULL);
+                              nullptr);
     query_run(
         with_int(with_int(with_int(intervals, evidence_before), keep_pauses), INTERVAL_PAUSE));
 }

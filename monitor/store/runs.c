@@ -23,7 +23,7 @@ const Field run_fields[] = {
     FIELD(RunRecord, had_no_work),
     FIELD(RunRecord, had_unknown_status),
     FIELD(RunRecord, link),
-    {0},
+    {},
 };
 
 static void reverse(GArray *runs)
@@ -44,7 +44,7 @@ GArray *store_runs(Store *store, int64_t job, Span rows, int64_t limit)
                run_fields);
     with_int(with_int(with_int(list, rows.from), rows.until), limit);
     GArray *runs = run_records_new();
-    for (RunRecord run = {0}; query_row(list, &run);)
+    for (RunRecord run = {}; query_row(list, &run);)
         g_array_append_val(runs, run);
     reverse(runs);
     return runs;
@@ -62,7 +62,7 @@ void store_load_good_runs(Store *store, Window *window)
 
     window->good_runs = g_array_new(FALSE, FALSE, sizeof(RunRecord));
     guint counted = 0;
-    for (RunRecord run = {0}; counted < BASELINE_RUNS && query_row(list, &run);) {
+    for (RunRecord run = {}; counted < BASELINE_RUNS && query_row(list, &run);) {
         counted += counted || run.likeness == LIKENESS_USUAL;
         if (counted || window->good_runs->len < BASELINE_RUNS)
             g_array_append_val(window->good_runs, run);
@@ -73,7 +73,7 @@ void store_load_good_runs(Store *store, Window *window)
 static void prepend_delays(GArray *delays, Query *list, Time before)
 {
     with_int(with_int(list, before), DELAYS_REMEMBERED - delays->len);
-    while (query_row(list, NULL)) {
+    while (query_row(list, nullptr)) {
         Seconds delay = query_int(list, 0);
         g_array_prepend_val(delays, delay);
     }
@@ -87,7 +87,7 @@ void store_load_delays(Store *store, Window *window)
                    of_job(store, job->id,
                           "SELECT delay FROM slot WHERE recent IN (0, 1) AND job = ? AND time < ?"
                           " AND ordinal = 0 AND delay >= 0 ORDER BY recent DESC, time DESC LIMIT ?",
-                          NULL),
+                          nullptr),
                    window->judged_from);
     if (window->delays->len < DELAYS_REMEMBERED)
         prepend_delays(
@@ -95,7 +95,7 @@ void store_load_delays(Store *store, Window *window)
             of_job(
                 store, job->id,
                 "SELECT delay FROM earlier_delay WHERE job = ? AND slot < ? ORDER BY slot DESC LIMIT ?",
-                NULL),
+                nullptr),
             job->begin);
 }
 
@@ -105,7 +105,7 @@ void store_save_earlier_delays(Store *store, int64_t job, const GArray *delays)
         Query *save = of_job(store, job,
                              "INSERT INTO earlier_delay VALUES (?, ?, ?)"
                              " ON CONFLICT DO UPDATE SET delay = min(delay, excluded.delay)",
-                             NULL);
+                             nullptr);
         Delay delay = g_array_index(delays, Delay, i);
         query_run(with_int(with_int(save, delay.slot), delay.delay));
     }

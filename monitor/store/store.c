@@ -7,15 +7,15 @@
 #include "monitor/store/query.h"
 #include "monitor/store/schema.h"
 
-#define APPLICATION_ID 0x6e6f7368 /* "nosh" */
-#define BUSY_TIMEOUT_MS 20000
+constexpr int APPLICATION_ID = 0x6e6f7368; /* "nosh" */
+constexpr int BUSY_TIMEOUT_MS = 20000;
 
 static int64_t format_of(Store *store)
 {
-    return query_run(query(store, "PRAGMA user_version", NULL));
+    return query_run(query(store, "PRAGMA user_version", nullptr));
 }
 
-static void redact_value(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_value **values)
+static void redact_value(sqlite3_context *call, int, sqlite3_value **values)
 {
     const char *text = (const char *)sqlite3_value_text(values[0]);
     if (!text)
@@ -29,12 +29,12 @@ static void upgrade(Store *store, bool pretending)
 {
     /* It holds the agent's words. The journal takes its mode from it. */
     GStatBuf status;
-    const char *file = sqlite3_db_filename(store->database, NULL);
+    const char *file = sqlite3_db_filename(store->database, nullptr);
     if (file && *file && g_stat(file, &status) == 0)
         g_chmod(file, status.st_mode & (S_IRWXU | S_IRWXG));
 
-    sqlite3_create_function(store->database, "redact", 1, SQLITE_UTF8, NULL, redact_value, NULL,
-                            NULL);
+    sqlite3_create_function(store->database, "redact", 1, SQLITE_UTF8, nullptr, redact_value,
+                            nullptr, nullptr);
     store_execute(store, "BEGIN IMMEDIATE");
     /* Asked again, since another process may have been first. */
     int64_t format = format_of(store);
@@ -66,8 +66,9 @@ static void switch_to_copy(Store *store)
 static bool check_format(Store *store, bool pretending, GError **error)
 {
     int64_t format = format_of(store);
-    bool is_ours = format ? query_run(query(store, "PRAGMA application_id", NULL)) == APPLICATION_ID
-                          : !query_run(query(store, "SELECT count(*) FROM sqlite_schema", NULL));
+    bool is_ours = format
+                       ? query_run(query(store, "PRAGMA application_id", nullptr)) == APPLICATION_ID
+                       : !query_run(query(store, "SELECT count(*) FROM sqlite_schema", nullptr));
     if (!store_check(store, error))
         return false;
     if (!is_ours || format < 0)
@@ -99,24 +100,24 @@ Store *store_open(const char *path, StoreMode mode, bool pretending, GError **er
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path ? path : "the database in memory");
     store->mode = mode;
-    store->queries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)query_free);
+    store->queries = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)query_free);
 
     /* Counting allocations takes a lock for each, and nobody reads the count. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     /* Moving rows takes a scratch table, which would otherwise claim 20 pages to use one. */
-    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, nullptr, 0, 0);
     /* Even a reader asks to write, so that it can undo what a crashed tick left half done. SQLite
      * settles for less if it must. */
     bool on_disk = path && (mode == STORE_WRITE || has_content(path));
     if (sqlite3_open_v2(on_disk ? path : ":memory:", &store->database,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL))
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr))
         store_note_error(store);
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
 
     /* The rollback journal stays: unlike a write-ahead log, it leaves a database that can be read
      * on a full disk, and by users who cannot write its folder. EXTRA makes its removal durable. */
     store_execute(store, "PRAGMA synchronous = EXTRA");
-    return check_format(store, pretending, error) ? g_steal_pointer(&store) : NULL;
+    return check_format(store, pretending, error) ? g_steal_pointer(&store) : nullptr;
 }
 
 void store_close(Store *store)
@@ -146,7 +147,7 @@ void store_begin(Store *store)
 bool store_commit(Store *store, GError **error)
 {
     bool keeps_changes_to_itself = store->mode == STORE_REHEARSE &&
-                                   sqlite3_txn_state(store->database, NULL) == SQLITE_TXN_WRITE;
+                                   sqlite3_txn_state(store->database, nullptr) == SQLITE_TXN_WRITE;
     if (!keeps_changes_to_itself && !sqlite3_get_autocommit(store->database))
         store_execute(store, "COMMIT");
     return store_check(store, error);
@@ -161,33 +162,34 @@ bool store_check(Store *store, GError **error)
 
 int64_t store_version(Store *store)
 {
-    return query_run(query(store, "PRAGMA data_version", NULL));
+    return query_run(query(store, "PRAGMA data_version", nullptr));
 }
 
 int64_t store_fact(Store *store, const char *name)
 {
-    return query_run(with_text(query(store, "SELECT value FROM fact WHERE name = ?", NULL), name));
+    return query_run(
+        with_text(query(store, "SELECT value FROM fact WHERE name = ?", nullptr), name));
 }
 
 void store_set_fact(Store *store, const char *name, int64_t value)
 {
     query_run(
-        with_int(with_text(query(store, "REPLACE INTO fact VALUES (?, ?)", NULL), name), value));
+        with_int(with_text(query(store, "REPLACE INTO fact VALUES (?, ?)", nullptr), name), value));
 }
 
 char *store_set_aside(const char *path, Time now, GError **error)
 {
-    g_autofree char *aside = NULL;
+    g_autofree char *aside = nullptr;
     do {
         g_free(aside);
         aside = g_strdup_printf("%s.corrupt-%" G_GINT64_FORMAT, path, now++);
     } while (g_file_test(aside, G_FILE_TEST_EXISTS));
 
-    g_autofree char *journal = g_strconcat(path, "-journal", NULL);
-    g_autofree char *journal_aside = g_strconcat(aside, "-journal", NULL);
+    g_autofree char *journal = g_strconcat(path, "-journal", nullptr);
+    g_autofree char *journal_aside = g_strconcat(aside, "-journal", nullptr);
     if (g_rename(path, aside) != 0 || (g_rename(journal, journal_aside) != 0 && errno != ENOENT)) {
         fail(error, "%s is damaged and cannot be set aside: %s", path, g_strerror(errno));
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&aside);
 }

@@ -20,7 +20,7 @@ static bool walk_part(Store *store, Window *window, int recent, WindowWalk *walk
                                     slot_fields);
     with_int(rows, window->record.final_before);
 
-    for (Slot row = {0}; query_row(rows, &row);) {
+    for (Slot row = {}; query_row(rows, &row);) {
         g_autoptr(Slot) slot = g_memdup2(&row, sizeof row);
         if (!window_walk(walk, window, slot))
             return true;
@@ -39,7 +39,7 @@ static Time widen_slots(Store *store, Window *window, Time from)
         return walk.opens;
     if (!walk.in_context) {
         window->judged_from = window->record.final_before;
-        window->before = (Carry){0};
+        window->before = (Carry){};
     }
     return window->record.final_before - HISTORY_MARGIN;
 }
@@ -95,7 +95,7 @@ Time store_last_sign(Store *store, const JobRecord *job, Time time)
         Query *find = in_part(store, job, recent,
                               "SELECT time FROM sighting WHERE job = ? AND recent = ? AND time < ?"
                               " AND NOT flags & ? AND outcome != ? ORDER BY time DESC LIMIT 1",
-                              NULL);
+                              nullptr);
         sign = query_run(with_int(with_int(with_int(find, time), SIGHTING_HINTS), OUTCOME_SKIPPED));
     }
     return sign;

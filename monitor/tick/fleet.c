@@ -22,7 +22,7 @@ static void share_out(Fleet *fleet, guint id)
 {
     const Window *window = &fleet->work->window;
     GArray *sightings = fleet->work->readings[id].sightings;
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(nullptr);
     for (guint i = 0; i < sightings->len; i++) {
         Sighting *sighting = &g_array_index(sightings, Sighting, i);
         if (!sighting->member)
@@ -36,7 +36,7 @@ static void share_out(Fleet *fleet, guint id)
             g_hash_table_insert(fleet->news, g_strdup(name->str), news);
         }
         g_array_append_val(news->pdata[id], *sighting);
-        *sighting = (Sighting){0};
+        *sighting = (Sighting){};
     }
     g_array_set_size(sightings, 0);
 }
@@ -155,7 +155,7 @@ static void tick_members(Fleet *fleet, bool all)
     g_autoptr(GPtrArray) names = store_members(alerting->store, window->record.id);
     for (guint i = 0; i < names->len; i++) {
         const Job job = job_member(window->job, names->pdata[i]);
-        if (config_job(alerting->config, job.name, NULL))
+        if (config_job(alerting->config, job.name, nullptr))
             continue;
         JobRecord record = store_find_job(alerting->store, job.name);
         const GPtrArray *news = g_hash_table_lookup(fleet->news, job.name);
@@ -192,7 +192,7 @@ static Time membership_horizon(const Fleet *fleet)
     Time now = fleet->alerting->now, alive_at = fleet->members ? now : TIME_NONE;
     GHashTableIter each;
     void *news;
-    for (g_hash_table_iter_init(&each, fleet->news); g_hash_table_iter_next(&each, NULL, &news);)
+    for (g_hash_table_iter_init(&each, fleet->news); g_hash_table_iter_next(&each, nullptr, &news);)
         alive_at = MAX(alive_at, MIN(last_sign_in(news, now), now));
     return plan_first_horizon(job, alive_at ? alive_at : now) - job->early -
            (job->max_silence == NEVER ? 0 : job->max_silence);
@@ -205,7 +205,7 @@ static void admit(Fleet *fleet, const char *name, const GPtrArray *news, Time ho
     const Window *window = &fleet->work->window;
     const Job job = job_member(window->job, name);
     JobRecord record = store_find_job(store, name);
-    if (config_job(fleet->alerting->config, name, NULL) ||
+    if (config_job(fleet->alerting->config, name, nullptr) ||
         last_sign_in(news, now) <= MAX(record.retired, horizon))
         return;
     if (fleet->members >= MOST_MEMBERS) {

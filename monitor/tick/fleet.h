@@ -7,7 +7,7 @@
 
 #include "monitor/tick/job_tick.h"
 
-#define MOST_MEMBERS 5000
+constexpr int MOST_MEMBERS = 5000;
 
 /* Takes the place of job_tick_take_in() and job_tick_finish(). Judges the members that are due or
  * have news, or `all`. Returns how many new ones were turned away. */

@@ -20,7 +20,7 @@ static bool attempt(Tick *tick, const TickLock *lock, GError **error)
     bool is_untold = lock->last_tick && !has_served;
     g_autofree char *loss = g_strdup_printf("%s was gone or empty.\n" WHAT_IS_LOST, path);
     const char *known_loss = tick->database_loss;
-    tick->database_loss = known_loss ? known_loss : is_untold ? loss : NULL;
+    tick->database_loss = known_loss ? known_loss : is_untold ? loss : nullptr;
 
     bool judged = tick_judge(tick, error);
     tick->database_loss = known_loss;
@@ -41,7 +41,7 @@ static bool attempt_afresh(Tick *tick, const TickLock *lock, const GError *damag
                     g_strdup_printf("%s; it is kept as %s", damage->message, aside));
     tick->database_loss = loss;
     bool done = attempt(tick, lock, error);
-    tick->database_loss = NULL;
+    tick->database_loss = nullptr;
     return done;
 }
 
@@ -50,7 +50,7 @@ bool guarded_tick(Tick *tick, GError **error)
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     tick->loop = loop;
     g_auto(TickLock) lock = TICK_LOCK_INIT;
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
 
     if (lock_take(&lock, tick->config->database, &failure) && !lock.is_held) {
         g_ptr_array_add(tick->complaints,

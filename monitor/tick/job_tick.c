@@ -11,8 +11,8 @@
 #include "monitor/tick/retention.h"
 
 /* A probe that has been failing for the one is tried once in the other. */
-#define LONG_FAILURE HOUR
-#define REST (15 * MINUTE)
+constexpr Seconds LONG_FAILURE = HOUR;
+constexpr Seconds REST = 15 * MINUTE;
 
 bool job_tick_is_due(const Job *job, const JobRecord *record, Time now)
 {
@@ -80,7 +80,7 @@ void job_tick_order_reads(JobTick *work, bool all, Time now, GArray *orders)
         if (!record->probe || (must_wait(record, all, now) && !rules_changed(work)))
             continue;
         ReadOrder order = {record->probe,
-                           intake_starts_over(record->probe, record) ? NULL : record->cursor,
+                           intake_starts_over(record->probe, record) ? nullptr : record->cursor,
                            read_horizon(window, record, now), &work->readings[id]};
         reading_init(order.reading);
         order.reading->wants_hints = now >= window->record.overdue_at;
@@ -98,7 +98,7 @@ bool job_tick_refresh(JobTick *work, Store *store)
 
 bool job_tick_was_read(const JobTick *work, guint probe)
 {
-    return work->readings[probe].sightings != NULL;
+    return work->readings[probe].sightings != nullptr;
 }
 
 /* The earliest time about which anything is new. */
@@ -152,7 +152,7 @@ static void change_schedule(JobTick *work, Store *store, Time now)
         return;
 
     plan_drop_future(window, now);
-    g_autoptr(Schedule) old = text ? config_schedule_from_text(text, NULL) : NULL;
+    g_autoptr(Schedule) old = text ? config_schedule_from_text(text, nullptr) : nullptr;
     if (work->stored.final_before < window->record.final_before)
         store_close_rows(store, window->record.id, window->record.final_before);
     else if (old)
@@ -259,7 +259,7 @@ void job_tick_finish(JobTick *work, const AlertContext *alerting, WindowInspecto
     Window *window = &work->window;
     Store *store = alerting->store;
     Time now = alerting->now;
-    g_auto(Assessment) assessment = {0};
+    g_auto(Assessment) assessment = {};
     assessment_judge(&assessment, store, window, now);
     /* What a removal or a reset closed was not resolved by the job. */
     if (work->stored.fingerprint && may_open_incident(window))

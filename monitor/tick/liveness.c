@@ -6,7 +6,7 @@
 #include "monitor/report/page/page.h"
 #include "monitor/report/prometheus.h"
 
-#define PING_BUDGET ((Seconds)10)
+constexpr Seconds PING_BUDGET = 10;
 
 typedef struct {
     char *problem;
@@ -31,7 +31,7 @@ static void take_ping_reply(const Reply *reply, void *context)
 /* A passing failure needs no incident: the service will notice the silence. */
 static void ping(const Tick *tick, Watcher *watcher)
 {
-    Ping result = {0};
+    Ping result = {};
     Request request = {tick->config->ping_url, .access.ca_file = tick->config->ca_file,
                        .max_size = 64 * 1024, .follow_redirects = true};
     transfer_start(tick->loop, &request, take_ping_reply, &result);
@@ -39,7 +39,7 @@ static void ping(const Tick *tick, Watcher *watcher)
 
     g_autofree char *problem = result.problem;
     if (problem)
-        g_ptr_array_add(tick->complaints, g_strconcat("ping_url: ", problem, NULL));
+        g_ptr_array_add(tick->complaints, g_strconcat("ping_url: ", problem, nullptr));
     if (result.is_permanent)
         watcher_report(watcher, "ping_url", "ping_url is refused, so nobody is watching noshow",
                        problem);
@@ -59,7 +59,7 @@ static char *heartbeat(const Tick *tick, bool sound)
 static void publish(const Tick *tick, Watcher *watcher, const char *setting, const char *path,
                     char *content)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autofree char *text = content;
     if (!path ||
         g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, &error)) {
@@ -75,13 +75,13 @@ static void publish(const Tick *tick, Watcher *watcher, const char *setting, con
 static bool publish_reports(const Tick *tick, Watcher *watcher, GError **error)
 {
     const Config *config = tick->config;
-    g_autofree char *page = NULL, *metrics = NULL;
+    g_autofree char *page = nullptr, *metrics = nullptr;
     if (config->html_file || config->prometheus_file) {
-        g_auto(Overview) overview = {0};
+        g_auto(Overview) overview = {};
         store_begin_reading(tick->store);
-        overview_load(&overview, tick->store, config, NULL, TIME_NONE, REPORT_ROWS, tick->now);
-        page = config->html_file ? page_report(&overview, tick->store) : NULL;
-        metrics = config->prometheus_file ? prometheus_report(&overview, tick->store) : NULL;
+        overview_load(&overview, tick->store, config, nullptr, TIME_NONE, REPORT_ROWS, tick->now);
+        page = config->html_file ? page_report(&overview, tick->store) : nullptr;
+        metrics = config->prometheus_file ? prometheus_report(&overview, tick->store) : nullptr;
         if (!store_commit(tick->store, error))
             return false;
     }
@@ -94,7 +94,7 @@ bool liveness_report(const Tick *tick, bool sound, GError **error)
 {
     const Config *config = tick->config;
     const AlertContext alerting = {tick->store, config, tick->now};
-    g_auto(Watcher) watcher = {0};
+    g_auto(Watcher) watcher = {};
     watcher_init(&watcher, &alerting);
 
     if (config->ping_url && sound)
@@ -102,6 +102,6 @@ bool liveness_report(const Tick *tick, bool sound, GError **error)
     else if (!config->ping_url)
         watcher_resolve(&watcher, "ping_url", "ping_url is no longer in the config");
     publish(tick, &watcher, "heartbeat_file", config->heartbeat_file,
-            config->heartbeat_file ? heartbeat(tick, sound) : NULL);
+            config->heartbeat_file ? heartbeat(tick, sound) : nullptr);
     return publish_reports(tick, &watcher, error) && store_commit(tick->store, error);
 }

@@ -5,8 +5,8 @@
 #include "monitor/tick/fleet.h"
 
 /* How long the loss of a database stays on show as an open incident. */
-#define LOSS_SHOWN_FOR DAY
-#define TOKEN_WARNING (7 * DAY)
+constexpr Seconds LOSS_SHOWN_FOR = DAY;
+constexpr Seconds TOKEN_WARNING = 7 * DAY;
 
 /* A probe that lacks its secret makes its job blind. Nothing else would tell of these. */
 static const char *missing_secret(const Config *config)
@@ -37,7 +37,7 @@ static bool any_fleet_is_full(const AlertContext *alerting)
         g_autoptr(GPtrArray) members =
             job->is_fleet
                 ? store_members(alerting->store, store_find_job(alerting->store, job->name).id)
-                : NULL;
+                : nullptr;
         if (members && members->len >= MOST_MEMBERS)
             return true;
     }
@@ -50,7 +50,7 @@ static void report_full_fleet(Watcher *watcher, const char *fleet)
     g_autofree char *problem =
         fleet ? g_strdup_printf("%s has more than %d members, and the rest are not watched", fleet,
                                 MOST_MEMBERS)
-              : NULL;
+              : nullptr;
     if (fleet)
         watcher_report(watcher, "fleet", problem,
                        "Its `each` may take in a date or a run's number.\nMore: noshow status");
@@ -61,7 +61,7 @@ static void report_full_fleet(Watcher *watcher, const char *fleet)
 void own_trouble_report(const Tick *tick, const AlertContext *alerting, bool clock_is_behind,
                         const char *full_fleet)
 {
-    g_auto(Watcher) watcher = {0};
+    g_auto(Watcher) watcher = {};
     watcher_init(&watcher, alerting);
 
     if (tick->config_breakage) {

@@ -6,11 +6,11 @@
 #include "monitor/store/jobs.h"
 
 /* Archiving touches the same pages for one row as for several, so it waits for about this many. */
-#define ARCHIVE_BATCH 8
+constexpr int ARCHIVE_BATCH = 8;
 
 /* So long with no sign of a run is likelier a leap of the clock, which must not wipe
  * the history. */
-#define SUSPECT_SILENCE (180 * DAY)
+constexpr Seconds SUSPECT_SILENCE = 180 * DAY;
 
 void retention_archive(Store *store, Window *window, Time now)
 {

@@ -10,7 +10,7 @@
 #include "monitor/tick/own_trouble.h"
 #include "probes/read_batch.h"
 
-#define MOST_COMPLAINTS 5
+constexpr int MOST_COMPLAINTS = 5;
 
 static void read_sources(const Tick *tick, const ReadOrder *orders, size_t count)
 {
@@ -47,7 +47,7 @@ static JobRecord take_record(const Tick *tick, const Job *job, GHashTable *recor
                              Standing *standing)
 {
     const JobRecord *found = g_hash_table_lookup(records, job->name);
-    JobRecord record = found ? *found : (JobRecord){0};
+    JobRecord record = found ? *found : (JobRecord){};
     g_hash_table_remove(records, job->name);
     standing->is_ahead |= is_ahead_of_clock(tick, &record);
     standing->is_due |= job_tick_is_due(job, &record, tick->now);
@@ -82,10 +82,11 @@ static GPtrArray *due_jobs(const Tick *tick, GHashTable *records, bool *clock_is
         JobRecord record = take_record(tick, job, records, &standing);
         standing.is_due |= polls && !job->is_fleet && waits_for_poll(job, &record) &&
                            record.wake - tick->now < job->poll / 2;
-        g_autoptr(GPtrArray) names = job->is_fleet ? store_members(tick->store, record.id) : NULL;
+        g_autoptr(GPtrArray) names =
+            job->is_fleet ? store_members(tick->store, record.id) : nullptr;
         for (guint j = 0; names && j < names->len; j++) {
             const Job member = job_member(job, names->pdata[j]);
-            if (!config_job(tick->config, member.name, NULL))
+            if (!config_job(tick->config, member.name, nullptr))
                 take_record(tick, &member, records, &standing);
         }
         *clock_is_behind |= standing.is_ahead;
@@ -113,7 +114,7 @@ static void complain_of_reads(const Tick *tick, const GArray *orders)
 static void read_all(const Tick *tick, GPtrArray *due)
 {
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    g_ptr_array_extend(queue, due, NULL, NULL);
+    g_ptr_array_extend(queue, due, nullptr, nullptr);
     g_ptr_array_sort(queue, longest_waiting_first);
     g_autoptr(GArray) orders = g_array_new(FALSE, FALSE, sizeof(ReadOrder));
     for (guint i = 0; i < queue->len; i++)
@@ -130,7 +131,7 @@ static const char *finish_all(const Tick *tick, const AlertContext *alerting, GP
 {
     store_begin(tick->store);
     bool was_disturbed = store_version(tick->store) != version;
-    const char *full_fleet = NULL;
+    const char *full_fleet = nullptr;
     for (guint i = 0; i < due->len; i++) {
         g_autoptr(JobTick) work = g_steal_pointer(&due->pdata[i]);
         const Job *job = work->window.job;
@@ -170,7 +171,7 @@ static Time time_to_judge_at(GHashTable *records, Time now)
     Time latest = now;
     GHashTableIter each;
     void *record;
-    for (g_hash_table_iter_init(&each, records); g_hash_table_iter_next(&each, NULL, &record);) {
+    for (g_hash_table_iter_init(&each, records); g_hash_table_iter_next(&each, nullptr, &record);) {
         Time judged = ((JobRecord *)record)->judged;
         latest = judged <= now + CLOCK_TOLERANCE ? MAX(latest, judged) : latest;
     }
@@ -191,7 +192,7 @@ bool tick_judge(Tick *tick, GError **error)
         return false;
 
     const AlertContext alerting = {store, tick->config, tick->now};
-    const char *full_fleet = NULL;
+    const char *full_fleet = nullptr;
     if (due->len) {
         read_all(tick, due);
         full_fleet = finish_all(tick, &alerting, due, version);
@@ -205,9 +206,10 @@ bool tick_judge(Tick *tick, GError **error)
 bool tick_deliver(Tick *tick, GError **error)
 {
     const AlertContext alerting = {tick->store, tick->config, tick->now};
-    g_auto(Watcher) watcher = {0};
+    g_auto(Watcher) watcher = {};
     watcher_init(&watcher, &alerting);
-    g_autoptr(GPtrArray) unheard = tick->complaints ? NULL : g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) unheard =
+        tick->complaints ? nullptr : g_ptr_array_new_with_free_func(g_free);
     return sender_run(&watcher, tick->loop, tick->send ? tick->send : deliver,
                       unheard ? unheard : tick->complaints, &tick->overdue, error);
 }

@@ -1,11 +1,11 @@
 /* Prometheus Alertmanager's API v2. An alert is known by its labels, and fires until endsAt. */
 #include "notifiers/channel.h"
 
-#define ANNOTATION_LIMIT 16000
+constexpr int ANNOTATION_LIMIT = 16000;
 /* So that an incident does not seem to resolve because the watcher is down for a while. */
-#define FIRES_FOR DAY
+constexpr Seconds FIRES_FOR = DAY;
 /* Nobody is told of an alert that arrives resolved, so one that is already over fires briefly. */
-#define FIRES_BRIEFLY_FOR (2 * MINUTE)
+constexpr Seconds FIRES_BRIEFLY_FOR = 2 * MINUTE;
 
 /* Pings are defused because Alertmanager passes the text on to chat services. */
 static json_t *alert_json(const Alert *alert, bool is_new, Time now)
@@ -18,7 +18,7 @@ static json_t *alert_json(const Alert *alert, bool is_new, Time now)
     Time start = alert->opened == TIME_NONE ? now : MIN(alert->opened, now);
     Time end = now + (alert->event != EVENT_RESOLVED ? FIRES_FOR : is_new ? FIRES_BRIEFLY_FOR : 0);
     Links all = links_of(alert->link, alert->page_link);
-    Links run = links_of(alert->link, NULL), page = links_of(NULL, alert->page_link);
+    Links run = links_of(alert->link, nullptr), page = links_of(nullptr, alert->page_link);
     json_t *annotations = json_pack("{ss ss ss* ss*}", "summary", summary, "description", details,
                                     "link", first_url(&run), "page_link", first_url(&page));
     return json_pack("{so so so so ss*}", "labels", labels, "annotations", annotations, "startsAt",

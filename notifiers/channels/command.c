@@ -12,12 +12,12 @@ typedef struct {
     const char *format;
 } Options;
 
-static const char *const formats[] = {"text", "json", NULL};
+static const char *const formats[] = {"text", "json", nullptr};
 
 static const Setting settings[] = {
     SETTING(Options, command, SETTING_TEXTS, .required = true),
     SETTING(Options, format, SETTING_TEXT, .choices = formats, .preset = "text"),
-    {0},
+    {},
 };
 
 static bool check(const Notifier *notifier, GError **error)
@@ -38,16 +38,16 @@ static char *input_for(const Attempt *attempt)
 {
     const Options *options = attempt->notifier->options;
     if (strcmp(options->format, "text") == 0)
-        return g_strconcat(attempt->draft->text, "\n", NULL);
+        return g_strconcat(attempt->draft->text, "\n", nullptr);
     g_autoptr(json_t) json = webhook_json(attempt);
     g_autofree char *line = json_dumps(json, JSON_COMPACT);
-    return g_strconcat(line, "\n", NULL);
+    return g_strconcat(line, "\n", nullptr);
 }
 
 static char **environment_for(const Attempt *attempt)
 {
     const Message *message = attempt->message;
-    const Item *item = message->item_count == 1 ? message->items : &(Item){0};
+    const Item *item = message->item_count == 1 ? message->items : &(Item){};
     const char *const variables[][2] = {
         {"NOSHOW_SEVERITY", severity_name(message->severity)},
         {"NOSHOW_LINK", item->link ? item->link : ""},
@@ -86,12 +86,12 @@ static Result send_locally(const Attempt *attempt)
     Seconds limit = MAX(1, MIN(timeout ? timeout : NEVER, attempt->time_left));
     g_autofree char *input = input_for(attempt);
     g_auto(GStrv) environment = environment_for(attempt);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     ProcessEnd end;
     if (!process_run(options->command, environment, input, limit, &end, &error)) {
         bool unusable = error->domain == G_SPAWN_ERROR && error->code != G_SPAWN_ERROR_FORK;
         /* GLib's own wording has quotation marks that the C locale turns into "?". */
-        const char *reason = unusable ? strrchr(error->message, '(') : NULL;
+        const char *reason = unusable ? strrchr(error->message, '(') : nullptr;
         return (Result){unusable ? RESULT_PERMANENT : RESULT_PASSING,
                         g_strdup_printf("cannot start %s %s", options->command[0],
                                         reason ? reason : error->message)};

@@ -11,12 +11,12 @@ static void compose(const Attempt *attempt, Post *post)
                                                 (int)severity_colour(draft->severity));
     json_object_set_new(body, "allowed_mentions", json_pack("{s[]}", "parse"));
     /* Without it, Discord answers before it has stored the message. */
-    post_to(post, hook->url, NULL, "wait=true");
+    post_to(post, hook->url, nullptr, "wait=true");
     post_json(post, body);
 }
 
 /* On the URL that users copy, the Retry-After header counts milliseconds. The body has seconds. */
-static void read_reply(const Reply *reply G_GNUC_UNUSED, const json_t *json, Result *result)
+static void read_reply(const Reply *, const json_t *json, Result *result)
 {
     const json_t *seconds = json_object_get(json, "retry_after");
     if (json_is_number(seconds))

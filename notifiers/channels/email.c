@@ -8,8 +8,8 @@
 #include "base/hash.h"
 #include "notifiers/channel.h"
 
-#define WORD_BYTES 39 /* 52 in base64, so that the Subject line stays within 76 */
-#define LINE_BYTES 57 /* 76 in base64 */
+constexpr int WORD_BYTES = 39; /* 52 in base64, so that the Subject line stays within 76 */
+constexpr int LINE_BYTES = 57; /* 76 in base64 */
 #define SOME_REFUSED                                                                               \
     "\n\nThe mail server refused another recipient of this mail. Check `to` in the config."
 
@@ -19,8 +19,8 @@ typedef struct {
     const char *const *to;
 } Options;
 
-static const char *const schemes[] = {"smtp", "smtps", NULL};
-static const char *const tls_choices[] = {"required", "none", NULL};
+static const char *const schemes[] = {"smtp", "smtps", nullptr};
+static const char *const tls_choices[] = {"required", "none", nullptr};
 
 static const Setting settings[] = {
     SETTING(Options, url, SETTING_SECRET_URL, .required = true, .choices = schemes),
@@ -29,7 +29,7 @@ static const Setting settings[] = {
     SETTING(Options, user, SETTING_TEXT),
     SETTING(Options, password, SETTING_SECRET),
     SETTING(Options, tls, SETTING_TEXT, .choices = tls_choices),
-    {0},
+    {},
 };
 
 static bool check_address(const char *setting, const char *address, GError **error)
@@ -56,9 +56,9 @@ static bool check(const Notifier *notifier, GError **error)
 
 static bool is_loopback(const char *url)
 {
-    g_autofree char *host = NULL;
+    g_autofree char *host = nullptr;
     struct in_addr address;
-    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL))
+    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, nullptr, &host, nullptr, nullptr))
         return false;
     return g_ascii_strcasecmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
            (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
@@ -111,7 +111,7 @@ static char *write_mail(const Attempt *attempt)
     g_autofree char *to = g_strjoinv(",\r\n ", (char **)options->to);
     uint64_t id = hash_text(hash_text(0, message->id), attempt->notifier->name);
 
-    GString *mail = g_string_new(NULL);
+    GString *mail = g_string_new(nullptr);
     append_date(mail, message->now);
     g_string_append_printf(mail, "From: noshow <%s>\r\nTo: %s\r\n", options->from, to);
     g_string_append_printf(mail, "Message-ID: <noshow.%016" PRIx64 "%s>\r\n", id,
@@ -122,7 +122,7 @@ static char *write_mail(const Attempt *attempt)
                           "Content-Type: text/plain; charset=UTF-8\r\n"
                           "Content-Transfer-Encoding: base64\r\n\r\n");
     g_autofree char *body =
-        g_strconcat(attempt->draft->body, attempt->skips_refused ? SOME_REFUSED : "", NULL);
+        g_strconcat(attempt->draft->body, attempt->skips_refused ? SOME_REFUSED : "", nullptr);
     append_body(mail, body);
     return g_string_free(mail, FALSE);
 }
@@ -138,7 +138,7 @@ static void compose(const Attempt *attempt, Post *post)
     request->skips_refused = attempt->skips_refused;
     request->require_tls =
         options->tls ? strcmp(options->tls, "required") == 0 : !is_loopback(options->url);
-    post_to(post, options->url, NULL, NULL);
+    post_to(post, options->url, nullptr, nullptr);
     post_text(post, write_mail(attempt));
 }
 
@@ -155,7 +155,7 @@ static const char *refusal_reason(const Reply *reply)
 }
 
 /* SMTP's codes are not HTTP's: 4xx passes and 5xx stays. */
-static void read_reply(const Reply *reply, const json_t *json G_GNUC_UNUSED, Result *result)
+static void read_reply(const Reply *reply, const json_t *, Result *result)
 {
     long code = reply->status;
     if (!reply->error)

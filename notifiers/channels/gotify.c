@@ -8,7 +8,7 @@ typedef struct {
 static const Setting settings[] = {
     SETTING_HTTP_URL(Options, .required = true),
     SETTING(Options, token, SETTING_SECRET, .required = true),
-    {0},
+    {},
 };
 
 static const int priorities[] = {
@@ -23,10 +23,10 @@ static void compose(const Attempt *attempt, Post *post)
     const Options *options = attempt->notifier->options;
     const Draft *draft = attempt->draft;
     post->request.access.token = options->token;
-    post_to(post, options->url, "/message", NULL);
+    post_to(post, options->url, "/message", nullptr);
     const char *url = first_url(&draft->links);
     json_t *extras =
-        url ? json_pack("{s{s{ss}}}", "client::notification", "click", "url", url) : NULL;
+        url ? json_pack("{s{s{ss}}}", "client::notification", "click", "url", url) : nullptr;
     post_json(post, json_pack("{ss ss si so*}", "title", draft->heading, "message", draft->body,
                               "priority", priorities[draft->severity], "extras", extras));
 }

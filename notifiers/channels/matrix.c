@@ -12,7 +12,7 @@ static const Setting settings[] = {
     SETTING_HTTP_URL(Options, .required = true),
     SETTING(Options, token, SETTING_SECRET, .required = true),
     SETTING(Options, room, SETTING_TEXT, .required = true),
-    {0},
+    {},
 };
 
 static bool check(const Notifier *notifier, GError **error)
@@ -34,17 +34,17 @@ static void compose(const Attempt *attempt, Post *post)
     }
 
     /* The server ignores a transaction that it has seen, so a repeated message shows once. */
-    g_autofree char *room = g_uri_escape_string(options->room, NULL, FALSE);
-    g_autofree char *transaction = g_uri_escape_string(attempt->message->id, NULL, FALSE);
+    g_autofree char *room = g_uri_escape_string(options->room, nullptr, FALSE);
+    g_autofree char *transaction = g_uri_escape_string(attempt->message->id, nullptr, FALSE);
     g_autofree char *path =
         g_strdup_printf("/_matrix/client/v3/rooms/%s/send/m.room.message/%s", room, transaction);
     post->request.method = "PUT";
     post->request.access.token = options->token;
-    post_to(post, options->url, path, NULL);
+    post_to(post, options->url, path, nullptr);
     post_json(post, body);
 }
 
-static void read_reply(const Reply *reply G_GNUC_UNUSED, const json_t *json, Result *result)
+static void read_reply(const Reply *, const json_t *json, Result *result)
 {
     result_wait(result, json_number_value(json_object_get(json, "retry_after_ms")) / 1000);
 }

@@ -4,7 +4,7 @@
 static void compose(const Attempt *attempt, Post *post)
 {
     const Hook *hook = attempt->notifier->options;
-    post_to(post, hook->url, NULL, NULL);
+    post_to(post, hook->url, nullptr, nullptr);
     post_json(post, json_with_attachment(attempt));
 }
 

@@ -43,9 +43,9 @@ static void compose(const Attempt *attempt, Post *post)
     Endpoint endpoint = *(const Endpoint *)attempt->notifier->options;
     const Draft *draft = attempt->draft;
     g_auto(GStrv) parts = split_url(endpoint.url);
-    g_autofree char *root = g_strconcat(parts[ROOT], parts[QUERY], NULL);
+    g_autofree char *root = g_strconcat(parts[ROOT], parts[QUERY], nullptr);
     endpoint.url = root;
-    post_to_endpoint(post, &endpoint, NULL);
+    post_to_endpoint(post, &endpoint, nullptr);
     post_json(post,
               json_pack("{ss ss ss si s[s] ss* so*}", "topic", parts[TOPIC], "title", draft->title,
                         "message", draft->body, "priority", looks[draft->severity].priority, "tags",

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "notifiers/channel.h"
 
-#define SUMMARY_LIMIT 1024
-#define DETAILS_LIMIT 16000
+constexpr int SUMMARY_LIMIT = 1024;
+constexpr int DETAILS_LIMIT = 16000;
 
 typedef struct {
     const char *url, *routing_key;
@@ -14,7 +14,7 @@ typedef struct {
 static const Setting settings[] = {
     SETTING_HTTP_URL(Options, .preset = "https://events.pagerduty.com"),
     SETTING(Options, routing_key, SETTING_SECRET, .required = true),
-    {0},
+    {},
 };
 
 static bool check(const Notifier *notifier, GError **error)
@@ -46,16 +46,16 @@ static void compose(const Attempt *attempt, Post *post)
     const Alert *alert = attempt->message->alerts;
     bool resolved = alert->event == EVENT_RESOLVED;
     Links links = links_of(alert->link, alert->page_link);
-    post_to(post, options->url, "/v2/enqueue", NULL);
+    post_to(post, options->url, "/v2/enqueue", nullptr);
     post_json(post,
               json_pack("{ss ss ss ss so* so*}", "routing_key", options->routing_key,
                         "event_action", resolved ? "resolve" : "trigger", "dedup_key", alert->id,
-                        "client", "noshow", "payload", resolved ? NULL : payload(alert), "links",
-                        resolved ? NULL : json_links(&links, link_json)));
+                        "client", "noshow", "payload", resolved ? nullptr : payload(alert), "links",
+                        resolved ? nullptr : json_links(&links, link_json)));
 }
 
 /* A bad key gets the same 400 as a bad event, but there is no use in trying the other events. */
-static void read_reply(const Reply *reply, const json_t *json G_GNUC_UNUSED, Result *result)
+static void read_reply(const Reply *reply, const json_t *, Result *result)
 {
     if (result->kind == RESULT_REJECTED &&
         (reply->status != 400 || strcasestr(result->error, "routing")))

@@ -10,7 +10,7 @@ static const Setting settings[] = {
     SETTING(Options, token, SETTING_SECRET, .required = true),
     SETTING(Options, user, SETTING_SECRET, .required = true),
     SETTING(Options, device, SETTING_TEXT),
-    {0},
+    {},
 };
 
 static void add_field(GString *form, const char *name, const char *value)
@@ -18,15 +18,16 @@ static void add_field(GString *form, const char *name, const char *value)
     if (!value)
         return;
     g_string_append_printf(form, "%s%s=", form->len ? "&" : "", name);
-    g_string_append_uri_escaped(form, value, NULL, FALSE);
+    g_string_append_uri_escaped(form, value, nullptr, FALSE);
 }
 
 static void compose(const Attempt *attempt, Post *post)
 {
-    static const char *const headers[] = {"Content-Type: application/x-www-form-urlencoded", NULL};
+    static const char *const headers[] = {"Content-Type: application/x-www-form-urlencoded",
+                                          nullptr};
     const Options *options = attempt->notifier->options;
     const Draft *draft = attempt->draft;
-    GString *form = g_string_new(NULL);
+    GString *form = g_string_new(nullptr);
     add_field(form, "token", options->token);
     add_field(form, "user", options->user);
     add_field(form, "device", options->device);
@@ -38,7 +39,7 @@ static void compose(const Attempt *attempt, Post *post)
         add_field(form, "url_title", draft->links.at[0].label);
     }
     post->request.headers = headers;
-    post_to(post, options->url, "/1/messages.json", NULL);
+    post_to(post, options->url, "/1/messages.json", nullptr);
     post_text(post, g_string_free(form, FALSE));
 }
 

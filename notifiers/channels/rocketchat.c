@@ -6,11 +6,11 @@ static void compose(const Attempt *attempt, Post *post)
     const Hook *hook = attempt->notifier->options;
     json_t *body = json_with_attachment(attempt);
     json_object_set_new(body, "parseUrls", json_false());
-    post_to(post, hook->url, NULL, NULL);
+    post_to(post, hook->url, nullptr, nullptr);
     post_json(post, body);
 }
 
-static void read_reply(const Reply *reply G_GNUC_UNUSED, const json_t *json, Result *result)
+static void read_reply(const Reply *, const json_t *json, Result *result)
 {
     if (result->kind == RESULT_ACCEPTED && json_is_false(json_object_get(json, "success")))
         result->kind = RESULT_REJECTED;

@@ -2,8 +2,8 @@
  * in blocks of their own. A button would show a warning unless noshow answered its clicks. */
 #include "notifiers/channel.h"
 
-#define TEXT_LIMIT 3000
-#define MAX_LINKS 24 /* each may take two of a message's 50 blocks */
+constexpr int TEXT_LIMIT = 3000;
+constexpr int MAX_LINKS = 24; /* each may take two of a message's 50 blocks */
 
 static json_t *section(const char *text, bool is_links)
 {
@@ -16,7 +16,7 @@ static json_t *section(const char *text, bool is_links)
 static json_t *blocks(const Draft *draft, const Style *style)
 {
     json_t *sections = json_array();
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     const Line *end = &g_array_index(draft->lines, Line, draft->lines->len);
     for (const Line *line = &g_array_index(draft->lines, Line, 0); line < end; line++) {
         g_autofree char *rendered = draft_line(line, style);
@@ -24,7 +24,7 @@ static json_t *blocks(const Draft *draft, const Style *style)
             g_string_append(text, line->apart ? "\n\n" : "\n");
         g_string_append(text, rendered);
         if (line + 1 == end || !line[1].url != !line->url) {
-            json_array_append_new(sections, section(text->str, line->url != NULL));
+            json_array_append_new(sections, section(text->str, line->url != nullptr));
             g_string_truncate(text, 0);
         }
     }
@@ -47,7 +47,7 @@ static void compose(const Attempt *attempt, Post *post)
     if (!attempt->minimal)
         json_object_set_new(body, "attachments",
                             attachments(draft, &attempt->notifier->kind->channel->style));
-    post_to(post, hook->url, NULL, NULL);
+    post_to(post, hook->url, nullptr, nullptr);
     post_json(post, body);
 }
 

@@ -22,8 +22,8 @@ static json_t *block(const Line *line, const char *size)
 {
     g_autofree char *text = draft_field(line->text, ESCAPE_PINGS, SIZE_MAX);
     json_t *run = json_pack("{ss ss ss* ss* ss*}", "type", "TextRun", "text", text, "size", size,
-                            "weight", line->headline ? "Bolder" : NULL, "color",
-                            line->headline ? colours[line->severity] : NULL);
+                            "weight", line->headline ? "Bolder" : nullptr, "color",
+                            line->headline ? colours[line->severity] : nullptr);
     if (line->url)
         json_object_set_new(run, "selectAction", open_url(text, line->url));
     return json_pack("{ss ss s[o]}", "type", "RichTextBlock", "spacing",
@@ -37,12 +37,12 @@ static void compose(const Attempt *attempt, Post *post)
     Line title = {.text = draft->plain_title, .headline = true, .severity = draft->severity};
     json_t *blocks = json_pack("[o]", block(&title, "Medium"));
     for (guint i = 0; i < draft->lines->len; i++)
-        json_array_append_new(blocks, block(&g_array_index(draft->lines, Line, i), NULL));
+        json_array_append_new(blocks, block(&g_array_index(draft->lines, Line, i), nullptr));
 
     json_t *card =
         json_pack("{ss ss so s{ss} so*}", "type", "AdaptiveCard", "version", "1.4", "body", blocks,
                   "msteams", "width", "Full", "actions", json_links(&draft->links, button));
-    post_to(post, hook->url, NULL, NULL);
+    post_to(post, hook->url, nullptr, nullptr);
     post_json(post, json_pack("{ss s[{ss so}]}", "type", "message", "attachments", "contentType",
                               "application/vnd.microsoft.card.adaptive", "content", card));
 }

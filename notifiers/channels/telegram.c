@@ -12,7 +12,7 @@ static const Setting settings[] = {
     SETTING(Options, token, SETTING_SECRET, .required = true),
     SETTING(Options, chat_id, SETTING_TEXT, .required = true),
     SETTING(Options, topic, SETTING_COUNT),
-    {0},
+    {},
 };
 
 static bool check(const Notifier *notifier, GError **error)
@@ -26,7 +26,7 @@ static bool check(const Notifier *notifier, GError **error)
 static json_t *bold_heading(const Draft *draft)
 {
     glong units = 0;
-    g_free(g_utf8_to_utf16(draft->heading, -1, NULL, &units, NULL));
+    g_free(g_utf8_to_utf16(draft->heading, -1, nullptr, &units, nullptr));
     return json_pack("[{ss si si}]", "type", "bold", "offset", 0, "length", (int)units);
 }
 
@@ -43,11 +43,11 @@ static void compose(const Attempt *attempt, Post *post)
 
     g_autofree char *token = g_uri_escape_string(options->token, ":", FALSE);
     g_autofree char *path = g_strdup_printf("/bot%s/sendMessage", token);
-    post_to(post, options->url, path, NULL);
+    post_to(post, options->url, path, nullptr);
     post_json(post, body);
 }
 
-static void read_reply(const Reply *reply G_GNUC_UNUSED, const json_t *json, Result *result)
+static void read_reply(const Reply *, const json_t *json, Result *result)
 {
     const json_t *parameters = json_object_get(json, "parameters");
     json_int_t supergroup = json_integer_value(json_object_get(parameters, "migrate_to_chat_id"));

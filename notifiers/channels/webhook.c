@@ -23,7 +23,7 @@ json_t *webhook_json(const Attempt *attempt)
 
 static void compose(const Attempt *attempt, Post *post)
 {
-    post_to_endpoint(post, attempt->notifier->options, NULL);
+    post_to_endpoint(post, attempt->notifier->options, nullptr);
     post_json(post, webhook_json(attempt));
 }
 

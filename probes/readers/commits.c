@@ -22,7 +22,7 @@ static const Setting git_settings[] = {
     SETTING(GitOptions, failed, SETTING_PATTERN),
     SETTING(GitOptions, paths, SETTING_TEXTS),
     SETTING(GitOptions, stop_file, SETTING_TEXT),
-    {0},
+    {},
 };
 
 static void advise(const Probe *probe, bool expects_runs, GPtrArray *sentences)
@@ -74,7 +74,7 @@ uint64_t commit_key(const Commit *commit, Time time)
 
 static bool matches(const GRegex *pattern, const char *text, bool if_unset, GError **error)
 {
-    return pattern ? pattern_matches(pattern, text, -1, NULL, error) : if_unset;
+    return pattern ? pattern_matches(pattern, text, -1, nullptr, error) : if_unset;
 }
 
 static bool is_unwanted_bot(const GitOptions *options, const Commit *commit, GError **error)
@@ -83,7 +83,7 @@ static bool is_unwanted_bot(const GitOptions *options, const Commit *commit, GEr
     if (options->author || options->subject)
         return false;
     if (!bots)
-        bots = pattern_compile(DEPENDENCY_BOTS, NULL);
+        bots = pattern_compile(DEPENDENCY_BOTS, nullptr);
     return matches(bots, commit->author, false, error) &&
            !matches(options->committer, commit->author, false, error);
 }
@@ -135,7 +135,7 @@ bool commit_sighting(const Probe *probe, const Commit *commit, Sighting *sightin
 const char *watched_branch_name(const GitOptions *options, unsigned place)
 {
     if (!options->branch || !*options->branch)
-        return place ? NULL : "HEAD";
+        return place ? nullptr : "HEAD";
     const char *name = options->branch[place];
     return name && g_str_has_prefix(name, "refs/heads/") ? name + strlen("refs/heads/") : name;
 }

@@ -10,7 +10,7 @@ typedef struct {
     const char *stop_file;
 } GitOptions;
 
-#define COMMIT_ID_DIGITS 40
+constexpr int COMMIT_ID_DIGITS = 40;
 
 /* Its texts are valid UTF-8, and untrusted. */
 typedef struct {

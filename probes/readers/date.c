@@ -1,13 +1,13 @@
 #include "probes/readers/date.h"
 
-#define FIRST_YEAR 1971
-#define LAST_YEAR 2199
+constexpr int FIRST_YEAR = 1971;
+constexpr int LAST_YEAR = 2199;
 
 static const char *const months[] = {"january",  "february", "march",  "april",     "may",
                                      "june",     "july",     "august", "september", "october",
-                                     "november", "december", NULL};
+                                     "november", "december", nullptr};
 static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                       "friday", "saturday", "sunday",    NULL};
+                                       "friday", "saturday", "sunday",    nullptr};
 
 /* Steps over one of `names`, or three or more of its first letters. Returns its number from 1. */
 static int take_name(Slice *text, const char *const *names)

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 
-#define MOST_JSON_VALUES 1000000
+constexpr int MOST_JSON_VALUES = 1000000;
 
 bool json_is_crowded(Slice text)
 {
@@ -32,7 +32,7 @@ bool document_refuse_transcript(const char *program, GError **error)
     return fail(error, "the file is a transcript of %s; read it with `transcript`", program);
 }
 
-const char *const clock_names[] = {"agent", "watcher", NULL};
+const char *const clock_names[] = {"agent", "watcher", nullptr};
 
 Time document_changed_at(const Document *document)
 {

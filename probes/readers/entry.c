@@ -8,7 +8,7 @@
 #include "probes/readers/timestamp.h"
 
 /* A pattern can stay within its cap on every line, and still take hours over the whole log. */
-#define MATCHING_TIME ((Seconds)10)
+constexpr Seconds MATCHING_TIME = 10;
 
 bool log_line_matches(Log *log, const GRegex *pattern, Slice line, int *number)
 {
@@ -23,10 +23,10 @@ bool log_line_matches(Log *log, const GRegex *pattern, Slice line, int *number)
                     duration_text(MATCHING_TIME).text);
 
     g_autofree char *valid = g_utf8_make_valid(line.at, (gssize)slice_size(line));
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GMatchInfo) match = nullptr;
     if (!pattern_matches(pattern, valid, -1, &match, &log->error))
         return false;
-    g_autofree char *group = number ? g_match_info_fetch(match, 1) : NULL;
+    g_autofree char *group = number ? g_match_info_fetch(match, 1) : nullptr;
     if (group)
         slice_take_number(&(Slice){group, group + strlen(group)}, 1, 9, number);
     return true;
@@ -108,7 +108,7 @@ bool entry_apply_patterns(Log *log, Account *account)
                  {options->failed, OUTCOME_FAILED},
                  {options->ok, OUTCOME_OK},
                  {options->start, OUTCOME_RUNNING}};
-    if (options->match && slice_is_empty(matching_line(log, account, options->match, NULL)))
+    if (options->match && slice_is_empty(matching_line(log, account, options->match, nullptr)))
         return false;
 
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
@@ -117,8 +117,8 @@ bool entry_apply_patterns(Log *log, Account *account)
         bool has_ended = status->labelled && status->outcome && status->outcome != OUTCOME_RUNNING;
         bool reopens = has_ended && rules[i].outcome == OUTCOME_RUNNING &&
                        !(rules[i].flags && status->outcome == OUTCOME_FAILED);
-        Slice line = matching_line(log, account, reopens ? NULL : rules[i].pattern,
-                                   rules[i].flags ? &status->retries : NULL);
+        Slice line = matching_line(log, account, reopens ? nullptr : rules[i].pattern,
+                                   rules[i].flags ? &status->retries : nullptr);
         if (!slice_is_empty(line)) {
             status_overrule(status, rules[i].outcome, rules[i].flags | SIGHTING_FIRM);
             if (status->outcome == OUTCOME_FAILED)

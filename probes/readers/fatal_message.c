@@ -2,7 +2,7 @@
 
 #include "probes/readers/slice.h"
 
-#define LONGEST_GAP 24 /* bytes that a `*` stands for */
+constexpr int LONGEST_GAP = 24; /* bytes that a `*` stands for */
 
 /* Spelled as the programs spell them. A `*` stands for a few bytes that vary. */
 static const struct {
@@ -76,7 +76,7 @@ static const char *cause_at(const char *at, const char *end)
             !leads_into_prose(rest, messages[i].words))
             return messages[i].cause;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *fatal_message_cause(const char *text, size_t size)
@@ -88,7 +88,7 @@ const char *fatal_message_cause(const char *text, size_t size)
         if (cause && !follows_prose(text, at))
             return cause;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool is_fatal_message(const char *text)
@@ -127,5 +127,5 @@ const char *api_error_cause(const char *message)
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
         if (mentions(message, signs[i].word))
             return signs[i].cause;
-    return NULL;
+    return nullptr;
 }

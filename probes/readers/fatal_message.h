@@ -1,7 +1,6 @@
 /* What the agent programs print when they cannot work at all. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define CAUSE_LOGIN "login expired or key invalid"

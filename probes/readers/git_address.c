@@ -25,7 +25,7 @@ static void split_scp_form(const char *text, GitAddress *address)
     const char *end = strstr(host, bracketed ? "]:" : ":");
     if (!end)
         return;
-    address->user = sign ? g_strndup(text, sign - text) : NULL;
+    address->user = sign ? g_strndup(text, sign - text) : nullptr;
     address->host = g_strndup(host + bracketed, end - host - bracketed);
     address->path = g_strdup(end + bracketed + 1);
 }
@@ -36,8 +36,8 @@ bool git_address_parse(const char *text, GitAddress *address)
     if (!strstr(text, "://"))
         split_scp_form(text, address);
     else if (!g_uri_split_with_user(text, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_PARSE_RELAXED,
-                                    NULL, &address->user, NULL, NULL, &address->host,
-                                    &address->port, &address->path, NULL, NULL, NULL))
+                                    nullptr, &address->user, nullptr, nullptr, &address->host,
+                                    &address->port, &address->path, nullptr, nullptr, nullptr))
         return false;
     else if (g_str_has_prefix(address->path, "/~")) /* as git reads it: from a home folder */
         memmove(address->path, address->path + 1, strlen(address->path));
@@ -59,16 +59,16 @@ static const char *repository_name(char *path)
     if (g_str_has_suffix(path, ".git"))
         path[strlen(path) - strlen(".git")] = '\0';
     path += *path == '/';
-    return strchr(path, '/') && !path[strspn(path, PATH_CHARACTERS)] ? path : NULL;
+    return strchr(path, '/') && !path[strspn(path, PATH_CHARACTERS)] ? path : nullptr;
 }
 
 char *git_address_commit_page(const char *label, const char *id)
 {
-    g_auto(GitAddress) address = {0};
-    const char *name = git_address_parse(label, &address) ? repository_name(address.path) : NULL;
+    g_auto(GitAddress) address = {};
+    const char *name = git_address_parse(label, &address) ? repository_name(address.path) : nullptr;
     for (size_t i = 0; name && i < G_N_ELEMENTS(forges); i++)
         if (!g_ascii_strcasecmp(address.host, forges[i].host) ||
             !g_ascii_strcasecmp(address.host, forges[i].other_host))
-            return g_strjoin("/", "https:/", forges[i].host, name, forges[i].commits, id, NULL);
-    return NULL;
+            return g_strjoin("/", "https:/", forges[i].host, name, forges[i].commits, id, nullptr);
+    return nullptr;
 }

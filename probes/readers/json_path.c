@@ -19,22 +19,22 @@ static json_t *member_named(json_t *object, const char *name, GError **error)
             spelling_consider(&spelling, key);
     }
     g_autofree char *nearest =
-        spelling.nearest ? text_excerpt(spelling.nearest, -1, EXCERPT_LENGTH) : NULL;
+        spelling.nearest ? text_excerpt(spelling.nearest, -1, EXCERPT_LENGTH) : nullptr;
     if (nearest)
         fail(error, "there is no key \"%s\"; did you mean \"%s\"?", name, nearest);
     else
         fail(error, "there is no key \"%s\"", name);
-    return NULL;
+    return nullptr;
 }
 
 static json_t *item_numbered(json_t *array, const char *number, GError **error)
 {
     gint64 index, count = (gint64)json_array_size(array);
-    if (g_ascii_string_to_signed(number, 10, -count, count - 1, &index, NULL))
+    if (g_ascii_string_to_signed(number, 10, -count, count - 1, &index, nullptr))
         return json_array_get(array, index < 0 ? count + index : index);
     fail(error, "there is no item \"%s\" in a list of %d; the first is 0 and the last is -1",
          number, (int)count);
-    return NULL;
+    return nullptr;
 }
 
 static bool has_value(json_t *item, const char *name, Slice wanted)
@@ -51,7 +51,7 @@ static json_t *item_where(json_t *items, const char *test, GError **error)
     const char *sign = strchr(test, '='), *key;
     g_autofree char *name = g_strstrip(g_strndup(test, sign - test));
     Slice wanted = slice_trim(slice_of(sign + 1), " \"'");
-    json_t *item, *found = NULL;
+    json_t *item, *found = nullptr;
     size_t index;
     json_array_foreach (items, index, item) {
         found = has_value(item, name, wanted) ? item : found;

@@ -1,6 +1,6 @@
 #include "probes/readers/keys.h"
 
-#define LONGEST_NAME 48
+constexpr int LONGEST_NAME = 48;
 #define MARKUP " \t*_`\"'"
 
 /* The parts that a name's meaning does not hang on. */
@@ -103,7 +103,7 @@ static Name look_up(const char *text)
         }
     }
     const Name *name = g_hash_table_lookup(dictionary, text);
-    return name ? *name : (Name){0};
+    return name ? *name : (Name){};
 }
 
 static bool is_name_byte(char byte)
@@ -125,7 +125,7 @@ static void take_part(Slice *name, char *part)
 
 static Key read_name(Slice name)
 {
-    Key key = {0};
+    Key key = {};
     char core[LONGEST_NAME + 1] = "", subject[LONGEST_NAME + 1] = "-", part[LONGEST_NAME + 1];
     bool other_time = false;
     while (!slice_is_empty(name)) {
@@ -155,7 +155,7 @@ static Key read_name(Slice name)
         g_strlcpy(core, subject, sizeof core);
     }
     bool bare = !*core && *subject == '-';
-    Name meaning = bare && !key.timely ? (Name){0} : look_up(*core ? core : subject);
+    Name meaning = bare && !key.timely ? (Name){} : look_up(*core ? core : subject);
     if (key.past && g_str_has_suffix(core, "error"))
         meaning.role = ROLE_LAST_ERROR;
     if (other_time)
@@ -180,7 +180,7 @@ Key key_named(Slice name)
 
     size_t size = slice_size(name), hash = 0;
     if (!size || size > LONGEST_NAME)
-        return (Key){0};
+        return (Key){};
     for (size_t i = 0; i < size; i++)
         hash = hash * 31 + (unsigned char)name.at[i];
     size_t slot = hash % G_N_ELEMENTS(recent);

@@ -40,7 +40,7 @@ typedef enum {
     ROLE_COUNT,
 } Role;
 
-#define PAST_RANK 1000 /* is added to the rank of a `past` key */
+constexpr int PAST_RANK = 1000; /* is added to the rank of a `past` key */
 
 typedef struct {
     TimeRole time_role;

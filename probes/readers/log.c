@@ -10,8 +10,8 @@
 #include "probes/readers/log_sightings.h"
 #include "probes/readers/log_text.h"
 
-#define TITLE_BYTES 1024
-#define MOST_ALIASES 100
+constexpr int TITLE_BYTES = 1024;
+constexpr int MOST_ALIASES = 100;
 #define CURSOR_TYPE "(yybbxay(tttt)a(tt))"
 
 static const LogFormat *const formats[] = {&text_format, &json_format, &table_format};
@@ -33,7 +33,7 @@ typedef struct {
 static void memo_read(Memo *memo, GBytes *cursor, Log *log)
 {
     g_autoptr(GVariant) value = cursor_unpack(cursor, CURSOR_TYPE);
-    g_autoptr(GVariantIter) aliases = NULL;
+    g_autoptr(GVariantIter) aliases = nullptr;
     const char *columns;
     if (!value)
         return;
@@ -81,7 +81,7 @@ static void refuse_unread(Log *log, Slice line)
     g_autofree char *shown = text_excerpt(line.at, (gssize)slice_size(line), EXCERPT_LENGTH / 2);
     bool has_date = opening_read(slice_head(line, LONGEST_LINE)).stamp.has_date;
     const char *advice = log->options->entry ? "no line that `entry` matches has one"
-                         : has_date          ? "set `entry` to match such lines"
+                         : has_date ? "set `entry` to match such lines"
                                     : "set `clock = \"watcher\"` to count the log's growth";
     fail(&log->error, "its entries have no readable date and time, as in \"%s\"; %s", shown,
          advice);
@@ -91,9 +91,9 @@ static void refuse_unread(Log *log, Slice line)
  * a read can begin at any of the entries. */
 static bool split(Log *log, const Document *document, Memo *memo)
 {
-    Stamp day = {0};
+    Stamp day = {};
     stamp_find_in_name(document->name, &day);
-    day.zone = (ZoneMention){0};
+    day.zone = (ZoneMention){};
     DateOrder order = date_order_named(log->options->date_order);
     uint32_t columns = log->columns->len > 1;
     bool is_settled = order; /* what the text shows outweighs what an earlier version did */
@@ -202,7 +202,7 @@ static void read_entries(Log *log, const Document *document, Reading *reading)
     memo.is_empty = !log->entries->len;
     memo.is_newest_first = runs_newest_first(log, memo.is_newest_first);
     const Entry *resume =
-        can_resume && !memo.is_newest_first ? resume_entry(log, memo.unended_size) : NULL;
+        can_resume && !memo.is_newest_first ? resume_entry(log, memo.unended_size) : nullptr;
     memo.time = resume ? resume->time : TIME_NONE;
     reading->resume_at =
         resume && (log->is_tail || resume > log_entry(log, 0)) ? base + resume->from : 0;
@@ -265,7 +265,7 @@ static bool read_log(const Probe *probe, const Document *document, Reading *read
     Log log = {
         text, document->offset > 0, probe, options, &text_format, entries, columns, scratch, lines,
         quote};
-    reading->ok_is_set = options->ok != NULL;
+    reading->ok_is_set = options->ok != nullptr;
     (by_watcher ? read_growth : read_entries)(&log, document, reading);
     if (log.error)
         g_propagate_error(error, log.error);
@@ -281,7 +281,7 @@ static const Setting settings[] = {
     SETTING(LogOptions, retry, SETTING_PATTERN),
     SETTING(LogOptions, clock, SETTING_TEXT, .choices = clock_names),
     SETTING(LogOptions, date_order, SETTING_TEXT, .choices = date_order_names),
-    {0},
+    {},
 };
 
 const ProbeKind log_probe = {

@@ -6,7 +6,7 @@
 #include "probes/readers/transcripts/dialect.h"
 
 /* jansson may take 200 bytes for each byte, so it is given one entry at a time. */
-#define LONGEST_VALUE (1 << 20)
+constexpr int LONGEST_VALUE = 1 << 20;
 #define BLANKS " \t\r\n"
 #define MARKUP " \t-*`[,"
 
@@ -23,10 +23,10 @@ static json_t *take_value(Slice *text)
 
     Slice members = slice_trim((Slice){parsed.at, parsed.end - 1}, BLANKS);
     if (slice_is_empty(members) || members.end[-1] != ',')
-        return NULL;
+        return nullptr;
     g_autofree char *mended = g_memdup2(members.at, slice_size(members));
     mended[slice_size(members) - 1] = '}';
-    return json_loadb(mended, slice_size(members), flags, NULL);
+    return json_loadb(mended, slice_size(members), flags, nullptr);
 }
 
 static void check_not_jobs(Log *log, bool is_about_jobs)
@@ -85,7 +85,7 @@ static bool take_list(Slice *text, Outline *outline)
  * if the object `is_timeless`, in the first whose items have times. NULL if there is none. */
 static const char *find_runs(Slice text, bool is_timeless)
 {
-    const char *found = NULL;
+    const char *found = nullptr;
     for (slice_take(&text, "{"); slice_skip(&text, BLANKS ","), slice_begins(text, "\"");) {
         g_autoptr(json_t) name = take_value(&text);
         slice_skip(&text, BLANKS ":");
@@ -95,9 +95,9 @@ static const char *find_runs(Slice text, bool is_timeless)
         Slice word = slice_of(name ? json_string_value(name) : "");
         if (is_list && (slice_find(word, "runs") || slice_find(word, "history")))
             return text.at;
-        Facts facts = state_facts_of_entry(is_list && is_timeless && !found ? value : NULL);
+        Facts facts = state_facts_of_entry(is_list && is_timeless && !found ? value : nullptr);
         found = facts_are_timed(&facts) ? text.at : found;
-        if (is_list ? !take_list(&text, NULL) : !value)
+        if (is_list ? !take_list(&text, nullptr) : !value)
             break;
     }
     return found;
@@ -111,7 +111,7 @@ static void read_document(Outline *outline)
         g_autoptr(json_t) object = take_value(&rest);
         if (object ? !slice_is_empty(rest) : rest.at - text.at < LONGEST_VALUE)
             return;
-        check_not_jobs(outline->log, state_job_list(object) != NULL);
+        check_not_jobs(outline->log, state_job_list(object) != nullptr);
         text.at = find_runs(text, !object || !state_has_time(object));
     }
     rest = text;

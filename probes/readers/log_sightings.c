@@ -4,8 +4,8 @@
 #include "base/zone.h"
 #include "probes/readers/log_text.h"
 
-#define ALL_KEPT 10000 /* the newest, on which the rules for loops count */
-#define MOST_KEPT 60000
+constexpr int ALL_KEPT = 10000; /* the newest, on which the rules for loops count */
+constexpr int MOST_KEPT = 60000;
 
 static gint compare_times(gconstpointer a, gconstpointer b)
 {
@@ -25,7 +25,7 @@ static void sort_entries(Log *log)
 /* Identical lines have one time, and are told apart by their number. */
 static void number_repeats(Log *log)
 {
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counts = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < log->entries->len; i++) {
         Entry *entry = log_entry(log, i);
         gpointer name = GSIZE_TO_POINTER(entry->key);
@@ -88,7 +88,7 @@ void log_add_sightings(Log *log, const Document *document, Reading *reading)
 
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Sighting));
     /* The members whose newest entry before the horizon has been found. */
-    g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) settled = g_hash_table_new(nullptr, nullptr);
     for (guint i = log->entries->len; i-- && !log->error;) {
         const Entry *entry = log_entry(log, i);
         if (found->len == MOST_KEPT) {

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "probes/readers/log_text.h"
 
-#define MOST_COLUMNS 64
-#define LONGEST_HEADING 60 /* of one column */
+constexpr int MOST_COLUMNS = 64;
+constexpr int LONGEST_HEADING = 60; /* of one column */
 
 /* Steps over one cell and its separator. */
 static Slice take_cell(Slice *row, char separator)
@@ -108,8 +108,8 @@ typedef struct {
 static Row read_row(const char *columns, Slice cells)
 {
     char separator = *columns;
-    Record record = {0};
-    Row row = {0};
+    Record record = {};
+    Row row = {};
     cells = without_border(cells, separator);
     for (Slice names = slice_of(columns + 1); !slice_is_empty(names);) {
         Key key = key_named(slice_take_line(&names));

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-#define MOST_BLOCK_LINES 60 /* of a comment or a template; one that is not closed hides nothing */
+constexpr int MOST_BLOCK_LINES =
+    60; /* of a comment or a template; one that is not closed hides nothing */
 #define SEPARATORS " \t#-*_`|,;:=>\""
 
 static bool is_fence(Slice line)
@@ -14,7 +15,7 @@ static bool is_fence(Slice line)
 
 static bool ends_comment(Slice line)
 {
-    return slice_find(line, "-->") != NULL;
+    return slice_find(line, "-->") != nullptr;
 }
 
 static void skip_block(Slice *text, bool (*is_last)(Slice line))
@@ -188,7 +189,7 @@ static void add_labels(Record *record, Slice lines)
     for (Slice line, label, value; !slice_is_empty(lines);) {
         line = slice_take_line(&lines);
         bool is_label = !slice_begins(line, "    ") && key_split_label(line, &label, &value);
-        Key key = is_label ? key_named(label) : (Key){0};
+        Key key = is_label ? key_named(label) : (Key){};
         /* These head prose and progress reports more often than they give an outcome. */
         bool is_loose =
             is_label && (slice_begins(label, "phase") || slice_begins(label, "conclusion"));
@@ -246,7 +247,7 @@ static void quote_body(const Record *record, Account *account)
     bool is_troubled =
         facts->status.outcome == OUTCOME_FAILED || facts->status.outcome == OUTCOME_BLOCKED;
     const char *reasons[] = {facts->status_text.at, record->values[ROLE_EXIT_CODE].text.at,
-                             is_troubled ? facts->detail.at : NULL};
+                             is_troubled ? facts->detail.at : nullptr};
     for (Slice rest = {account->above.at, account->below.end}; !slice_is_empty(rest);) {
         Slice line = slice_take_line(&rest);
         for (size_t i = 0; i < G_N_ELEMENTS(reasons) && line.at != account->opening.at; i++)
@@ -271,7 +272,7 @@ static void describe(Log *log, const Entry *entry, Account *account)
     if (!slice_is_empty(heading))
         add_status(&status, status_of_line(heading, slice_of("")));
 
-    Record record = {0};
+    Record record = {};
     add_fields(&record, before);
     add_fields(&record, after);
     add_labels(&record, above);

@@ -2,10 +2,10 @@
 
 #include "probes/readers/words.h"
 
-#define LONGEST_LEAD 120 /* bytes before the time; twice that in a heading */
-#define LONGEST_STAMP 64
-#define MOST_LEAD_WORDS 3
-#define MOST_RUN_WORDS 7
+constexpr int LONGEST_LEAD = 120; /* bytes before the time; twice that in a heading */
+constexpr int LONGEST_STAMP = 64;
+constexpr int MOST_LEAD_WORDS = 3;
+constexpr int MOST_RUN_WORDS = 7;
 
 bool has_words(Slice text)
 {
@@ -76,7 +76,7 @@ static LeadWords read_lead_words(Slice text)
 static Lead judge_lead(Slice text, const Opening *opening)
 {
     const Stamp *stamp = &opening->stamp;
-    LeadWords lead = slice_is_empty(text) ? (LeadWords){0} : read_lead_words(text);
+    LeadWords lead = slice_is_empty(text) ? (LeadWords){} : read_lead_words(text);
     if (!lead.count)
         return LEAD_NOTHING;
     /* "Fix the reset — 2026-10-01" is an entry; "Next run (2026-10-02)" is not. */
@@ -145,7 +145,7 @@ static void find_later_clock(Slice after, Stamp *stamp)
 
 Opening opening_read(Slice line)
 {
-    Opening opening = {0};
+    Opening opening = {};
     take_markers(&line, &opening);
 
     if (!has_digit(slice_head(line, 2 * LONGEST_LEAD)))

@@ -4,7 +4,8 @@
 #include "base/hash.h"
 #include "base/zone.h"
 
-#define NO_HEADING 7 /* the level of a line that is only a date: any heading ends its hold */
+constexpr int NO_HEADING =
+    7; /* the level of a line that is only a date: any heading ends its hold */
 #define DATE_LABEL (1U << TIME_ROLE_NONE)
 
 static Entry *last_entry(const Outline *outline)
@@ -47,7 +48,8 @@ static uint64_t hash_written(const Outline *outline, const Stamp *stamp)
     Time midnight = 0;
     if (!stamp->year) {
         Stamp date = {.has_date = true, .month = stamp->month, .day = stamp->day};
-        timestamp_resolve(&date, &(TimeContext){zone_utc(), outline->context.now}, &midnight, NULL);
+        timestamp_resolve(&date, &(TimeContext){zone_utc(), outline->context.now}, &midnight,
+                          nullptr);
     }
     return stamp_hash(midnight, stamp);
 }
@@ -100,7 +102,7 @@ static Entry *open_entry(Outline *outline, const Line *line, const Stamp *stamp,
     if (log->entries->len == MOST_ENTRIES && !log->error)
         fail(&log->error, "the log has over %d entries; trim or rotate it", MOST_ENTRIES);
     if (!time || log->error)
-        return NULL;
+        return nullptr;
 
     /* "## Run 12", "Status: ok" and "Date: …" are one entry. */
     bool adopts = outline->heading && opening->lead == LEAD_LABEL;
@@ -160,7 +162,7 @@ static Entry *add_heading(Outline *outline, const Line *line)
     bool may_open = line->forced || (!outline->log->options->entry && opening->lead > LEAD_PROSE);
     /* In a fence, # begins a comment; but a fence that is never closed must not hide the rest. */
     if (outline->fenced && is_under_heading(outline) && !(may_open && stamp.has_date))
-        return NULL;
+        return nullptr;
 
     end_sections(outline, opening->level);
     outline->columns = 0;
@@ -182,7 +184,7 @@ static Entry *add_heading(Outline *outline, const Line *line)
         outline->heading = line->place + 1;
         outline->heading_level = opening->level;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* "Time: 07:08" completes a date, and "Finished: …" ends what "Started: …" began. False if the
@@ -283,7 +285,7 @@ Entry *outline_add(Outline *outline, Line *line)
     const Opening *opening = &line->opening;
     const GRegex *pattern = outline->log->options->entry;
     Stamp stamp = opening->stamp;
-    if (log_line_matches(outline->log, pattern, line->text, NULL))
+    if (log_line_matches(outline->log, pattern, line->text, nullptr))
         outline->opener = line->place + 1;
     line->forced = outline->opener && opening->lead != LEAD_TIMELESS;
     if (opening->level)
@@ -291,13 +293,13 @@ Entry *outline_add(Outline *outline, Line *line)
     if (line->forced)
         return find_date(outline, &stamp)
                    ? open_entry(outline, line, &stamp, resolve(outline, &stamp))
-                   : NULL;
+                   : nullptr;
 
     bool under_heading = is_under_heading(outline);
     if (opening->lead <= LEAD_PROSE || (outline->fenced && under_heading) ||
         (opening->lead == LEAD_LABEL && refine_entry(outline, opening)) || pattern ||
         !find_date(outline, &stamp))
-        return NULL;
+        return nullptr;
     /* Records are a log of their own, unless they are part of what one timed run reports. */
     bool opens =
         (line->is_record && !outline->run.level) ||
@@ -307,7 +309,7 @@ Entry *outline_add(Outline *outline, Line *line)
         opens = resolve(outline, &stamp) >= last_entry(outline)->time;
     return opens || is_later_news(outline, line)
                ? open_entry(outline, line, &stamp, resolve(outline, &stamp))
-               : NULL;
+               : nullptr;
 }
 
 Entry *outline_add_record(Outline *outline, Line *line, const Facts *facts)
@@ -316,7 +318,7 @@ Entry *outline_add_record(Outline *outline, Line *line, const Facts *facts)
     line->opening = (Opening){.lead = LEAD_NOTHING,
                               .stamp = stamp_is_stated(&facts->time) ? facts->time : facts->start,
                               .where = {line->text.at, line->text.at}};
-    Entry *entry = facts_are_timed(facts) ? outline_add(outline, line) : NULL;
+    Entry *entry = facts_are_timed(facts) ? outline_add(outline, line) : nullptr;
     Time start = entry && stamp_is_full(&facts->time) && stamp_is_full(&facts->start)
                      ? resolve(outline, &facts->start)
                      : NEVER;

@@ -6,7 +6,7 @@
 #include "probes/readers/opening.h"
 #include "probes/readers/timestamp.h"
 
-#define MOST_ENTRIES 4000000
+constexpr int MOST_ENTRIES = 4000000;
 
 /* A dated heading, or a line that is only a date, and how far it holds. */
 typedef struct {

@@ -3,10 +3,10 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-#define LONGEST_TIME 96
-#define LARGEST_AMOUNT 1e12
+constexpr int LONGEST_TIME = 96;
+constexpr double LARGEST_AMOUNT = 1e12;
 #define QUOTES " \t*`\"'"
-#define TRUE_FLAG 0.5 /* as a number: above zero, and unlike any count */
+constexpr double TRUE_FLAG = 0.5; /* as a number: above zero, and unlike any count */
 
 Slice record_json_text(const json_t *value, ValueBuffer *buffer)
 {
@@ -88,7 +88,7 @@ static double take_number(Slice *value)
             digits[size++] = (char)(byte == ',' ? '.' : byte);
     }
     digits[size] = '\0';
-    return g_ascii_isdigit(*digits) ? MIN(g_ascii_strtod(digits, NULL), LARGEST_AMOUNT) : -1;
+    return g_ascii_isdigit(*digits) ? MIN(g_ascii_strtod(digits, nullptr), LARGEST_AMOUNT) : -1;
 }
 
 /* 45, 1.5s, 850 ms, "5m 3s" or 0:05:03. */
@@ -196,7 +196,7 @@ bool record_knows_time(const Record *record)
  * a mere "completed" to any verdict. */
 static const RecordValue *choose_status(const Record *record, Status *status)
 {
-    const RecordValue *best = NULL, *end = record->statuses + record->status_count;
+    const RecordValue *best = nullptr, *end = record->statuses + record->status_count;
     int best_order = 0;
     for (const RecordValue *value = record->statuses; value < end; value++) {
         Status said = status_of_value(value->text);

@@ -7,7 +7,7 @@
 #include "probes/readers/stamp.h"
 #include "probes/readers/status.h"
 
-#define MOST_STATUSES 8
+constexpr int MOST_STATUSES = 8;
 
 typedef struct {
     Stamp stamp;

@@ -2,14 +2,14 @@
 
 #include "base/text.h"
 
-#define SEARCH_STRIDE 512
+constexpr int SEARCH_STRIDE = 512;
 
 const char *slice_find(Slice slice, const char *needle)
 {
     for (; slice.at < slice.end; slice.at++)
         if (slice_begins(slice, needle))
             return slice.at;
-    return NULL;
+    return nullptr;
 }
 
 /* Goes by strides, so that a file with one kind of ending is not searched whole for the other. */

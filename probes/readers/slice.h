@@ -2,10 +2,9 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
-#define LONGEST_LINE 4096 /* bytes of a line of text that are looked at */
+constexpr int LONGEST_LINE = 4096; /* bytes of a line of text that are looked at */
 
 typedef struct {
     const char *at, *end;

@@ -5,9 +5,9 @@
 #include "base/hash.h"
 #include "probes/readers/date.h"
 
-#define FIRST_EPOCH 1000000000 /* 2001 */
-#define LAST_EPOCH 4102444800  /* 2100 */
-#define LONGEST_NAMES 24       /* "Wednesday, September " */
+constexpr int FIRST_EPOCH = 1000000000; /* 2001 */
+constexpr Time LAST_EPOCH = 4102444800; /* 2100 */
+constexpr int LONGEST_NAMES = 24;       /* "Wednesday, September " */
 
 static void skip_spaces(Slice *in)
 {
@@ -119,7 +119,7 @@ static bool take_clock(Slice *in, ClockPlace place, Stamp *stamp)
 static void skip_joiner(Slice *in)
 {
     static const char *const words[] = {"—", "–", "·", "at ", "on ", "um ", "\u00A0", "- "};
-    for (const char *before = NULL, *limit = slice_head(*in, LONGEST_NAMES).end;
+    for (const char *before = nullptr, *limit = slice_head(*in, LONGEST_NAMES).end;
          before != in->at && in->at < limit;) {
         before = in->at;
         slice_skip(in, " \t,;|\"*`@~()[]");
@@ -155,7 +155,7 @@ static bool take_clock_after_date(Slice *text, Stamp *stamp)
 bool stamp_take(Slice *text, Stamp *stamp)
 {
     Slice in = *text;
-    *stamp = (Stamp){0};
+    *stamp = (Stamp){};
     if (date_take(&in, stamp)) {
         /* Eight digits with no time are just a number, unless they are all that there is. */
         bool packed = in.at - text->at == 8 && g_ascii_isdigit(text->at[4]) &&

@@ -25,7 +25,7 @@ typedef struct {
 
 static Memo memo_read(GBytes *cursor)
 {
-    Memo memo = {0};
+    Memo memo = {};
     CursorPart part;
     cursor_split(cursor, MEMO_LAYOUT, &part, 1);
     cursor_part_copy(part, &memo, sizeof memo);
@@ -42,7 +42,7 @@ static json_t *parse(Slice text, GError **error)
 {
     if (json_is_crowded(text)) {
         fail(error, "the file has too many values: over a million");
-        return NULL;
+        return nullptr;
     }
     json_error_t cause;
     json_t *root = json_loadb(text.at, slice_size(text), JSON_LENIENT | JSON_DECODE_ANY, &cause);
@@ -103,14 +103,14 @@ static bool apply_patterns(const StateOptions *options, Facts *facts, GError **e
     /* Another key's failure outweighs a good word, whoever named it. */
     bool is_contradicted =
         status->outcome == OUTCOME_FAILED && status_of_value(value).outcome != OUTCOME_FAILED;
-    g_autoptr(GError) cause = NULL;
-    if ((options->failed && pattern_matches(options->failed, text, -1, NULL, &cause)) ||
+    g_autoptr(GError) cause = nullptr;
+    if ((options->failed && pattern_matches(options->failed, text, -1, nullptr, &cause)) ||
         fatal_message_cause(value.at, slice_size(value)) ||
         (status->outcome != OUTCOME_RUNNING && !slice_is_empty(detail) &&
          fatal_message_cause(detail.at, slice_size(detail))))
         status_overrule(status, OUTCOME_FAILED, SIGHTING_FIRM);
     else if (options->ok && !is_contradicted &&
-             pattern_matches(options->ok, text, -1, NULL, &cause))
+             pattern_matches(options->ok, text, -1, nullptr, &cause))
         status_overrule(status, OUTCOME_OK, SIGHTING_FIRM);
     return !cause || fail(error, "%s", cause->message);
 }
@@ -150,7 +150,7 @@ static void place_untimed(const Document *document, const TimeContext *context, 
     Stamp stamp;
     if (!by_watcher && says_something && (document->is_match || document->first_read) &&
         stamp_find_in_name(document->name, &stamp) &&
-        timestamp_resolve(&stamp, context, &sighting->time, NULL)) {
+        timestamp_resolve(&stamp, context, &sighting->time, nullptr)) {
         sighting->start = stamp.has_clock ? sighting->time : TIME_NONE;
         sighting->day_end =
             stamp.has_clock ? TIME_NONE : zone_day(context->zone, sighting->time).until;
@@ -205,7 +205,7 @@ static bool read_version(const Probe *probe, const Document *document, json_t *s
     bool by_watcher = g_strcmp0(options->clock, "watcher") == 0;
     bool timed = !by_watcher && (facts.time.has_date || facts.start.has_date);
     json_t *progress =
-        options->progress_key ? json_path_find(state, options->progress_key, NULL) : NULL;
+        options->progress_key ? json_path_find(state, options->progress_key, nullptr) : nullptr;
 
     Memo old = memo_read(document->cursor);
     Memo memo = {.progress = progress ? hash_json(progress) : 0,
@@ -269,10 +269,10 @@ static bool read_state(const Probe *probe, const Document *document, Reading *re
     Slice text;
     if (!document_text(document, &text, error))
         return false;
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     g_autoptr(json_t) root = parse(text, &cause);
-    const Dialect *dialect = root ? dialect_of(root) : NULL;
-    const char *program = dialect ? dialect->program : root ? NULL : transcript_program(text);
+    const Dialect *dialect = root ? dialect_of(root) : nullptr;
+    const char *program = dialect ? dialect->program : root ? nullptr : transcript_program(text);
     if (program)
         return document_refuse_transcript(program, error);
     if (!root)
@@ -296,7 +296,7 @@ static const Setting settings[] = {
     SETTING(StateOptions, failed, SETTING_PATTERN),
     SETTING(StateOptions, clock, SETTING_TEXT, .choices = clock_names),
     SETTING(StateOptions, date_order, SETTING_TEXT, .choices = date_order_names),
-    {0},
+    {},
 };
 
 const ProbeKind state_probe = {

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "probes/readers/json_path.h"
 
-#define MOST_CANDIDATES 8
-#define CANDIDATE_DEPTH 4
-#define NAME_LENGTH 60
+constexpr int MOST_CANDIDATES = 8;
+constexpr int CANDIDATE_DEPTH = 4;
+constexpr int NAME_LENGTH = 60;
 
 static const StateOptions unaided;
 
@@ -64,13 +64,13 @@ static void add_members(Record *record, json_t *object, const StateOptions *opti
             key.time_role = TIME_ROLE_OTHER;
         bool gives_outcome =
             key.role < ROLE_RETRIES || key.role == ROLE_FAILURES || key.role == ROLE_LAST_ERROR;
-        if (gives_outcome ? options->status_key != NULL
+        if (gives_outcome ? options->status_key != nullptr
                           : key.role < ROLE_QUESTION && options->retries_key)
             key.role = ROLE_NONE;
         /* A phase may be any step of a run, and a job's own state is that of its schedule. */
         bool is_doubtful =
             key.role == ROLE_STATUS && (is_job || slice_find(slice_of(name), "phase"));
-        Status said = is_doubtful ? status_of_value(record_json_text(value, &(ValueBuffer){0}))
+        Status said = is_doubtful ? status_of_value(record_json_text(value, &(ValueBuffer){}))
                                   : STATUS_UNSTATED;
         if ((said.flags & SIGHTING_UNKNOWN_STATUS) && !is_job) {
             key = (Key){.role = ROLE_MESSAGE, .rank = PAST_RANK};
@@ -92,7 +92,7 @@ static void add_members(Record *record, json_t *object, const StateOptions *opti
 /* Whether an object states an outcome, or a time that is surely a run's. */
 static bool tells_of_run(json_t *object)
 {
-    Record record = {0};
+    Record record = {};
     add_members(&record, object, &unaided);
     const RecordTime *time = &record.times[TIME_ROLE_TIME];
     return record_facts(&record, false).status.outcome || record.times[TIME_ROLE_START].rank ||
@@ -102,7 +102,7 @@ static bool tells_of_run(json_t *object)
 
 const char *state_job_list(json_t *object)
 {
-    const char *name, *found = NULL;
+    const char *name, *found = nullptr;
     json_t *value;
     int jobs = 0;
     json_object_foreach (object, name, value) {
@@ -113,12 +113,12 @@ const char *state_job_list(json_t *object)
         jobs += state_is_job(value);
         found = !found && (state_is_job(first) || jobs > 1) ? name : found;
     }
-    return found && !tells_of_run(object) ? found : NULL;
+    return found && !tells_of_run(object) ? found : nullptr;
 }
 
 bool state_has_time(json_t *object)
 {
-    Record record = {0};
+    Record record = {};
     add_members(&record, object, &unaided);
     return record_knows_time(&record) && (record.day.rank || tells_of_run(object));
 }
@@ -127,14 +127,14 @@ bool state_has_time(json_t *object)
 static json_t *only_timed_member(json_t *object, const StateOptions *options)
 {
     const char *name;
-    json_t *value, *found = NULL;
+    json_t *value, *found = nullptr;
     json_object_foreach (object, name, value) {
         if (!json_is_object(value) || key_named(slice_of(name)).time_role == TIME_ROLE_OTHER)
             continue;
-        Record record = {0};
+        Record record = {};
         add_members(&record, value, options);
         if (record_knows_time(&record) && found)
-            return NULL;
+            return nullptr;
         found = record_knows_time(&record) ? value : found;
     }
     return found;
@@ -156,8 +156,8 @@ static void add_inner_status(Record *record, json_t *object, const StateOptions 
 {
     const char *name, *inner_name;
     json_t *value, *inner;
-    json_object_foreach (options->status_key ? NULL : object, name, value) {
-        Key key = json_is_object(value) ? key_named(slice_of(name)) : (Key){0};
+    json_object_foreach (options->status_key ? nullptr : object, name, value) {
+        Key key = json_is_object(value) ? key_named(slice_of(name)) : (Key){};
         bool is_verdict = key.role == ROLE_STATUS ||
                           (key.past && key.time_role == TIME_ROLE_TIME) ||
                           g_ascii_strcasecmp(name, "response") == 0;
@@ -177,9 +177,9 @@ static void count_inner_times(Record *record, json_t *object)
 {
     const char *name, *inner_name;
     json_t *value, *inner;
-    json_object_foreach (record->guesses ? object : NULL, name, value) {
-        Record times = {0};
-        json_object_foreach (key_named(slice_of(name)).past ? value : NULL, inner_name, inner) {
+    json_object_foreach (record->guesses ? object : nullptr, name, value) {
+        Record times = {};
+        json_object_foreach (key_named(slice_of(name)).past ? value : nullptr, inner_name, inner) {
             record_add_json(&times, &(Key){.timely = true}, inner);
         }
         record->guesses += times.guesses;
@@ -188,7 +188,7 @@ static void count_inner_times(Record *record, json_t *object)
 
 static void add_set_key(Record *record, json_t *state, const char *path, Key key)
 {
-    json_t *value = path ? json_path_find(state, path, NULL) : NULL;
+    json_t *value = path ? json_path_find(state, path, nullptr) : nullptr;
     if (!value)
         return;
     Key named = key_named(slice_of(path));
@@ -217,7 +217,7 @@ static void list_candidates(Candidates *found, json_t *value, const char *name, 
     g_autofree char *shown = text_excerpt(name, -1, NAME_LENGTH);
     g_string_append_printf(found->path, "%s%s", parent ? "." : "", shown);
 
-    Record record = {0};
+    Record record = {};
     TimeRole role = key_named(slice_of(name)).time_role;
     if (role != TIME_ROLE_OTHER && role != TIME_ROLE_DEADLINE)
         record_add_json(&record, &(Key){.timely = true}, value);
@@ -288,7 +288,7 @@ static bool refuse_job_list(json_t *state, const char *name, GError **error)
 {
     json_t *list = json_object_get(state, name), *first = json_array_get(list, 0);
     const char *title = json_string_value(json_object_get(first, "name"));
-    const char *id = state_is_job(list) ? NULL : json_object_iter_key(json_object_iter(list));
+    const char *id = state_is_job(list) ? nullptr : json_object_iter_key(json_object_iter(list));
     g_autofree char *path = title ? g_strdup_printf("%s[name=%s]", name, title)
                                   : g_strdup_printf("%s%s%s", name, first || id ? "." : "",
                                                     first ? "0"
@@ -306,7 +306,7 @@ static bool check_no_runs_listed(json_t *state, GError **error)
 {
     const char *name;
     json_t *list;
-    json_object_foreach (tells_of_run(state) ? NULL : state, name, list) {
+    json_object_foreach (tells_of_run(state) ? nullptr : state, name, list) {
         Facts facts = state_facts_of_entry(json_array_get(list, 0));
         if (facts.status.outcome && (facts.time.has_date || facts.start.has_date)) {
             g_autofree char *shown = text_excerpt(name, -1, NAME_LENGTH);
@@ -323,16 +323,16 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
 {
     bool by_watcher = g_strcmp0(options->clock, "watcher") == 0,
          is_unaided = !options->time_key && !by_watcher;
-    const char *job_list = is_unaided ? state_job_list(state) : NULL;
+    const char *job_list = is_unaided ? state_job_list(state) : nullptr;
     if (job_list)
         return refuse_job_list(state, job_list, error);
     if (is_unaided && !check_no_runs_listed(state, error))
         return false;
 
-    Record record = {0};
+    Record record = {};
     if (json_is_object(state))
         add_members(&record, state, options);
-    else if (status_of_value(record_json_text(state, &(ValueBuffer){0})).outcome)
+    else if (status_of_value(record_json_text(state, &(ValueBuffer){})).outcome)
         record_add_json(&record, &(Key){.role = ROLE_STATUS, .rank = 1}, state);
     else
         record_add_json(&record, &(Key){.time_role = TIME_ROLE_TIME, .timely = true}, state);
@@ -365,7 +365,7 @@ bool state_facts(json_t *state, const StateOptions *options, Facts *facts, GErro
 
 Facts state_facts_of_entry(json_t *object)
 {
-    Record record = {0};
+    Record record = {};
     add_members(&record, object, &unaided);
     if (!record_knows_time(&record) && !record.guesses)
         add_members(&record, only_timed_member(object, &unaided), &unaided);

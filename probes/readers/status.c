@@ -1,10 +1,11 @@
 #include "probes/readers/status.h"
 
-#define NEAR_WORDS 3    /* so close to the time, a status word need not stand alone */
-#define SUBJECT_WORDS 2 /* and so much further, if it has a subject */
-#define PROSE_WORDS 16  /* further on, a line is prose, but for its cells, its end and a failure */
-#define VALUE_WORDS 4
-#define VALUE_BYTES 48
+constexpr int NEAR_WORDS = 3;    /* so close to the time, a status word need not stand alone */
+constexpr int SUBJECT_WORDS = 2; /* and so much further, if it has a subject */
+constexpr int PROSE_WORDS =
+    16; /* further on, a line is prose, but for its cells, its end and a failure */
+constexpr int VALUE_WORDS = 4;
+constexpr int VALUE_BYTES = 48;
 
 /* The word under study, with its neighbours. */
 typedef struct {

@@ -5,9 +5,9 @@
 #include "base/zone.h"
 #include "probes/sighting.h"
 
-#define AVERAGE_YEAR 31556952
+constexpr int AVERAGE_YEAR = 31556952;
 
-const char *const date_order_names[] = {"dmy", "mdy", NULL};
+const char *const date_order_names[] = {"dmy", "mdy", nullptr};
 
 DateOrder date_order_named(const char *name)
 {

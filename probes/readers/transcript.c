@@ -12,7 +12,7 @@
 
 #define CURSOR_TYPE "(tuy(txx)" AGENT_RUN_TYPE ")"
 #define CURSOR_FORMAT "(tuy(txx)@*)"
-#define MOST_STRAYS 20 /* lines around a fatal message; with more, the file is a log */
+constexpr int MOST_STRAYS = 20; /* lines around a fatal message; with more, the file is a log */
 #define NOT_A_TRANSCRIPT "not the output of Claude Code, Codex, Gemini CLI, OpenCode or OpenClaw"
 
 typedef struct {
@@ -47,7 +47,7 @@ static bool unpack(Transcript *transcript)
 {
     Session *session = &transcript->session;
     g_autoptr(GVariant) cursor = cursor_unpack(transcript->document->cursor, CURSOR_TYPE),
-                        run = NULL;
+                        run = nullptr;
     guint8 dialect;
     if (!cursor)
         return false;
@@ -81,7 +81,7 @@ static bool resume(Transcript *transcript)
     session->run = (AgentRun){.offset = document->offset};
     transcript->size = document->offset;
     transcript->check_sum = 0;
-    transcript->dialect = NULL;
+    transcript->dialect = nullptr;
     return false;
 }
 
@@ -90,7 +90,7 @@ static Time parse_time(const Session *session, const char *text)
     Time time;
     bool date_only;
     bool is_time = text && timestamp_parse(text, session->probe->timezone, session->document->now,
-                                           &time, &date_only, NULL);
+                                           &time, &date_only, nullptr);
     return is_time && !date_only ? time : TIME_NONE;
 }
 
@@ -99,7 +99,7 @@ static Time event_time(const Session *session, const json_t *event)
     const json_t *stamp =
         value_at(event, value_at(event, "timestamp") ? "timestamp" : "written_at");
     g_autofree char *digits =
-        json_is_number(stamp) ? g_strdup_printf("%.0f", json_number_value(stamp)) : NULL;
+        json_is_number(stamp) ? g_strdup_printf("%.0f", json_number_value(stamp)) : nullptr;
     return parse_time(session, digits ? digits : json_string_value(stamp));
 }
 
@@ -172,7 +172,7 @@ static const char *read_lines(Transcript *transcript, Slice rest)
     while (!slice_is_empty(rest) && !session->error) {
         session->offset = document->offset + (rest.at - document->data);
         JsonLine line =
-            json_line_take(&rest, transcript->dialect ? transcript->dialect->filler : NULL);
+            json_line_take(&rest, transcript->dialect ? transcript->dialect->filler : nullptr);
         /* A shell's last words may have no line ending. */
         bool is_final =
             !transcript->dialect && (line.type == LINE_TEXT || line.type == LINE_TOO_LARGE);
@@ -279,7 +279,7 @@ static const Setting settings[] = {
     SETTING(TranscriptOptions, ok, SETTING_PATTERN),
     SETTING(TranscriptOptions, failed, SETTING_PATTERN),
     SETTING(TranscriptOptions, max_denials, SETTING_COUNT_LIMIT, .preset = "none"),
-    {0},
+    {},
 };
 
 const ProbeKind transcript_probe = {

@@ -1,6 +1,6 @@
 #include "probes/readers/words.h"
 
-#define LONGEST_TERM 24
+constexpr int LONGEST_TERM = 24;
 
 /* A term may stand in several rows, and has the traits of them all. */
 static const struct {
@@ -73,7 +73,7 @@ static const struct {
      "timed in giving gave kill stop already not no retry nothing nothingto return partial"},
 };
 
-static GHashTable *make_dictionary(void)
+static GHashTable *make_dictionary()
 {
     GHashTable *dictionary = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(vocabulary); i++) {
@@ -114,7 +114,7 @@ Meaning meaning_of(Slice text)
     }
     term[size] = '\0';
     const Meaning *meaning = g_hash_table_lookup(dictionary, term);
-    return meaning ? *meaning : (Meaning){0};
+    return meaning ? *meaning : (Meaning){};
 }
 
 /* The length of the punctuation mark or emoji that begins the text; 0 for ASCII and letters. */

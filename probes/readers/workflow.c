@@ -2,20 +2,20 @@
 
 #include <string.h>
 
-static const char *const forges[] = {"github", "gitea", NULL};
+static const char *const forges[] = {"github", "gitea", nullptr};
 
 static const Setting workflow_settings[] = {
     SETTING(WorkflowOptions, file, SETTING_TEXT, .required = true),
     SETTING(WorkflowOptions, forge, SETTING_TEXT, .choices = forges, .preset = "github"),
     SETTING(WorkflowOptions, events, SETTING_TEXTS),
-    {0},
+    {},
 };
 
 /* The last row stands for any other state. */
 static const struct {
     const char *name, *cause;
 } states[] = {
-    {"active", NULL},
+    {"active", nullptr},
     {"disabled_inactivity", "was disabled after 60 days of inactivity in the repository; enable it "
                             "on the Actions page"},
     {"disabled_manually", "was disabled by hand; enable it on the Actions page"},
@@ -33,14 +33,14 @@ const char *workflow_file(const WorkflowOptions *options)
 
 const char *const *workflow_events(const WorkflowOptions *options)
 {
-    static const char *const usual[] = {"schedule", "workflow_dispatch", NULL};
+    static const char *const usual[] = {"schedule", "workflow_dispatch", nullptr};
     return options->events && options->events[0] ? options->events : usual;
 }
 
 char *workflow_api_path(const WorkflowOptions *options)
 {
-    g_autofree char *file = g_uri_escape_string(workflow_file(options), NULL, FALSE);
-    return g_strconcat("workflows/", file, NULL);
+    g_autofree char *file = g_uri_escape_string(workflow_file(options), nullptr, FALSE);
+    return g_strconcat("workflows/", file, nullptr);
 }
 
 guint8 workflow_state_named(const char *name)
@@ -54,12 +54,11 @@ guint8 workflow_state_named(const char *name)
 char *workflow_cause(const WorkflowOptions *options, guint8 state)
 {
     if (!state || state >= G_N_ELEMENTS(states))
-        return NULL;
+        return nullptr;
     return g_strdup_printf("the workflow %s %s", workflow_file(options), states[state].cause);
 }
 
-static void advise(const Probe *probe G_GNUC_UNUSED, bool expects_runs G_GNUC_UNUSED,
-                   GPtrArray *sentences)
+static void advise(const Probe *, bool, GPtrArray *sentences)
 {
     g_ptr_array_add(sentences,
                     g_strdup("a workflow can end green although its agent failed or did nothing; "

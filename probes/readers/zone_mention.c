@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/zone.h"
 
-#define EAST(hours, minutes) ((hours)*60 + (minutes))
+#define EAST(hours, minutes) ((hours) * 60 + (minutes))
 #define WEST(hours, minutes) (-EAST(hours, minutes))
 
 typedef struct {
@@ -75,7 +75,7 @@ static const Abbreviation abbreviations[] = {
     {"TRT", {EAST(3, 0)}},
     {"WAT", {EAST(1, 0)}, .also_a_word = true},
     {"WEST", {EAST(1, 0)}, .also_a_word = true},
-    {"WET", {0}, .also_a_word = true},
+    {"WET", {}, .also_a_word = true},
     {"WIB", {EAST(7, 0)}},
     {"WITA", {EAST(8, 0)}},
 };
@@ -151,7 +151,7 @@ static bool take_name(Slice *text, ZoneMention *mention)
 
     memcpy(mention->name, text->at, size);
     mention->name[size] = '\0';
-    const Abbreviation *known = slashed ? NULL : find_abbreviation(mention->name);
+    const Abbreviation *known = slashed ? nullptr : find_abbreviation(mention->name);
     if (known ? known->also_a_word && strcmp(known->name, mention->name) != 0
               : !slashed || !is_iana_name(*text))
         return false;
@@ -221,7 +221,7 @@ static bool choose_meaning(const Abbreviation *known, GTimeZone *home, Time when
 bool zone_mention_resolve(const ZoneMention *mention, GTimeZone *home, Time when, GTimeZone **zone,
                           Seconds *offset, GError **error)
 {
-    *zone = mention->stated ? NULL : home;
+    *zone = mention->stated ? nullptr : home;
     *offset = mention->offset;
     if (!mention->name[0])
         return true;
@@ -230,5 +230,5 @@ bool zone_mention_resolve(const ZoneMention *mention, GTimeZone *home, Time when
     if (known && !known->zone)
         return choose_meaning(known, home, when, offset, error);
     *zone = zone_find(known ? known->zone : mention->name, error);
-    return *zone != NULL;
+    return *zone != nullptr;
 }

@@ -82,7 +82,7 @@ static FileRecord record_of(const Row *row)
 
 static IndexSummary summary_in(CursorPart part)
 {
-    SummaryRow row = {0};
+    SummaryRow row = {};
     cursor_part_copy(part, &row, sizeof row);
     return (IndexSummary){row.since,     row.read_at,   row.recent_from, row.flags & 1,
                           row.flags & 2, row.flags & 4, row.flags & 8};
@@ -144,7 +144,7 @@ FileIndex *file_index_decode(GBytes *memory)
 {
     FileIndex *index = g_new0(FileIndex, 1);
     index->held =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)held_free);
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, (GDestroyNotify)held_free);
     CursorPart parts[PART_COUNT];
     if (!cursor_split(memory, LAYOUT, parts, PART_COUNT))
         return index;
@@ -202,7 +202,7 @@ static int by_name(const void *left, const void *right)
 static const Row *find_row(const FileIndex *index, uint64_t name)
 {
     if (!index->count)
-        return NULL;
+        return nullptr;
     const guint *start = &index->starts[bucket_of(index, name)];
     return bsearch(&(Row){name}, index->rows + start[0], start[1] - start[0], sizeof(Row), by_name);
 }
@@ -210,7 +210,7 @@ static const Row *find_row(const FileIndex *index, uint64_t name)
 bool file_index_recall(FileIndex *index, uint64_t name, FileRecord *record)
 {
     Held *held = g_hash_table_lookup(index->held, &name);
-    const Row *row = held ? NULL : find_row(index, name);
+    const Row *row = held ? nullptr : find_row(index, name);
     if (!held && !row)
         return false;
     bool *kept = held ? &held->kept : &index->kept[row - index->rows];
@@ -226,7 +226,7 @@ void file_index_keep_all(FileIndex *index)
         index->kept[i] = true;
     GHashTableIter each;
     void *held;
-    for (g_hash_table_iter_init(&each, index->held); g_hash_table_iter_next(&each, NULL, &held);)
+    for (g_hash_table_iter_init(&each, index->held); g_hash_table_iter_next(&each, nullptr, &held);)
         ((Held *)held)->kept = true;
     index->unseen = 0;
 }
@@ -238,8 +238,8 @@ void file_index_write(FileIndex *index, FileRecord record)
         index->kept[row - index->rows] = false;
     Row brief = row_of(&record);
     record = record.open ? record : record_of(&brief);
-    record.cursor = record.cursor ? g_bytes_ref(record.cursor) : NULL;
-    record.gaps = record.gaps ? g_array_copy(record.gaps) : NULL;
+    record.cursor = record.cursor ? g_bytes_ref(record.cursor) : nullptr;
+    record.gaps = record.gaps ? g_array_copy(record.gaps) : nullptr;
     record.trouble = g_strdup(record.trouble);
     hold(index, record, true);
     index->written = true;
@@ -249,7 +249,7 @@ static void foreach_held(const FileIndex *index, RecordVisitor visitor, void *co
 {
     GHashTableIter each;
     void *held;
-    for (g_hash_table_iter_init(&each, index->held); g_hash_table_iter_next(&each, NULL, &held);)
+    for (g_hash_table_iter_init(&each, index->held); g_hash_table_iter_next(&each, nullptr, &held);)
         if (((Held *)held)->kept)
             visitor(&((Held *)held)->record, context);
 }
@@ -318,7 +318,7 @@ static void encode_held(const FileRecord *record, void *context)
     }
     if (record->cursor) {
         open.cursor_size = (uint32_t)g_bytes_get_size(record->cursor);
-        g_array_append_vals(encoding->extras, g_bytes_get_data(record->cursor, NULL),
+        g_array_append_vals(encoding->extras, g_bytes_get_data(record->cursor, nullptr),
                             open.cursor_size);
     }
     if (record->gaps) {
@@ -338,9 +338,9 @@ static GArray *merge_rows(const FileIndex *index, GArray *fresh)
     g_array_sort(fresh, by_name);
     GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(Row), (guint)index->count + fresh->len);
     for (size_t old = 0, new = 0; old < index->count || new < fresh->len;) {
-        const Row *next = new < fresh->len ? &g_array_index(fresh, Row, new) : NULL;
+        const Row *next = new < fresh->len ? &g_array_index(fresh, Row, new) : nullptr;
         if (next && (old == index->count || next->name < index->rows[old].name))
-            g_array_append_vals(rows, &g_array_index(fresh, Row, new ++), 1);
+            g_array_append_vals(rows, &g_array_index(fresh, Row, new++), 1);
         else if (index->kept[old++])
             g_array_append_vals(rows, &index->rows[old - 1], 1);
     }

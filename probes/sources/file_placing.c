@@ -11,8 +11,8 @@ Span time_in_name(const char *path, GTimeZone *zone, Time now)
     Stamp stamp;
     Time time;
     if (!stamp_find_in_name(path, &stamp) ||
-        !timestamp_resolve(&stamp, &(TimeContext){zone, now}, &time, NULL) || time > now + DAY)
-        return (Span){0};
+        !timestamp_resolve(&stamp, &(TimeContext){zone, now}, &time, nullptr) || time > now + DAY)
+        return (Span){};
     return stamp.has_clock ? (Span){time, time + 1} : zone_day(zone, time);
 }
 
@@ -84,7 +84,7 @@ void place_among_neighbours(GArray *neighbours, bool are_parts, Span unknown)
     int direction = direction_of(neighbours, ends);
     g_array_sort(ends, by_time);
 
-    const Neighbour *before = NULL;
+    const Neighbour *before = nullptr;
     for (guint i = 0, next = 0; i < neighbours->len; i++) {
         Neighbour *file = &g_array_index(neighbours, Neighbour, i);
         before = file->held.until ? file : before;
@@ -94,7 +94,7 @@ void place_among_neighbours(GArray *neighbours, bool are_parts, Span unknown)
         while (next < neighbours->len && !g_array_index(neighbours, Neighbour, next).held.until)
             next++;
         const Neighbour *after =
-            next < neighbours->len ? &g_array_index(neighbours, Neighbour, next) : NULL;
+            next < neighbours->len ? &g_array_index(neighbours, Neighbour, next) : nullptr;
 
         if (file->named.until)
             file->gap = are_parts ? widened(file->named, before ? before : after) : file->named;

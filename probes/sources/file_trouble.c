@@ -62,7 +62,7 @@ static void count_for_all(const FileRecord *record, void *context)
     if (!record->member || (!record->trouble && !record->gaps))
         return;
     if (!tallies->members)
-        tallies->members = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        tallies->members = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     Tally tally = {reading_trouble_of(tallies->all.reading, record->member)};
     g_hash_table_insert(tallies->members, GUINT_TO_POINTER(record->member),
                         g_memdup2(&tally, sizeof tally));
@@ -100,5 +100,5 @@ const char *report_file_trouble(const FileIndex *index, Reading *reading)
             conclude(member->data);
         g_hash_table_unref(tallies.members);
     }
-    return tallies.all.newest_unreadable ? tallies.all.newest_unreadable->trouble : NULL;
+    return tallies.all.newest_unreadable ? tallies.all.newest_unreadable->trouble : nullptr;
 }

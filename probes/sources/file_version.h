@@ -4,7 +4,7 @@
 #include "probes/sources/file_index.h"
 
 /* Of a file that grows, this much of what the reader is done with is fetched again as proof. */
-#define OVERLAP ((uint64_t)16 << 10)
+constexpr uint64_t OVERLAP = (uint64_t)16 << 10;
 
 typedef struct {
     const char *name; /* relative to a pattern's folder */

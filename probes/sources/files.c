@@ -162,7 +162,7 @@ bool files_are_behind(const Task *task)
 void files_finish_unchanged(Task *task, GBytes *note, Time covers_until)
 {
     /* Only a pattern has a `since`. */
-    g_autoptr(Files) files = files_new(task, file_index_summary(task->memory).since ? "" : NULL);
+    g_autoptr(Files) files = files_new(task, file_index_summary(task->memory).since ? "" : nullptr);
     file_index_keep_all(files->tasks->index);
     files_finish(files, note, covers_until);
 }

@@ -11,7 +11,7 @@
 
 /* Many sources give a file's time in whole seconds. One that was changed more lately than this may
  * change again and keep its time, which therefore makes no stamp. */
-#define SETTLED ((Seconds)2)
+constexpr Seconds SETTLED = 2;
 
 typedef struct Files Files;
 

@@ -4,7 +4,7 @@
 
 bool glob_is_pattern(const char *path)
 {
-    return strchr(path, '*') != NULL;
+    return strchr(path, '*') != nullptr;
 }
 
 bool glob_parse(const char *path, Glob *glob, GError **error)
@@ -21,7 +21,7 @@ bool glob_parse(const char *path, Glob *glob, GError **error)
         else
             g_free(*name);
     }
-    names[count] = NULL;
+    names[count] = nullptr;
     while (fixed < count && !glob_is_pattern(names[fixed]))
         fixed++;
     *glob = (Glob){names, count, fixed};
@@ -35,7 +35,7 @@ void glob_clear(Glob *glob)
 
 char *glob_folder(const Glob *glob)
 {
-    GString *folder = g_string_new(NULL);
+    GString *folder = g_string_new(nullptr);
     for (unsigned i = 0; i < glob->fixed; i++)
         g_string_append_c(g_string_append(folder, glob->names[i]), '/');
     return g_string_free(folder, FALSE);
@@ -46,7 +46,7 @@ bool glob_name_matches(const char *pattern, const char *name)
 {
     if (*name == '.' && (*pattern != '.' || !strcmp(name, ".") || !strcmp(name, "..")))
         return false;
-    const char *after_star = NULL, *resume = NULL;
+    const char *after_star = nullptr, *resume = nullptr;
     while (*name) {
         if (*pattern == '*') {
             after_star = ++pattern;
@@ -89,6 +89,6 @@ char **glob_filter_listing(const char *pattern, const char *listing, size_t size
             g_ptr_array_add(names, g_steal_pointer(&name));
         at += length + 1;
     }
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     return (char **)g_ptr_array_free(names, FALSE);
 }

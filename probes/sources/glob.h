@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-#define MAX_MATCHES 500000
+constexpr int MAX_MATCHES = 500000;
 #define TOO_MANY_MATCHES "more than 500,000 names match; narrow the pattern or remove old runs"
 
 typedef struct {

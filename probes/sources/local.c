@@ -10,7 +10,7 @@
 #include "probes/sources/glob.h"
 #include "probes/sources/source.h"
 
-#define RECHECKS 1000
+constexpr int RECHECKS = 1000;
 
 typedef struct {
     const Source *source;
@@ -42,7 +42,7 @@ static char *load(const char *path, FileVersion *version)
 {
     int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (file < 0)
-        return NULL;
+        return nullptr;
     size_t wanted = version->size - version->offset, loaded = 0;
     char *data = g_try_malloc(wanted + 1);
     ssize_t count = data ? 1 : -1;
@@ -76,7 +76,7 @@ static bool offer(Files *files, const char *path, FileVersion version, uint64_t 
 static void read_file(LocalRead *read, const char *name)
 {
     Files *files = read->files;
-    g_autofree char *path = g_strconcat(read->folder, name, NULL);
+    g_autofree char *path = g_strconcat(read->folder, name, nullptr);
     struct stat status;
     if (stat(path, &status) != 0) {
         if (errno == ENOENT || errno == ENOTDIR)
@@ -109,7 +109,7 @@ static void read_match(LocalRead *read, const char *name)
 /* Reads the matches below `path`, where the pattern's part at `level` has a `*`. */
 static bool expand(LocalRead *read, GString *path, unsigned level, GError **error)
 {
-    g_autofree char *folder = g_strconcat(read->folder, path->str, NULL);
+    g_autofree char *folder = g_strconcat(read->folder, path->str, nullptr);
     DIR *listing = opendir(folder);
     if (!listing)
         return (path->len && (errno == ENOENT || errno == ENOTDIR)) ||
@@ -141,8 +141,8 @@ static bool read_pattern(LocalRead *read, GError **error)
     if (!glob_parse(read->source->path, &read->glob, error))
         return false;
     g_autofree char *relative = glob_folder(&read->glob);
-    g_autoptr(GString) path = g_string_new(NULL);
-    read->folder = g_strconcat("/", relative, NULL);
+    g_autoptr(GString) path = g_string_new(nullptr);
+    read->folder = g_strconcat("/", relative, nullptr);
     read->files = files_new_shared(read->source->tasks, read->folder, RECHECKS);
     return expand(read, path, read->glob.fixed, error);
 }
@@ -150,14 +150,14 @@ static bool read_pattern(LocalRead *read, GError **error)
 void local_start(Source *source)
 {
     g_auto(LocalRead) read = {source};
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!glob_is_pattern(source->path)) {
         read.folder = g_strdup("");
-        read.files = files_new_shared(source->tasks, NULL, 0);
+        read.files = files_new_shared(source->tasks, nullptr, 0);
         read_file(&read, source->path);
     } else if (!read_pattern(&read, &error)) {
         source_fail(source, error->message);
         return;
     }
-    files_finish(read.files, NULL, source->now);
+    files_finish(read.files, nullptr, source->now);
 }

@@ -8,9 +8,9 @@
 #include "probes/sources/source.h"
 
 /* So few that a long backlog does not hold up the server's other probes. */
-#define AT_ONCE 4
-#define RECHECKS 50
-#define LISTING_SIZE (32 * MEGABYTE)
+constexpr int AT_ONCE = 4;
+constexpr int RECHECKS = 50;
+constexpr int64_t LISTING_SIZE = 32 * MEGABYTE;
 
 typedef struct {
     Source *source;
@@ -75,7 +75,7 @@ static void take_listing(Crawl *crawl, const Step *step, const Reply *reply)
 
     g_auto(GStrv) names =
         glob_filter_listing(crawl->glob.names[step->level], reply->body, reply->size);
-    g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GString) path = g_string_new(nullptr);
     for (char **name = names; *name && !crawl->failure; name++) {
         path_append(g_string_assign(path, step->name), *name);
         unsigned next = glob_append_plain(&crawl->glob, step->level + 1, path);
@@ -168,9 +168,9 @@ static void ask(Step *step)
     Crawl *crawl = step->crawl;
     bool listing = step->action == LIST || step->action == TRY_AS_FOLDER;
     const char *slash = listing && *step->name ? "/" : "";
-    g_autofree char *path = g_strconcat(crawl->folder, step->name, slash, NULL);
+    g_autofree char *path = g_strconcat(crawl->folder, step->name, slash, nullptr);
     g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
-    g_autofree char *url = g_strconcat(crawl->server, escaped, NULL);
+    g_autofree char *url = g_strconcat(crawl->server, escaped, nullptr);
     Request request = {
         .url = url,
         .access = source_access(crawl->source),
@@ -190,7 +190,7 @@ static void conclude(Crawl *crawl)
     if (crawl->failure)
         source_fail(crawl->source, crawl->failure);
     else
-        files_finish(crawl->files, NULL, crawl->source->now);
+        files_finish(crawl->files, nullptr, crawl->source->now);
 
     files_free(crawl->files);
     glob_clear(&crawl->glob);
@@ -213,21 +213,21 @@ static void proceed(Crawl *crawl)
 void sftp_start(Source *source)
 {
     const char *written = url_parts(source->url).path;
-    g_autofree char *unescaped = g_uri_unescape_string(written, NULL);
+    g_autofree char *unescaped = g_uri_unescape_string(written, nullptr);
     const char *path = unescaped ? unescaped : written;
     Crawl *crawl = g_new(Crawl, 1);
     *crawl = (Crawl){source, .server = g_strndup(source->url, written - source->url)};
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!glob_is_pattern(written) && (!*path || g_str_has_suffix(path, "/"))) {
         crawl->failure = g_strdup(IS_A_FOLDER);
     } else if (!glob_is_pattern(written)) {
         crawl->folder = g_strdup("");
-        crawl->files = files_new_shared(source->tasks, NULL, 0);
+        crawl->files = files_new_shared(source->tasks, nullptr, 0);
         add_step(crawl, path, 0);
     } else if (glob_parse(path, &crawl->glob, &error)) {
         g_autofree char *folder = glob_folder(&crawl->glob);
-        crawl->folder = g_strconcat("/", folder, NULL);
+        crawl->folder = g_strconcat("/", folder, nullptr);
         crawl->files = files_new_shared(source->tasks, crawl->folder, RECHECKS);
         add_step(crawl, "", crawl->glob.fixed);
     } else {

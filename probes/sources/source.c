@@ -3,7 +3,7 @@
 #include "base/url.h"
 
 /* A server may ask for any wait, but a watch that rests for days is no watch. */
-#define LONGEST_REST HOUR
+constexpr Seconds LONGEST_REST = HOUR;
 
 void source_fail(Source *source, const char *why)
 {
@@ -31,7 +31,7 @@ Access source_access(const Source *source)
     if (!has_user && source->place != PLACE_REPOSITORY)
         return access;
     access.password = access.password ? access.password : access.token;
-    access.token = NULL;
+    access.token = nullptr;
     if (!has_user && access.password)
         access.user = user_for_token(source->url, access.password);
     return access;

@@ -27,14 +27,14 @@ const SourceKind *source_kind_for(PlaceType place, const char *url)
     for (size_t i = 0; i < G_N_ELEMENTS(source_kinds); i++)
         if (source_kinds[i].place == place && !g_strcmp0(source_kinds[i].scheme, scheme))
             return &source_kinds[i];
-    return NULL;
+    return nullptr;
 }
 
 bool source_kind_check(PlaceType place, const char *url, GError **error)
 {
     if (source_kind_for(place, url) && !g_str_has_suffix(url, "://"))
         return true;
-    g_autoptr(GString) schemes = g_string_new(NULL);
+    g_autoptr(GString) schemes = g_string_new(nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(source_kinds); i++)
         if (source_kinds[i].place == place)
             g_string_append_printf(schemes, "%s%s://", schemes->len ? ", " : "",

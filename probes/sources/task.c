@@ -5,23 +5,23 @@
 #include "probes/cursor.h"
 
 #define CURSOR_LAYOUT "task 1" /* the memory and the note */
-#define SIGHTINGS_BEFORE_TIDYING 10000
-#define MOST_LOAD 1000000
-#define LOAD_OF_A_FILE 6 /* its record takes as much memory as so many sightings */
-#define ERROR_LENGTH 600
+constexpr int SIGHTINGS_BEFORE_TIDYING = 10000;
+constexpr int MOST_LOAD = 1000000;
+constexpr int LOAD_OF_A_FILE = 6; /* its record takes as much memory as so many sightings */
+constexpr int ERROR_LENGTH = 600;
 
 static GBytes *bytes_of(GBytes *cursor, CursorPart part)
 {
     if (!part.size)
-        return NULL;
-    const char *whole = g_bytes_get_data(cursor, NULL);
+        return nullptr;
+    const char *whole = g_bytes_get_data(cursor, nullptr);
     return g_bytes_new_from_bytes(cursor, (const char *)part.data - whole, part.size);
 }
 
 static CursorPart part_of(GBytes *bytes)
 {
-    CursorPart part = {0};
-    part.data = bytes ? g_bytes_get_data(bytes, &part.size) : NULL;
+    CursorPart part = {};
+    part.data = bytes ? g_bytes_get_data(bytes, &part.size) : nullptr;
     return part;
 }
 
@@ -38,7 +38,7 @@ Task *task_new(const Probe *probe, GBytes *cursor, Time now, Time horizon, Readi
 
 Task *task_new_sample(const Probe *probe, Time now, Time horizon, Sample *sample)
 {
-    Task *task = task_new(probe, NULL, now, horizon, g_new(Reading, 1));
+    Task *task = task_new(probe, nullptr, now, horizon, g_new(Reading, 1));
     reading_init(task->reading);
     task->sample = sample;
     return task;
@@ -101,7 +101,7 @@ static void tidy_sightings(Task *task)
 {
     GArray *sightings = task->reading->sightings;
     sightings_sort(sightings);
-    GHashTable *members[2] = {0};
+    GHashTable *members[2] = {};
     guint dropped = sightings->len;
     for (guint i = sightings->len; i--;) {
         Sighting sighting = g_array_index(sightings, Sighting, i);
@@ -142,7 +142,7 @@ void task_absorb(Task *task, Reading *part)
 
 static bool same_part(GBytes *old, GBytes *new)
 {
-    return old == new || (old && new &&g_bytes_equal(old, new));
+    return old == new || (old && new && g_bytes_equal(old, new));
 }
 
 void task_finish(Task *task, GBytes *note, GBytes *memory)

@@ -24,7 +24,8 @@ Task *task_new_sample(const Probe *probe, Time now, Time horizon, Sample *sample
 void task_free(Task *task);
 
 /* Names the probe, and makes the message safe to show. The first failure stands. */
-void task_fail(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void task_fail(Task *task, const char *format, ...);
 
 /* Moves the sightings, switches and cause of one file's reading into the task's. */
 void task_absorb(Task *task, Reading *part);

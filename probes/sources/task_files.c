@@ -10,14 +10,14 @@
 #include "probes/sources/files.h"
 
 /* How long a file stays open, and so is looked at by every read, after its last sign of life. */
-#define OPEN_IF_UNFINISHED (7 * DAY)
-#define OPEN_IF_LARGE DAY
-#define OPEN_IF_FINISHED HOUR
+constexpr Seconds OPEN_IF_UNFINISHED = 7 * DAY;
+constexpr Seconds OPEN_IF_LARGE = DAY;
+constexpr Seconds OPEN_IF_FINISHED = HOUR;
 
-#define MOST_GAPS 16 /* of one file */
+constexpr int MOST_GAPS = 16; /* of one file */
 
 /* Once a tick is full, a first read and a file larger than this are left for the next. */
-#define SMALL_FILE 65536
+constexpr int SMALL_FILE = 65536;
 #define TICK_IS_FULL "this tick has read as much as it can hold; the next goes on"
 
 void task_files_init(TaskFiles *files, Task *task, const char *folder)
@@ -100,8 +100,8 @@ static Span named_time(const TaskFiles *files, const char *name)
 static char *member_of(const TaskFiles *files, const char *name, GError **error)
 {
     if (files->shape == ONE_FILE || !files->task->probe->each)
-        return NULL;
-    g_autofree char *path = g_strconcat(files->folder, name, NULL);
+        return nullptr;
+    g_autofree char *path = g_strconcat(files->folder, name, nullptr);
     return probe_member(files->task->probe, path, strlen(path), error);
 }
 
@@ -110,7 +110,7 @@ static void add_recent_gap(const TaskFiles *files, Time modified, GArray *gaps)
 {
     Span gap = {MAX(files->last.read_at, 1), files->task->now};
     gap.until = modified > gap.from ? MIN(modified, gap.until) : gap.until;
-    Span *last = gaps->len ? &g_array_index(gaps, Span, gaps->len - 1) : NULL;
+    Span *last = gaps->len ? &g_array_index(gaps, Span, gaps->len - 1) : nullptr;
     if (last && ((last->from <= gap.from && gap.from <= last->until) || gaps->len >= MOST_GAPS))
         last->until = MAX(last->until, gap.until);
     else
@@ -136,7 +136,7 @@ static void refuse(TaskFiles *files, const FileVersion *version, uint32_t stamp,
     } else if (record.refusal != old.refusal) {
         add_recent_gap(files, version->modified, gaps);
     }
-    g_autofree char *member = member_of(files, version->name, NULL);
+    g_autofree char *member = member_of(files, version->name, nullptr);
     record.member = member_mark(member);
     record.open = true;
     record.closes_at = NEVER;
@@ -237,7 +237,7 @@ static bool attribute(const TaskFiles *files, const char *name, Reading *part, F
 {
     g_autofree char *member = member_of(files, name, &part->error);
     record->member = member_mark(member);
-    g_autofree char *file = files->shape == RUNS ? text_excerpt(name, -1, EXCERPT_LENGTH) : NULL;
+    g_autofree char *file = files->shape == RUNS ? text_excerpt(name, -1, EXCERPT_LENGTH) : nullptr;
     for (guint i = 0; i < part->sightings->len; i++) {
         Sighting *sighting = &g_array_index(part->sightings, Sighting, i);
         if (member) {
@@ -293,7 +293,7 @@ static Time closing_time(const TaskFiles *files, const char *name, const FileRec
 static void absorb(TaskFiles *files, const FileVersion *version, Reading *part, FileRecord record)
 {
     Task *task = files->task;
-    g_autofree char *warning = part->warning ? about(files, version->name, part->warning) : NULL;
+    g_autofree char *warning = part->warning ? about(files, version->name, part->warning) : nullptr;
     Time last_seen = record.last;
     note_times(files, part, &record);
     /* A file that is used again hides any run that it held in between. */
@@ -330,7 +330,7 @@ bool task_files_take(TaskFiles *files, const FileVersion *version, Time changed_
         return true;
     }
 
-    g_autofree char *path = g_strconcat(files->folder, version->name, NULL);
+    g_autofree char *path = g_strconcat(files->folder, version->name, nullptr);
     /* Later versions are dated by when they are seen, which is on the watcher's own clock. */
     if (!changed_at && files->last.first_pass && version->modified <= task->now)
         changed_at = version->modified;
@@ -344,7 +344,7 @@ bool task_files_take(TaskFiles *files, const FileVersion *version, Time changed_
         .is_match = files->shape != ONE_FILE,
         .changed_at = changed_at,
     };
-    g_auto(Reading) part = {0};
+    g_auto(Reading) part = {};
     for (;; document.offset = 0) { /* a reader refuses a tail that is not enough for it */
         if (document.offset < version->offset)
             return false;

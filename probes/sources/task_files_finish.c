@@ -3,7 +3,7 @@
 #include "probes/sources/file_trouble.h"
 #include "probes/sources/task_files.h"
 
-#define LONGEST_RUN (6 * HOUR)
+constexpr Seconds LONGEST_RUN = 6 * HOUR;
 
 typedef struct {
     Time now, first;
@@ -116,7 +116,7 @@ void task_files_finish(TaskFiles *files, const GPtrArray *names, GBytes *note, T
     }
 
     IndexSummary summary = files->last;
-    summary.behind = files->deferral != NULL;
+    summary.behind = files->deferral != nullptr;
     summary.first_pass &= summary.behind;
     summary.had_gaps = task->reading->gaps && task->reading->warning; /* such as may close */
     summary.ok_is_set = task->reading->ok_is_set = files->ok_is_set;

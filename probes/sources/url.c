@@ -11,9 +11,9 @@
 
 /* The header that asks whether the file has changed, and when the server last ignored a range. */
 #define NOTE_LAYOUT "url 1"
-#define LONGEST_VALIDATOR 200
+constexpr int LONGEST_VALIDATOR = 200;
 /* A range is asked for uncompressed, so it is dear to ask a server that ignores it. */
-#define RANGES_RETRIED_AFTER DAY
+constexpr Seconds RANGES_RETRIED_AFTER = DAY;
 
 typedef struct {
     Source *source;
@@ -48,8 +48,9 @@ static GBytes *note_for(const Download *download, const Reply *reply)
                      g_str_is_ascii(validator) && !strchr(validator, '\r') &&
                      (!date || is_settled(reply));
     g_autofree char *condition =
-        is_usable ? g_strconcat(etag ? "If-None-Match: " : "If-Modified-Since: ", validator, NULL)
-                  : g_strdup("");
+        is_usable
+            ? g_strconcat(etag ? "If-None-Match: " : "If-Modified-Since: ", validator, nullptr)
+            : g_strdup("");
     CursorPart parts[] = {{condition, strlen(condition)},
                           {&download->range_ignored_at, sizeof(Time)}};
     return cursor_join(NOTE_LAYOUT, parts, G_N_ELEMENTS(parts));
@@ -61,11 +62,11 @@ static void read_notes(Download *download)
     GBytes *shared = ((Task *)tasks->pdata[0])->note;
     for (guint i = 1; shared && i < tasks->len; i++) {
         const Task *task = tasks->pdata[i];
-        shared = task->note && g_bytes_equal(task->note, shared) ? shared : NULL;
+        shared = task->note && g_bytes_equal(task->note, shared) ? shared : nullptr;
     }
     CursorPart parts[2];
     cursor_split(shared, NOTE_LAYOUT, parts, G_N_ELEMENTS(parts));
-    download->condition = parts[0].size ? g_strndup(parts[0].data, parts[0].size) : NULL;
+    download->condition = parts[0].size ? g_strndup(parts[0].data, parts[0].size) : nullptr;
     cursor_part_copy(parts[1], &download->range_ignored_at, sizeof(Time));
 }
 
@@ -158,7 +159,7 @@ static void ask(Download *download)
     Request request = {
         .url = source->url,
         .access = source_access(source),
-        .headers = (const char *[]){download->condition, NULL},
+        .headers = (const char *[]){download->condition, nullptr},
         .offset = download->offset,
         .max_size = source->max_size,
         .follow_redirects = true,
@@ -169,11 +170,11 @@ static void ask(Download *download)
 void url_start(Source *source)
 {
     UrlParts parts = url_parts(source->url);
-    char *name = g_uri_unescape_segment(parts.path, parts.query, NULL);
+    char *name = g_uri_unescape_segment(parts.path, parts.query, nullptr);
     Download *download = g_new(Download, 1);
     *download = (Download){
         .source = source,
-        .files = files_new_shared(source->tasks, NULL, 0),
+        .files = files_new_shared(source->tasks, nullptr, 0),
         .name = name ? name : g_strdup(""),
     };
     read_notes(download);

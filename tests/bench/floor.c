@@ -7,10 +7,9 @@
 #include <err.h>
 #include <jansson.h>
 #include <sqlite3.h>
-#include <stdbool.h>
 #include <string.h>
 
-#define AT_ONCE 4
+constexpr int AT_ONCE = 4;
 
 typedef struct {
     CURL *handle;
@@ -37,7 +36,7 @@ static void prepare(Fetch *fetch, const char *ca_file)
     curl_easy_setopt(fetch->handle, CURLOPT_WRITEDATA, fetch);
     curl_easy_setopt(fetch->handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(fetch->handle, CURLOPT_CAINFO, ca_file);
-    curl_easy_setopt(fetch->handle, CURLOPT_CAPATH, NULL);
+    curl_easy_setopt(fetch->handle, CURLOPT_CAPATH, (char *)nullptr);
 }
 
 static bool start_next(CURLM *multi, Fetch *fetch, FILE *list)
@@ -53,7 +52,7 @@ static bool start_next(CURLM *multi, Fetch *fetch, FILE *list)
 
 static void store(sqlite3_stmt *insert, const Fetch *fetch)
 {
-    json_t *state = json_loadb(fetch->body, fetch->size, 0, NULL);
+    json_t *state = json_loadb(fetch->body, fetch->size, 0, nullptr);
     const char *status, *heartbeat;
     if (json_unpack(state, "{s:s, s:s}", "status", &status, "heartbeat", &heartbeat) != 0)
         errx(1, "%s is no state file", fetch->url);
@@ -80,7 +79,7 @@ static void fetch_all(FILE *list, const char *ca_file, sqlite3_stmt *insert)
         curl_multi_perform(multi, &count);
         CURLMsg *message = curl_multi_info_read(multi, &count);
         if (!message)
-            curl_multi_poll(multi, NULL, 0, 1000, NULL);
+            curl_multi_poll(multi, nullptr, 0, 1000, nullptr);
         for (; message; message = curl_multi_info_read(multi, &count)) {
             char *done;
             curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &done);
@@ -96,13 +95,13 @@ static void fetch_all(FILE *list, const char *ca_file, sqlite3_stmt *insert)
 
 static void execute(sqlite3 *database, const char *statements)
 {
-    if (sqlite3_exec(database, statements, NULL, NULL, NULL) != SQLITE_OK)
+    if (sqlite3_exec(database, statements, nullptr, nullptr, nullptr) != SQLITE_OK)
         errx(1, "%s", sqlite3_errmsg(database));
 }
 
 int main(int argc, char **argv)
 {
-    FILE *list = argc >= 3 ? fopen(argv[1], "r") : NULL;
+    FILE *list = argc >= 3 ? fopen(argv[1], "r") : nullptr;
     if (!list)
         errx(2, "usage: floor LIST DATABASE [CA_FILE]");
     sqlite3 *database;
@@ -111,7 +110,7 @@ int main(int argc, char **argv)
     execute(database, "PRAGMA synchronous = EXTRA; BEGIN;"
                       "CREATE TABLE IF NOT EXISTS states (url PRIMARY KEY, status, heartbeat)"
                       " WITHOUT ROWID");
-    sqlite3_prepare_v2(database, "REPLACE INTO states VALUES (?, ?, ?)", -1, &insert, NULL);
+    sqlite3_prepare_v2(database, "REPLACE INTO states VALUES (?, ?, ?)", -1, &insert, nullptr);
     fetch_all(list, argv[3], insert);
     printf("%d\n", sqlite3_total_changes(database));
     execute(database, "COMMIT");

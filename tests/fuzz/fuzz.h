@@ -9,7 +9,7 @@
 #include "base/times.h"
 #include "base/zone.h"
 
-#define FUZZ_NOW ((Time)1790856000) /* 2026-10-01T12:00:00Z */
+constexpr Time FUZZ_NOW = 1790856000; /* 2026-10-01T12:00:00Z */
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -27,7 +27,7 @@ static inline GTimeZone *take_zone(const uint8_t **data, size_t *size)
 {
     static const char *const names[] = {"UTC", "America/New_York", "Australia/Lord_Howe",
                                         "America/Santiago"};
-    return zone_find(names[take_choice(data, size, G_N_ELEMENTS(names))], NULL);
+    return zone_find(names[take_choice(data, size, G_N_ELEMENTS(names))], nullptr);
 }
 
 static inline void check_error(bool succeeded, GError **error)
@@ -40,7 +40,7 @@ static inline void check_error(bool succeeded, GError **error)
 static inline void check_excerpt(const char *text, size_t limit)
 {
     g_assert_cmpuint(strlen(text), <=, limit);
-    g_assert_true(g_utf8_validate(text, -1, NULL));
+    g_assert_true(g_utf8_validate(text, -1, nullptr));
     for (; *text; text = g_utf8_next_char(text)) {
         gunichar character = g_utf8_get_char(text);
         g_assert_false(g_unichar_iscntrl(character));

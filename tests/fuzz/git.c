@@ -5,11 +5,11 @@
 #include "probes/sources/git/pack.h"
 #include "probes/sources/git/wire.h"
 
-#define LARGEST_OBJECT 4096
+constexpr int LARGEST_OBJECT = 4096;
 
 static void measure(const void *pack, size_t size)
 {
-    GError *error = NULL;
+    GError *error = nullptr;
     uint32_t count;
     bool sound = pack_measure(pack, size, LARGEST_OBJECT, &count, &error);
     check_error(sound, &error);
@@ -18,7 +18,7 @@ static void measure(const void *pack, size_t size)
 
 static void read_replies(const char *reply, size_t size)
 {
-    GError *error = NULL;
+    GError *error = nullptr;
     Filter filter;
     check_error(wire_parse_capabilities(reply, size, &filter, &error), &error);
 
@@ -27,9 +27,9 @@ static void read_replies(const char *reply, size_t size)
     check_error(wire_parse_refs(reply, size, &refs, &error), &error);
 
     g_autoptr(GBytes) pack = wire_parse_pack(reply, size, &error);
-    check_error(pack != NULL, &error);
+    check_error(pack != nullptr, &error);
     if (pack)
-        measure(g_bytes_get_data(pack, NULL), g_bytes_get_size(pack));
+        measure(g_bytes_get_data(pack, nullptr), g_bytes_get_size(pack));
 }
 
 /* Where a stream is cut into pieces makes no difference. */

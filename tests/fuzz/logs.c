@@ -5,7 +5,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const settings[] = {
-        NULL,
+        nullptr,
         "name=logs/2026-10-01.md & date_order=dmy",
         "entry=^(Run|==) & match=[a-m]",
         "start=begin & ok=good & failed=bad & retry=again (\\d+) & date_order=mdy",

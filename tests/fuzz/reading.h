@@ -21,7 +21,7 @@ static inline bool read_bytes(Reader *reader, const GString *bytes)
     bool read = reader_follow(reader, bytes->str, bytes->len);
     check_error(read, &reader->reading.error);
     for (guint i = 0; read && i < reader->reading.sightings->len; i++)
-        check_sighting(reader_sighting(reader, i), i ? reader_sighting(reader, i - 1) : NULL);
+        check_sighting(reader_sighting(reader, i), i ? reader_sighting(reader, i - 1) : nullptr);
     return read;
 }
 
@@ -34,8 +34,8 @@ static inline void next_version(GString *file, const uint8_t **data, size_t *siz
     if (change == 2)
         g_string_truncate(file, 0);
     g_string_insert_len(file, change == 1 ? 0 : -1, (const char *)*data, (gssize)length);
-    *data += length + (end != NULL);
-    *size -= length + (end != NULL);
+    *data += length + (end != nullptr);
+    *size -= length + (end != nullptr);
 }
 
 /* Not the key, which a line that was read half-written keeps from then. */
@@ -71,8 +71,8 @@ static inline void read_versions(const ProbeKind *kind, const char *settings, co
 {
     g_auto(Reader) reader = reader_new(kind, settings);
     reader.probe.timezone = take_zone(&data, &size);
-    g_autoptr(GString) file = g_string_new(NULL);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) file = g_string_new(nullptr);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     bool is_comparable = kind->form == EVIDENCE_ENTRIES;
     for (int version = 0; version < 4 && size; version++) {
         next_version(file, &data, &size);

@@ -26,7 +26,7 @@ static void read_expressions(const char *text, GTimeZone *zone)
     g_auto(GStrv) lines = g_strsplit(text, "\n", 3);
     bool any = false;
     for (char **line = lines; *line; line++) {
-        GError *error = NULL;
+        GError *error = nullptr;
         bool added = schedule_add(schedule, *line, &error);
         check_error(added, &error);
         any |= added;
@@ -44,13 +44,13 @@ static void read_declarations(const char *path, const char *text, GTimeZone *zon
         g_autoptr(Schedule) schedule = schedule_new(zone);
         g_auto(GStrv) lines = g_strsplit(declared->lines ? declared->lines : "", "\n", 0);
         for (char **line = lines; *line; line++)
-            g_assert_true(schedule_add(schedule, *line, NULL));
+            g_assert_true(schedule_add(schedule, *line, nullptr));
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const paths[] = {NULL, ".github/workflows/a.yml", "a.timer", "crontab"};
+    static const char *const paths[] = {nullptr, ".github/workflows/a.yml", "a.timer", "crontab"};
     const char *path = paths[take_choice(&data, &size, G_N_ELEMENTS(paths))];
     GTimeZone *zone = take_zone(&data, &size);
     g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)size);

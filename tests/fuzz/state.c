@@ -5,7 +5,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const settings[] = {
-        NULL,
+        nullptr,
         "select=jobs[name=a].state & date_order=dmy",
         "select=runs.-1 & progress_key=n",
         "time_key=a.0 & start_key=b & status_key=c & deadline_key=d & retries_key=e",
@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     };
     /* The last choice takes the path to select from the input's first line. */
     size_t choice = take_choice(&data, &size, G_N_ELEMENTS(settings) + 1);
-    g_autofree char *own = NULL;
+    g_autofree char *own = nullptr;
     if (choice == G_N_ELEMENTS(settings)) {
         g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)size);
         const uint8_t *end = memchr(data, '\n', size);

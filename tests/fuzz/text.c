@@ -8,12 +8,12 @@
 
 static void read_times(const char *text, GTimeZone *zone)
 {
-    GError *error = NULL;
+    GError *error = nullptr;
     Time time, again;
     bool date_only;
     bool parsed = timestamp_parse(text, zone, FUZZ_NOW, &time, &date_only, &error);
     check_error(parsed, &error);
-    if (parsed && timestamp_parse(time_iso(time).text, zone, FUZZ_NOW, &again, NULL, NULL))
+    if (parsed && timestamp_parse(time_iso(time).text, zone, FUZZ_NOW, &again, nullptr, nullptr))
         g_assert_cmpint(again, ==, time);
 
     Seconds duration;

@@ -16,14 +16,14 @@ static void check_same(const Reader *whole, const Reader *tails)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const settings[] = {NULL, "name=2026-10-01T07-08-00Z.jsonl & max_denials=0",
-                                           "ok=^Sent & failed=could not"};
+    static const char *const settings[] = {
+        nullptr, "name=2026-10-01T07-08-00Z.jsonl & max_denials=0", "ok=^Sent & failed=could not"};
     const char *chosen = settings[take_choice(&data, &size, G_N_ELEMENTS(settings))];
     g_auto(Reader) whole = reader_new(&transcript_probe, chosen),
                    tails = reader_new(&transcript_probe, chosen);
     whole.document.is_match = tails.document.is_match = take_choice(&data, &size, 2);
 
-    g_autoptr(GString) file = g_string_new(NULL);
+    g_autoptr(GString) file = g_string_new(nullptr);
     for (int version = 0; version < 4 && size; version++) {
         next_version(file, &data, &size);
         whole.document.now = tails.document.now += MINUTE;

@@ -3,8 +3,8 @@
 #include "../unit/probes/forge.h"
 #include "fuzz.h"
 
-#define MOST_READS 8
-#define MOST_QUESTIONS 200 /* in one read */
+constexpr int MOST_READS = 8;
+constexpr int MOST_QUESTIONS = 200; /* in one read */
 
 typedef struct {
     const uint8_t *data;
@@ -28,8 +28,8 @@ static Answer next_answer(const Question *question, void *context)
     size_t length = end ? (size_t)(end - script->data) : script->size;
     g_free(script->body);
     script->body = g_memdup2(script->data, length);
-    script->data += length + (end != NULL);
-    script->size -= length + (end != NULL);
+    script->data += length + (end != nullptr);
+    script->size -= length + (end != nullptr);
     return (Answer){kind, script->body, length, "\"tag\""};
 }
 

@@ -4,16 +4,16 @@
 
 #include "base/hash.h"
 
-#define FIRST_DAY ((Time)1790812800) /* Thursday, 1 October 2026 */
+constexpr Time FIRST_DAY = 1790812800; /* Thursday, 1 October 2026 */
 
 Time play_time(const char *text)
 {
     const char *plus = strchr(text, '+');
-    Time time = FIRST_DAY + (plus ? g_ascii_strtoll(text, NULL, 10) * DAY : 0);
+    Time time = FIRST_DAY + (plus ? g_ascii_strtoll(text, nullptr, 10) * DAY : 0);
     g_auto(GStrv) parts = g_strsplit(plus ? plus + 1 : text, ":", 3);
     Seconds unit = HOUR;
     for (char **part = parts; *part; part++, unit /= 60)
-        time += g_ascii_strtoll(*part, NULL, 10) * unit;
+        time += g_ascii_strtoll(*part, nullptr, 10) * unit;
     return time;
 }
 
@@ -69,7 +69,7 @@ static void take_pair(Sighting *sighting, const char *word, const char *value)
     else if (g_str_has_prefix(word, "progress="))
         sighting->progress_since = play_time(value);
     else if (g_str_has_prefix(word, "retries="))
-        sighting->retries = (int)g_ascii_strtoll(value, NULL, 10);
+        sighting->retries = (int)g_ascii_strtoll(value, nullptr, 10);
     else if (g_str_has_prefix(word, "tree="))
         sighting->tree = hash_text(0, value);
     else if (g_str_has_prefix(word, "key="))
@@ -79,9 +79,9 @@ static void take_pair(Sighting *sighting, const char *word, const char *value)
     else if (g_str_has_prefix(word, "branch="))
         sighting->branch = hash_text(0, value);
     else if (g_str_has_prefix(word, "cents="))
-        sighting->usage.cost = g_ascii_strtoll(value, NULL, 10) * DOLLAR / 100;
+        sighting->usage.cost = g_ascii_strtoll(value, nullptr, 10) * DOLLAR / 100;
     else if (g_str_has_prefix(word, "took="))
-        sighting->usage.duration = g_ascii_strtoll(value, NULL, 10);
+        sighting->usage.duration = g_ascii_strtoll(value, nullptr, 10);
     else if (g_str_has_prefix(word, "member="))
         sighting->member = g_strdup(value);
     else if (g_str_has_prefix(word, "link="))
@@ -112,7 +112,7 @@ void source_add(Source *source, ProbeKindId id, Time time, char **words)
 static Time coverage_of(Source *source, const ReadOrder *order, Time now)
 {
     GArray *shown = order->reading->sightings;
-    const Sighting *first = shown->len ? &g_array_index(shown, Sighting, 0) : NULL;
+    const Sighting *first = shown->len ? &g_array_index(shown, Sighting, 0) : nullptr;
     EvidenceForm form = order->probe->kind->form;
     if (source->begins)
         return source->begins;
@@ -155,7 +155,7 @@ void source_read(Source *source, const ReadOrder *order, Time now)
     reading->changed = reading->sightings->len || source->was_touched;
     reading->covers_from = coverage_of(source, order, now);
     reading->covers_until = now - source->age;
-    reading->cursor = order->cursor ? NULL : g_bytes_new_static("read", 4);
+    reading->cursor = order->cursor ? nullptr : g_bytes_new_static("read", 4);
     source->sightings_shown = source->sightings->len;
     source->switches_shown = source->switches->len;
     source->begins = TIME_NONE;

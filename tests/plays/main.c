@@ -9,7 +9,7 @@ static guint perform(const char *path, char **lines, guint title, int *failures)
 {
     g_auto(Stage) stage;
     stage_init(&stage);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     guint number = title + 1;
     for (; lines[number] && lines[number][0] != '#'; number++) {
         g_auto(GStrv) directions = g_strsplit(lines[number], " | ", -1);
@@ -26,8 +26,8 @@ static guint perform(const char *path, char **lines, guint title, int *failures)
 
 int main(int argc, char **argv)
 {
-    g_autofree char *text = NULL;
-    if (argc != 2 || !g_file_get_contents(argv[1], &text, NULL, NULL))
+    g_autofree char *text = nullptr;
+    if (argc != 2 || !g_file_get_contents(argv[1], &text, nullptr, nullptr))
         return 2;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     int plays = 0, failures = 0;

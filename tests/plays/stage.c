@@ -40,7 +40,7 @@ static void hear(Listener *listener, const Message *message, size_t alerts)
 {
     for (size_t i = 0; i < alerts; i++)
         g_string_append_printf(listener->events, "%s%c%s", i ? " " : "",
-                               "+~-"[message->alerts[i].event], message -> alerts[i].kind);
+                               "+~-"[message->alerts[i].event], message->alerts[i].kind);
     g_string_printf(listener->text, "[%s]\n", message->title);
     for (size_t i = 0; i < message->item_count; i++)
         g_string_append_printf(listener->text, "%s\n%s\n%s\n", message->items[i].headline,
@@ -48,7 +48,7 @@ static void hear(Listener *listener, const Message *message, size_t alerts)
                                message->items[i].link ? message->items[i].link : "");
 }
 
-static void carry(TransferLoop *loop G_GNUC_UNUSED, Delivery *deliveries, size_t count)
+static void carry(TransferLoop *, Delivery *deliveries, size_t count)
 {
     for (Delivery *delivery = deliveries; delivery < deliveries + count; delivery++) {
         Listener *listener = &current->listeners[delivery->notifier - current->config->notifiers];
@@ -59,7 +59,7 @@ static void carry(TransferLoop *loop G_GNUC_UNUSED, Delivery *deliveries, size_t
             delivery->delivered ? delivery->message->alert_count : g_str_equal(does, "trickles");
         delivery->permanent = g_str_equal(does, "refuses");
         delivery->retry_after = g_str_equal(does, "rests") ? DAY : 0;
-        delivery->error = delivery->delivered ? NULL : g_strdup_printf("it %s", does);
+        delivery->error = delivery->delivered ? nullptr : g_strdup_printf("it %s", does);
         if (delivery->delivered || delivery->alerts_accepted)
             hear(listener, delivery->message, delivery->alerts_accepted);
     }
@@ -67,14 +67,14 @@ static void carry(TransferLoop *loop G_GNUC_UNUSED, Delivery *deliveries, size_t
 
 static void check_window(const Window *window, Time now)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     window_check(window, now, &error);
     g_assert_no_error(error);
 }
 
 void stage_init(Stage *stage)
 {
-    *stage = (Stage){{.store = store_open(NULL, STORE_WRITE, true, NULL),
+    *stage = (Stage){{.store = store_open(nullptr, STORE_WRITE, true, nullptr),
                       .pretending = true,
                       .read = read_sources,
                       .send = carry,
@@ -83,7 +83,8 @@ void stage_init(Stage *stage)
     for (ProbeKindId id = 0; id < PROBE_KIND_COUNT; id++)
         source_init(&stage->sources[id]);
     for (int i = 0; i < MOST_CHANNELS; i++)
-        stage->listeners[i] = (Listener){g_strdup("works"), g_string_new(NULL), g_string_new(NULL)};
+        stage->listeners[i] =
+            (Listener){g_strdup("works"), g_string_new(nullptr), g_string_new(nullptr)};
     current = stage;
 }
 
@@ -103,7 +104,7 @@ void stage_clear(Stage *stage)
 
 static bool configure(Stage *stage, int count, const char *settings, GError **error)
 {
-    g_autoptr(GString) job = g_string_new(NULL), text = g_string_new(stage->top);
+    g_autoptr(GString) job = g_string_new(nullptr), text = g_string_new(stage->top);
     g_auto(GStrv) words = g_strsplit(settings, " ", -1);
     for (char **word = words; *word; word++) {
         g_autofree char *name = g_strndup(*word, strcspn(*word, "?"));
@@ -201,7 +202,7 @@ static bool direct_source(Source *source, char **words, GError **error)
     else if (g_str_equal(words[0], "touched"))
         source->was_touched = true;
     else if (g_str_equal(words[0], "age"))
-        source->age = g_ascii_strtoll(words[1], NULL, 10);
+        source->age = g_ascii_strtoll(words[1], nullptr, 10);
     else if (g_str_equal(words[0], "forgets"))
         source->sightings_shown = g_array_set_size(source->sightings, 0)->len;
     else
@@ -213,7 +214,7 @@ static bool check_slots(const Stage *stage, const char *verb, const char *expect
 {
     g_autoptr(GPtrArray) slots =
         store_slots(stage->tick.store, job_id(stage), (Span){0, NEVER}, NEVER);
-    g_autoptr(GString) states = g_string_new(NULL), reasons = g_string_new(NULL);
+    g_autoptr(GString) states = g_string_new(nullptr), reasons = g_string_new(nullptr);
     for (guint i = 0; i < slots->len; i++) {
         const Slot *slot = slots->pdata[i];
         g_autofree char *reason = slot_reason(&stage->config->jobs[0], slot);
@@ -256,7 +257,7 @@ bool stage_direct(Stage *stage, const char *line, GError **error)
     if (g_str_equal(verb, "job"))
         return configure(stage, 1, rest, error);
     if (g_str_equal(verb, "jobs"))
-        return configure(stage, (int)g_ascii_strtoll(rest, NULL, 10), after_word(rest), error);
+        return configure(stage, (int)g_ascii_strtoll(rest, nullptr, 10), after_word(rest), error);
     if (g_str_equal(verb, "slots") || g_str_equal(verb, "why"))
         return check_slots(stage, verb, rest, error);
     if (g_str_equal(verb, "says") || g_str_equal(verb, "omits"))
@@ -267,7 +268,7 @@ bool stage_direct(Stage *stage, const char *line, GError **error)
         return stage->tick.overdue || fail(error, "nothing is");
     if (g_str_equal(verb, "top")) {
         g_free(stage->top);
-        stage->top = g_strconcat(strstr(rest, "notifiers") ? "" : USUAL_TOP, rest, NULL);
+        stage->top = g_strconcat(strstr(rest, "notifiers") ? "" : USUAL_TOP, rest, nullptr);
         return true;
     }
     if (g_str_equal(verb, "ack")) {
@@ -275,8 +276,9 @@ bool stage_direct(Stage *stage, const char *line, GError **error)
         return true;
     }
 
-    const Notifier *notifier = config_notifier(stage->config, verb, NULL);
-    Listener *listener = notifier ? &stage->listeners[notifier - stage->config->notifiers] : NULL;
+    const Notifier *notifier = config_notifier(stage->config, verb, nullptr);
+    Listener *listener =
+        notifier ? &stage->listeners[notifier - stage->config->notifiers] : nullptr;
     if (listener && g_str_has_prefix(rest, "heard"))
         return expect(after_word(rest), listener->events->str, error);
     if (listener && g_str_equal(rest, "silent"))
@@ -287,8 +289,8 @@ bool stage_direct(Stage *stage, const char *line, GError **error)
         return true;
     }
 
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(rest, NULL, &words, error))
+    g_auto(GStrv) words = nullptr;
+    if (!g_shell_parse_argv(rest, nullptr, &words, error))
         return false;
     return probe_named(verb) < PROBE_KIND_COUNT
                ? direct_source(&stage->sources[probe_named(verb)], words, error)

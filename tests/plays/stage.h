@@ -21,7 +21,7 @@
 #include "monitor/tick/tick.h"
 #include "tests/plays/evidence.h"
 
-#define MOST_CHANNELS 3
+constexpr int MOST_CHANNELS = 3;
 
 typedef struct {
     char *behaviour;

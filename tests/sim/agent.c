@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* No run starts earlier than this before its slot. */
-#define EARLIEST_START MINUTE
+constexpr Seconds EARLIEST_START = MINUTE;
 
 const char *const behaviour_names[BEHAVIOUR_COUNT] = {
     "succeeds",    "stays away",        "fails",       "hangs",    "asks",       "loops", "retries",
@@ -134,7 +134,7 @@ void agent_init(Agent *agent, GRand *dice, const Setup *setup, int member, Span 
                      .pauses = g_array_new(FALSE, FALSE, sizeof(Span))};
     g_snprintf(agent->job, sizeof agent->job, setup->is_fleet ? "%s/member%d" : "%s", setup->name,
                member);
-    agent->member = setup->is_fleet ? strchr(agent->job, '/') + 1 : NULL;
+    agent->member = setup->is_fleet ? strchr(agent->job, '/') + 1 : nullptr;
     add_runs(agent, dice, life);
     add_pauses(agent, dice, (Span){MAX(watched_from, life.from + setup->period), life.until});
 }
@@ -165,7 +165,7 @@ guint agent_slot_end(const Agent *agent, guint index)
 
 const Span *agent_pause_within(const Agent *agent, Span span)
 {
-    const Span *found = NULL;
+    const Span *found = nullptr;
     for (guint i = 0; i < agent->pauses->len; i++) {
         const Span *pause = &g_array_index(agent->pauses, Span, i);
         if (pause->from > span.until)

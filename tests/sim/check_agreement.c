@@ -3,7 +3,7 @@
 #include "monitor/store/jobs.h"
 #include "tests/sim/check_history.h"
 
-#define DIFFERS(field) (a->field != b->field ? #field : NULL)
+#define DIFFERS(field) (a->field != b->field ? #field : nullptr)
 
 /* The name of a field in which they differ, or NULL. What depends on when the evidence was read is
  * compared only if it is the same reading. */
@@ -23,20 +23,20 @@ static const char *row_difference(const Slot *a, const Slot *b, bool is_same_rea
         DIFFERS(verdict.since),
         DIFFERS(verdict.going),
         DIFFERS(verdict.settled),
-        g_strcmp0(a->reason, b->reason) != 0 ? "reason" : NULL,
-        g_strcmp0(a->unusual, b->unusual) != 0 ? "unusual" : NULL,
+        g_strcmp0(a->reason, b->reason) != 0 ? "reason" : nullptr,
+        g_strcmp0(a->unusual, b->unusual) != 0 ? "unusual" : nullptr,
         DIFFERS(carry.failed_at),
         DIFFERS(carry.stuck_at),
         DIFFERS(carry.retry_streak),
         DIFFERS(carry.bad_streak),
         DIFFERS(runs_digest), /* of all that is stored of its runs */
-        is_same_reading ? DIFFERS(ordinal) : NULL,
-        is_same_reading ? DIFFERS(verdict.delay) : NULL,
+        is_same_reading ? DIFFERS(ordinal) : nullptr,
+        is_same_reading ? DIFFERS(verdict.delay) : nullptr,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
         if (differences[i])
             return differences[i];
-    return NULL;
+    return nullptr;
 }
 
 static void compare_rows(Scenario *scenario, const Subject *subject, Claim claim,
@@ -60,13 +60,13 @@ static void compare_rows(Scenario *scenario, const Subject *subject, Claim claim
 void check_in_one_go(Scenario *scenario, const Subject *subject)
 {
     Store *store = scenario->tick.store;
-    const Job *entry = config_job(scenario->config, subject->agent.setup->name, NULL);
+    const Job *entry = config_job(scenario->config, subject->agent.setup->name, nullptr);
     const Job job = entry->is_fleet ? job_member(entry, subject->agent.job) : *entry;
     JobRecord record = store_find_job(store, subject->agent.job);
     if (!record.judged)
         return;
-    g_auto(Window) window = {0};
-    g_auto(Assessment) assessment = {0};
+    g_auto(Window) window = {};
+    g_auto(Assessment) assessment = {};
     window_init(&window, &job, &record);
     store_load_probes(store, &window);
     store_widen(store, &window, TIME_NONE);

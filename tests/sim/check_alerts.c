@@ -143,7 +143,7 @@ void check_alert(Scenario *scenario, size_t channel, const Message *message, con
     scenario->totals->alerts++;
     g_ptr_array_add(subject->journal,
                     g_strdup_printf("%s %c%s %s", time_iso(scenario->now).text, "+~-"[alert->event],
-                                    alert -> kind, alert -> summary));
+                                    alert->kind, alert->summary));
     const char *open = subject->heard[kind].open;
     if (open ? !g_str_equal(open, alert->id) : is_known)
         claim_broken(scenario, subject, CLAIM_IN_ORDER, scenario->now, "not the open one: %s",
@@ -157,7 +157,7 @@ void check_alert(Scenario *scenario, size_t channel, const Message *message, con
         hear_trouble(scenario, subject, alert, kind);
 }
 
-static gboolean has_prefix(void *event, void *value G_GNUC_UNUSED, void *prefix)
+static gboolean has_prefix(void *event, void *, void *prefix)
 {
     return g_str_has_prefix(event, prefix);
 }
@@ -189,7 +189,7 @@ void check_nothing_lost(Scenario *scenario)
     GHashTableIter each;
     void *event;
     g_hash_table_iter_init(&each, scenario->events[RELIABLE_CHANNEL]);
-    while (g_hash_table_iter_next(&each, &event, NULL))
+    while (g_hash_table_iter_next(&each, &event, nullptr))
         if (!g_hash_table_contains(scenario->events[FLAKY_CHANNEL], event))
             claim_broken(scenario, scenario->subjects, CLAIM_NOTHING_LOST, scenario->now, "%s",
                          (char *)event);

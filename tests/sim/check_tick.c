@@ -3,8 +3,8 @@
 #include "tests/sim/check_alerts.h"
 
 /* The defaults of these settings. */
-#define POLL (15 * MINUTE)
-#define BLIND_AFTER (10 * MINUTE)
+constexpr Seconds POLL = 15 * MINUTE;
+constexpr Seconds BLIND_AFTER = 10 * MINUTE;
 
 static bool is_paused(const Subject *subject, Time from, Time until)
 {
@@ -69,7 +69,7 @@ static void check_newest_slot(Scenario *scenario, const Subject *subject)
     /* A run that begins early makes its slot the newest. */
     Span span = {scenario->life.from, scenario->now + EARLY};
     g_autoptr(GPtrArray) rows = subject_rows(subject, scenario->tick.store, span, -3);
-    const Slot *newest = NULL;
+    const Slot *newest = nullptr;
     for (guint i = 0; i < rows->len; i++)
         if (((Slot *)rows->pdata[i])->verdict.state != SLOT_PENDING)
             newest = rows->pdata[i];

@@ -27,7 +27,7 @@ static unsigned states_of_runs(const TrueRun *run, const TrueRun *second, const 
     bool is_paused = agent_pause_within(run->agent, (Span){row->time, row->time});
     unsigned in_doubt = STATE(is_paused ? SLOT_PAUSED : SLOT_UNKNOWN);
     bool second_is_good = second && true_run_ended_well(second);
-    unsigned of_second = second ? states_of_runs(second, NULL, row) : 0, own = 0;
+    unsigned of_second = second ? states_of_runs(second, nullptr, row) : 0, own = 0;
     Span bad = {run->end, run->end};
     switch (run->behaviour) {
     case AGENT_STAYS_AWAY:
@@ -74,14 +74,14 @@ static unsigned true_states(const Scenario *scenario, const Agent *agent, const 
 {
     guint first = agent_slot_at(agent, row->time), end = agent_slot_end(agent, first);
     const TrueRun *run = agent_run(agent, first);
-    const TrueRun *second = end > first + 1 ? agent_run(agent, first + 1) : NULL;
+    const TrueRun *second = end > first + 1 ? agent_run(agent, first + 1) : nullptr;
     if (row->ordinal == ROW_SILENCE || !true_run_was_seen_whole(run) ||
         (second && !true_run_was_seen_whole(second)))
         return states_in_doubt(scenario, agent, row);
     if (row->ordinal == ROW_SLOT)
         return states_of_runs(run, second, row);
-    return states_of_runs(second && row->time >= true_run_first_time(second) ? second : run, NULL,
-                          row);
+    return states_of_runs(second && row->time >= true_run_first_time(second) ? second : run,
+                          nullptr, row);
 }
 
 /* Whatever was proven, and not corrected, still shows. */

@@ -57,7 +57,7 @@ static void print_context(const Scenario *scenario, const Subject *subject, Time
 {
     const Setup *setup = subject->agent.setup;
     Span span = {about - setup->period, about + 2 * setup_period(setup, about)};
-    g_autoptr(GString) config = g_string_new(NULL);
+    g_autoptr(GString) config = g_string_new(nullptr);
     setup_describe(setup, scenario->now, config);
     printf("  %s  log files %d, wording %d; the watcher's clock says %s, and is right from %s\n",
            config->str, setup->log_files, setup->log_wording, brief(scenario->tick.now).text,

@@ -39,5 +39,6 @@ typedef struct Subject Subject;
 
 /* Counts the claim as broken in this scenario, and prints its seed. The first time for each claim,
  * it also prints the truth, the rows and the alerts around `about`. */
+[[gnu::format(printf, 5, 6)]]
 void claim_broken(Scenario *scenario, const Subject *subject, Claim claim, Time about,
-                  const char *format, ...) G_GNUC_PRINTF(5, 6);
+                  const char *format, ...);

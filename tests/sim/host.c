@@ -5,11 +5,11 @@
 #include "base/hash.h"
 #include "probes/sources/files.h"
 
-#define ROTATED_PARTS 3
-#define DAYS_KEPT 5
+constexpr int ROTATED_PARTS = 3;
+constexpr int DAYS_KEPT = 5;
 /* In periods. Rotation drifts against the schedule, and so often falls inside a run. */
-#define ROTATION 7.013
-#define FOLDERS_KEPT 6
+constexpr double ROTATION = 7.013;
+constexpr int FOLDERS_KEPT = 6;
 
 typedef struct {
     char *folder; /* of a run's own file */
@@ -75,7 +75,7 @@ static Trace *next_trace(Host *host, Time now)
 {
     Trace *trace = &g_array_index(host->traces, Trace, host->written);
     if (host->written == host->traces->len || trace->visible > now)
-        return NULL;
+        return nullptr;
     host->written++;
     return trace;
 }
@@ -99,7 +99,7 @@ static void show_commits(Host *host, const ReadOrder *order, Time now)
                              .key = key,          .gist = key,
                              .tree = trace->tree, .text = g_strdup(trace->text)};
         if (order->probe->each)
-            sighting.member = probe_member(order->probe, trace->text, strlen(trace->text), NULL);
+            sighting.member = probe_member(order->probe, trace->text, strlen(trace->text), nullptr);
         g_array_append_val(reading->sightings, sighting);
     }
     sightings_sort(reading->sightings);
@@ -128,7 +128,7 @@ static File *file_for(Host *host, const char *folder, int64_t part)
             return file;
     }
     File *file = g_new(File, 1);
-    *file = (File){g_strdup(folder),  part,  g_string_new(NULL),
+    *file = (File){g_strdup(folder),  part,  g_string_new(nullptr),
                    g_ptr_array_new(), NEVER, hash_number(0, part)};
     g_ptr_array_add(host->files, file);
     return file;
@@ -151,7 +151,7 @@ static void write_files(Host *host, Time now)
     /* A log that is empty at two reads shows nothing of what it held between them. No watcher could
      * tell that from a job that has died, so here it keeps its last lines. */
     if (host->id == PROBE_LOG && host->setup->log_files != LOG_DAILY && !host->was_empty)
-        file_for(host, NULL, part_at(host, now));
+        file_for(host, nullptr, part_at(host, now));
 }
 
 static int64_t newest_part(const Host *host)
@@ -192,7 +192,7 @@ static void delete_files(Host *host, Time now)
 static char *file_name(const Host *host, const File *file)
 {
     if (host->id == PROBE_STATE)
-        return g_build_filename(file->folder ? file->folder : "", "state.json", NULL);
+        return g_build_filename(file->folder ? file->folder : "", "state.json", nullptr);
     if (host->setup->log_files == LOG_DAILY)
         return g_strdup_printf("%.10s.log", time_iso(file->part * DAY).text);
     int age = (int)(newest_part(host) - file->part);
@@ -206,7 +206,7 @@ static void show_files(Host *host, const ReadOrder *order, Time now, Time watche
 
     Task *task =
         task_new(order->probe, order->cursor, watchers_now, order->horizon, order->reading);
-    Files *files = files_new(task, strchr(order->probe->url, '*') ? "/evidence/" : NULL);
+    Files *files = files_new(task, strchr(order->probe->url, '*') ? "/evidence/" : nullptr);
     for (guint i = 0; i < host->files->len; i++) {
         File *file = host->files->pdata[i];
         g_autofree char *name = file_name(host, file);
@@ -216,7 +216,7 @@ static void show_files(Host *host, const ReadOrder *order, Time now, Time watche
             note_seen(host, file->unseen->pdata[j], now);
         g_ptr_array_set_size(file->unseen, 0);
     }
-    files_finish(files, NULL, order->reading->covers_until);
+    files_finish(files, nullptr, order->reading->covers_until);
     files_free(files);
     task_free(task);
     g_assert_no_error(order->reading->error);

@@ -4,14 +4,14 @@
 
 #include "tests/sim/scenario.h"
 
-#define YEAR (365.0 * DAY)
+constexpr double YEAR = 365.0 * DAY;
 
 int main(int argc, char **argv)
 {
-    double years = argc > 1 ? g_ascii_strtod(argv[1], NULL) : 3;
-    guint32 first = argc > 2 ? (guint32)g_ascii_strtoull(argv[2], NULL, 10) : 1, seed = first;
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    Totals totals = {0};
+    double years = argc > 1 ? g_ascii_strtod(argv[1], nullptr) : 3;
+    guint32 first = argc > 2 ? (guint32)g_ascii_strtoull(argv[2], nullptr, 10) : 1, seed = first;
+    setvbuf(stdout, nullptr, _IOLBF, 0);
+    Totals totals = {};
     do
         scenario_play(seed++, &totals);
     while ((double)totals.watched < years * YEAR);

@@ -1,7 +1,7 @@
 #include "tests/sim/problems.h"
 
 /* The default of this setting. */
-#define HEARTBEAT_TIMEOUT (15 * MINUTE)
+constexpr Seconds HEARTBEAT_TIMEOUT = 15 * MINUTE;
 
 static guint index_of(const TrueRun *run)
 {
@@ -160,7 +160,7 @@ static Time silence_runs_out(const Agent *agent, Time from)
 
 static void find_silences(GArray *problems, const Agent *agent)
 {
-    TrueRun *last = NULL;
+    TrueRun *last = nullptr;
     for (guint i = 0; i < agent->runs->len; i++) {
         TrueRun *run = agent_run(agent, i);
         if (run->behaviour == AGENT_STAYS_AWAY)

@@ -5,7 +5,7 @@
 #include "monitor/judge/states.h"
 #include "tests/sim/host.h"
 
-#define EARLY (2 * MINUTE) /* the default of `early` */
+constexpr Seconds EARLY = 2 * MINUTE; /* the default of `early` */
 
 typedef struct {
     Kind kind;

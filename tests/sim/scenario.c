@@ -11,8 +11,8 @@
 #include "tests/sim/check_history.h"
 #include "tests/sim/check_tick.h"
 
-#define BEGINNING ((Time)1790812800)
-#define TICKS 1000
+constexpr Time BEGINNING = 1790812800;
+constexpr int TICKS = 1000;
 
 /* Send functions and inspectors have no context of their own. */
 static Scenario *playing;
@@ -29,7 +29,7 @@ GArray *subject_runs(const Subject *subject, Store *store, Span rows)
 
 static void inspect_window(const Window *window, Time now)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!window_check(window, now, &error))
         claim_broken(playing, playing->subjects, CLAIM_WINDOW, now, "%s", error->message);
 }
@@ -45,7 +45,7 @@ static void read_hosts(const Tick *tick, const ReadOrder *orders, size_t count)
     }
 }
 
-static void send_messages(TransferLoop *loop G_GNUC_UNUSED, Delivery *deliveries, size_t count)
+static void send_messages(TransferLoop *, Delivery *deliveries, size_t count)
 {
     for (Delivery *delivery = deliveries; delivery < deliveries + count; delivery++) {
         const Message *message = delivery->message;
@@ -74,7 +74,7 @@ static void configure(Scenario *scenario)
         "              { name = \"flaky\"; type = \"command\"; command = [\"true\"]; } );\njobs = (\n");
     for (int i = 0; i < SETUPS; i++)
         setup_describe(&scenario->setups[i], scenario->now, text);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     config_free(scenario->config);
     scenario->tick.config = scenario->config =
         config_parse(g_string_append(text, ");")->str, "/simulated.conf", &error);
@@ -129,7 +129,7 @@ static void tick(Scenario *scenario, Seconds clock_error, bool dies)
     else if (scenario->clock_right_since == NEVER)
         scenario->clock_right_since = scenario->now;
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     tick_judge(&scenario->tick, &error);
     g_assert_no_error(error);
     for (int i = 0; i < scenario->subject_count; i++) {
@@ -195,10 +195,10 @@ static void live_through(Scenario *scenario, Seconds interval)
     }
 }
 
-static Store *new_store(void)
+static Store *new_store()
 {
-    g_autoptr(GError) error = NULL;
-    Store *store = store_open(NULL, STORE_WRITE, true, &error);
+    g_autoptr(GError) error = nullptr;
+    Store *store = store_open(nullptr, STORE_WRITE, true, &error);
     g_assert_no_error(error);
     return store;
 }
@@ -214,7 +214,7 @@ Store *scenario_read_afresh(Scenario *scenario)
         subject->pauses_booked = subject->pauses_ended = 0;
         give_pause_commands(scenario, subject);
     }
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     tick_judge(&scenario->tick, &error);
     g_assert_no_error(error);
     scenario->tick.store = own;
@@ -301,8 +301,9 @@ void scenario_play(guint32 seed, Totals *totals)
     /* Dice of its own, so that a seed's story stays the same when noshow sends other messages. */
     g_autoptr(GRand) channel_dice = g_rand_new_with_seed(~seed);
     g_autoptr(Store) store = new_store();
-    g_autoptr(GHashTable) reliable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) flaky = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) reliable =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    g_autoptr(GHashTable) flaky = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
 
     Seconds interval = intervals[g_rand_int_range(dice, 0, G_N_ELEMENTS(intervals))];
     Time start = BEGINNING + random_seconds(dice, 0, DAY);
@@ -332,5 +333,5 @@ void scenario_play(guint32 seed, Totals *totals)
     for (int i = 0; i < scenario.subject_count; i++)
         totals->watched += MAX(scenario.life.until - scenario.subjects[i].known_since, 0);
     scenario_clear(&scenario);
-    playing = NULL;
+    playing = nullptr;
 }

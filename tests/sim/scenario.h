@@ -6,8 +6,8 @@
 #include "tests/sim/claims.h"
 #include "tests/sim/problems.h"
 
-#define SETUPS 4
-#define FLEET_SIZE 3
+constexpr int SETUPS = 4;
+constexpr int FLEET_SIZE = 3;
 
 /* What the reliable channel has heard of one job's incidents of one kind. */
 typedef struct {

@@ -13,7 +13,7 @@ Seconds random_seconds(GRand *dice, Seconds least, Seconds limit)
 Setup setup_random(GRand *dice, int number, Time edit)
 {
     static const Seconds periods[] = {HOUR, 2 * HOUR, 4 * HOUR, 12 * HOUR, 12 * HOUR, DAY};
-    Setup setup = {0};
+    Setup setup = {};
     g_snprintf(setup.name, sizeof setup.name, "job%d", number);
     int probes = g_rand_int_range(dice, 1, 1 << SIMULATED_PROBES);
     for (ProbeKindId id = 0; id < SIMULATED_PROBES; id++)

@@ -4,7 +4,7 @@
 #include "probes/probe.h"
 
 /* PROBE_GIT, PROBE_LOG and PROBE_STATE. */
-#define SIMULATED_PROBES 3
+constexpr int SIMULATED_PROBES = 3;
 
 typedef enum {
     LOG_KEPT_WHOLE,

@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 
-#define CLOCK_ERROR (500 * DAY)
-#define RESTARTS 7
-#define RETRIES 4
+constexpr Seconds CLOCK_ERROR = 500 * DAY;
+constexpr int RESTARTS = 7;
+constexpr int RETRIES = 4;
 
 typedef struct {
     GRand *dice;

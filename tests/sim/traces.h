@@ -3,7 +3,7 @@
 
 #include "tests/sim/agent.h"
 
-#define HEARTBEAT (5 * MINUTE)
+constexpr Seconds HEARTBEAT = 5 * MINUTE;
 
 /* A commit, a line of the log or a version of a state file. */
 typedef struct {

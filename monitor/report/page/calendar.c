@@ -3,7 +3,7 @@
 #include "monitor/report/page/charts.h"
 #include "monitor/report/page/markup.h"
 
-#define LEAST_DAYS 7
+constexpr int LEAST_DAYS = 7;
 
 typedef struct {
     bool is_used;
@@ -96,7 +96,7 @@ static void append_date(GString *page, const Axis *axis, int day)
 /* The grid is filled by columns, so that the squares stand in the order of time. */
 void html_calendar(GString *page, PageHistory *history, const Axis *axis)
 {
-    Hour hours[HOURS] = {0};
+    Hour hours[HOURS] = {};
     int used = gather(hours, history, axis);
     if (!used)
         return;
@@ -116,7 +116,7 @@ void html_calendar(GString *page, PageHistory *history, const Axis *axis)
                                    is_dense ? 0 : (int)hours[hour].minute);
     }
 
-    const PageEntry *before = NULL;
+    const PageEntry *before = nullptr;
     for (int day = 0; day < axis->days; day++) {
         append_date(page, axis, day);
         for (int hour = 0; hour < HOURS; hour++) {

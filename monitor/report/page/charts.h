@@ -4,7 +4,7 @@
 
 #include "monitor/report/page/history.h"
 
-#define HOURS 24
+constexpr int HOURS = 24;
 
 typedef struct {
     GTimeZone *zone;

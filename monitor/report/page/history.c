@@ -9,11 +9,11 @@
 #include "monitor/store/runs.h"
 #include "monitor/store/sightings.h"
 
-#define LISTED_BAD 300
-#define LISTED_OTHERS 10
+constexpr int LISTED_BAD = 300;
+constexpr int LISTED_OTHERS = 10;
 
-#define RUNS_PER_ROW 4
-#define ROWS_BEFORE (CONTEXT_ROWS + 1) /* for finding the causes of a row */
+constexpr int RUNS_PER_ROW = 4;
+constexpr int ROWS_BEFORE = CONTEXT_ROWS + 1; /* for finding the causes of a row */
 bool slot_had_trouble(const Slot *slot)
 {
     return slot->verdict.state > SLOT_OK || slot->verdict.problems || slot->told ||
@@ -141,7 +141,7 @@ void page_history_clear(PageHistory *history)
 static void fetch_rows(PageHistory *history, GPtrArray *rows, Span span, int64_t limit)
 {
     GPtrArray *fetched = store_slots(history->store, history->window.record.id, span, limit);
-    g_ptr_array_extend(rows, fetched, NULL, NULL);
+    g_ptr_array_extend(rows, fetched, nullptr, nullptr);
     g_ptr_array_extend_and_steal(history->rows, fetched);
 }
 
@@ -190,7 +190,7 @@ GPtrArray *page_history_causes(PageHistory *history, guint index)
     Span span = evidence_span(history->job, rows, slot);
     g_autoptr(GPtrArray) within = store_sightings(history->store, &history->window, span, 0);
     g_autoptr(GPtrArray) sightings = g_ptr_array_new();
-    g_ptr_array_extend(sightings, within, NULL, NULL);
+    g_ptr_array_extend(sightings, within, nullptr, nullptr);
 
     /* One from the future bears on the row in which it was seen. */
     if (!history->future_sightings)

@@ -3,7 +3,7 @@
 
 #include "monitor/report/overview.h"
 
-#define PAGE_DAYS 30
+constexpr int PAGE_DAYS = 30;
 
 typedef struct {
     const Slot *slot;

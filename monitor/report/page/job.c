@@ -12,7 +12,7 @@
 #include "monitor/report/page/slots.h"
 
 /* The rows kept from the beginning of an incident that is older than the calendar. */
-#define MOST_OLDER 100
+constexpr int MOST_OLDER = 100;
 
 void html_job_id(GString *page, const Job *job)
 {
@@ -26,7 +26,7 @@ void html_job_id(GString *page, const Job *job)
 
 void html_job_timing(GString *page, const Job *job)
 {
-    g_autofree char *when = job->schedule ? schedule_describe(job->schedule) : NULL;
+    g_autofree char *when = job->schedule ? schedule_describe(job->schedule) : nullptr;
     html_append(page, "%s", when ? when : "no schedule");
     if (job->max_silence < NEVER)
         html_append(page, " · silent for at most %s", duration_text(job->max_silence).text);
@@ -165,7 +165,7 @@ static void append_incidents(GString *page, const JobView *view, const PageHisto
         if (incident->slot) /* its row may be older than `keep` */
             append_anchor(page, view->job, incident->slot, taken);
         bool is_said_below = incident->slot && incident->slots <= 1 && taken->len == lines;
-        g_autofree char *problem = is_said_below ? NULL : incident_problem(view->job, incident);
+        g_autofree char *problem = is_said_below ? nullptr : incident_problem(view->job, incident);
         html_incident(page, incident, problem, view->job->timezone);
     }
 }
@@ -221,11 +221,11 @@ static void append_history(GString *page, const JobView *view, PageHistory *hist
                            bool with_charts)
 {
     if (history->first_recent == history->count) {
-        append_figures(page, view, history, NULL);
+        append_figures(page, view, history, nullptr);
         return;
     }
     /* The calendar comes first here, since it adds to the slots that are listed. */
-    g_autoptr(GString) rest = g_string_new(NULL);
+    g_autoptr(GString) rest = g_string_new(nullptr);
     Axis axis = axis_of(history);
     if (with_charts) {
         append_figures(rest, view, history, &axis);
@@ -249,7 +249,7 @@ guint html_job(GString *page, const JobView *view, JobForm form, Store *store, T
         g_string_append(page, "</div>\n");
         return 0;
     }
-    g_auto(PageHistory) history = {0};
+    g_auto(PageHistory) history = {};
     page_history_load(&history, store, view, form.most_slots, form.with_charts ? MOST_OLDER : 1,
                       now);
     append_incidents(page, view, &history);

@@ -6,13 +6,13 @@
 #include "monitor/report/page/job.h"
 #include "monitor/report/page/markup.h"
 
-#define MOST_CARDS 20
-#define MOST_CHARTED 100
-#define MOST_SLOTS 20000 /* in all charts; it bounds the time that a page takes */
+constexpr int MOST_CARDS = 20;
+constexpr int MOST_CHARTED = 100;
+constexpr int MOST_SLOTS = 20000; /* in all charts; it bounds the time that a page takes */
 
 /* There is this much room for detail even if the names of the jobs alone fill the page. */
-#define LEAST_ROOM ((gssize)200000)
-#define GROUP_BYTES 500 /* set aside for the heading of each */
+constexpr gssize LEAST_ROOM = 200000;
+constexpr int GROUP_BYTES = 500; /* set aside for the heading of each */
 
 typedef struct {
     const JobView *view;
@@ -51,7 +51,7 @@ static int most_urgent_first(const void *left, const void *right)
 static bool enlarge(Layout *layout, Part *part, guint most_slots, bool with_charts, gssize reserve)
 {
     JobForm form = {most_slots, with_charts, part->form.is_row};
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     layout->slots_read += html_job(text, part->view, form, layout->store, layout->now);
     gssize room = layout->room - (gssize)text->len + (gssize)part->text->len;
     if (room < reserve)
@@ -124,7 +124,7 @@ static guint append_fleet(GString *page, const Layout *layout, guint first)
 
 static void append_parts(GString *page, const Layout *layout)
 {
-    g_autoptr(GString) others = g_string_new(NULL);
+    g_autoptr(GString) others = g_string_new(nullptr);
     guint other_count = 0;
     for (guint i = 0; i < layout->count;) {
         const Part *part = &layout->parts[i];
@@ -152,7 +152,7 @@ void html_jobs(GString *page, const Overview *overview, Store *store, size_t mos
     for (guint i = 0; i < layout.count; i++) {
         const JobView *view = overview->jobs->pdata[i];
         const Job *fleet = view->job->fleet;
-        parts[i] = (Part){view, {.is_row = fleet || cards++ >= MOST_CARDS}, g_string_new(NULL)};
+        parts[i] = (Part){view, {.is_row = fleet || cards++ >= MOST_CARDS}, g_string_new(nullptr)};
         html_job(parts[i].text, view, parts[i].form, store, overview->now);
         bool opens_group = fleet && (i == 0 || parts[i - 1].view->job->fleet != fleet);
         layout.room -= (gssize)parts[i].text->len + (opens_group ? GROUP_BYTES : 0);

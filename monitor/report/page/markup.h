@@ -4,7 +4,8 @@
 #include "monitor/judge/window.h"
 
 /* Like printf, but every argument is escaped, so that none can become markup. */
-void html_append(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void html_append(GString *page, const char *format, ...);
 
 /* "Sat 2 Jan 07:08 EST". The script adds "(3 h ago)", since that would not stay true in a file. */
 void html_moment(GString *page, Time time, GTimeZone *zone);

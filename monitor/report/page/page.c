@@ -7,19 +7,19 @@
 #include "monitor/report/page/jobs.h"
 #include "monitor/report/page/markup.h"
 
-#define MOST_BYTES 950000 /* before the footer and the script */
+constexpr int MOST_BYTES = 950000; /* before the footer and the script */
 
 /* In the list at the top. Jobs come worst first, and each shows its own incidents too. */
-#define UNFOLDED_INCIDENTS 6
-#define MOST_INCIDENTS 50
+constexpr int UNFOLDED_INCIDENTS = 6;
+constexpr int MOST_INCIDENTS = 50;
 
 static const unsigned char style[] = {
-#include "page.css.inc"
-    0};
+#embed "page.css" suffix(, 0)
+};
 
 static const unsigned char script[] = {
-#include "page.js.inc"
-    0};
+#embed "page.js" suffix(, 0)
+};
 
 /* The policy lets the page load nothing, and run no script but its own. */
 static void append_head(GString *page, const char *headline)
@@ -178,7 +178,7 @@ static void append_footer(GString *page, const Overview *overview)
 
 char *page_report(const Overview *overview, Store *store)
 {
-    GString *page = g_string_new(NULL);
+    GString *page = g_string_new(nullptr);
     g_autofree char *headline = headline_of(overview);
     append_head(page, headline);
     append_header(page, overview, headline);

@@ -4,13 +4,13 @@
 #include "monitor/report/page/charts.h"
 #include "monitor/report/page/markup.h"
 
-#define HEIGHT 100
-#define MOST_JOINED 150 /* more points than this make a line by themselves */
+constexpr int HEIGHT = 100;
+constexpr int MOST_JOINED = 150; /* more points than this make a line by themselves */
 
 /* A value so many times that of nine in ten is an outlier, and a limit so many times the greatest
  * value is far off. Neither sets the scale. */
-#define OUTLIER_FACTOR 3
-#define FAR_LIMIT_FACTOR 5
+constexpr int OUTLIER_FACTOR = 3;
+constexpr int FAR_LIMIT_FACTOR = 5;
 
 typedef struct {
     int64_t value, limit; /* the limit is NEVER if there is none */
@@ -70,7 +70,7 @@ static const struct {
     [DURATION] = {"duration", "Duration", "max_runtime", duration_text, round_duration},
     [COST] = {"cost", "Cost of a run", "max_cost", cost_text, round_number},
     [DAILY_COST] = {"daily", "Cost of a day", "max_daily_cost", cost_text, round_number},
-    [TOKENS] = {"tokens", "Tokens", NULL, count_text, round_number},
+    [TOKENS] = {"tokens", "Tokens", nullptr, count_text, round_number},
     [RETRIES] = {"tries", "Retries", "max_retries", count_text, round_number},
 };
 
@@ -171,7 +171,7 @@ static void draw(GString *page, const Plot *plot, int width, int64_t top, bool i
 {
     Path paths[PATH_COUNT];
     for (int i = 0; i < PATH_COUNT; i++)
-        paths[i] = (Path){g_string_new(NULL)};
+        paths[i] = (Path){g_string_new(nullptr)};
     if (plot->latest.limit <= top)
         draw_limit(&paths[LIMIT], plot, width, top);
     for (int x = 0; x < width; x++) {

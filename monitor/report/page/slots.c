@@ -8,8 +8,8 @@
 #include "monitor/report/page/markup.h"
 #include "notifiers/link.h"
 
-#define UNFOLDED_STREAKS 3 /* in each list */
-#define MOST_RUNS 5        /* for each slot */
+constexpr int UNFOLDED_STREAKS = 3; /* in each list */
+constexpr int MOST_RUNS = 5;        /* for each slot */
 
 typedef struct {
     PageHistory *history;
@@ -161,7 +161,7 @@ static void append_good_slots(GString *page, const Writer *writer)
 
 void html_slots(const SlotLists *lists, PageHistory *history, const Slot *newest)
 {
-    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     const Writer writer = {history, anchors};
     List current = {lists->current, "", "More slots of open incidents"},
          past = {lists->past, "<p class=label>Earlier trouble</p>", "Older trouble"};

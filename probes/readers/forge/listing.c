@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-#define EARLIEST ((Time)1) /* since TIME_NONE has another meaning */
+constexpr Time EARLIEST = 1; /* since TIME_NONE has another meaning */
 
 GArray *listing_read_page(const json_t *json, const Probe *probe, const char *host, int64_t *total,
                           GError **error)
@@ -11,7 +11,7 @@ GArray *listing_read_page(const json_t *json, const Probe *probe, const char *ho
     const json_t *count = json_object_get(json, "total_count");
     if (!json_is_array(list) || !json_is_integer(count)) {
         fail(error, "the reply is no list of workflow runs; check url and forge");
-        return NULL;
+        return nullptr;
     }
     *total = json_integer_value(count);
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(ForgeRun));
@@ -19,7 +19,7 @@ GArray *listing_read_page(const json_t *json, const Probe *probe, const char *ho
     for (size_t i = 0; i < json_array_size(list); i++) {
         ForgeRun run;
         if (!forge_run_read(json_array_get(list, i), probe, host, &run, error))
-            return NULL;
+            return nullptr;
         g_array_append_val(runs, run);
     }
     return g_steal_pointer(&runs);

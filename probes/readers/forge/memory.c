@@ -4,9 +4,9 @@
 
 #define RUN_TYPE "(xxxtbbb)"
 #define MEMORY_TYPE "(xxxxysa" RUN_TYPE ")"
-#define RUNS_KEPT 50
+constexpr int RUNS_KEPT = 50;
 /* GitHub ends every run by then, yet lists a few as queued for ever. */
-#define LONGEST_RUN (35 * DAY)
+constexpr Seconds LONGEST_RUN = 35 * DAY;
 
 ForgeMemory forge_memory_unpack(GBytes *cursor)
 {
@@ -16,7 +16,7 @@ ForgeMemory forge_memory_unpack(GBytes *cursor)
         memory.etag = g_strdup("");
         return memory;
     }
-    g_autoptr(GVariantIter) runs = NULL;
+    g_autoptr(GVariantIter) runs = nullptr;
     g_variant_get(value, MEMORY_TYPE, &memory.newest, &memory.covered, &memory.behind_since,
                   &memory.state_read, &memory.state, &memory.etag, &runs);
     KnownRun run;
@@ -69,8 +69,8 @@ KnownRun *forge_memory_find(const ForgeMemory *memory, int64_t id)
 {
     guint place = place_of(memory, id);
     KnownRun *run =
-        place < memory->runs->len ? &g_array_index(memory->runs, KnownRun, place) : NULL;
-    return run && run->id == id ? run : NULL;
+        place < memory->runs->len ? &g_array_index(memory->runs, KnownRun, place) : nullptr;
+    return run && run->id == id ? run : nullptr;
 }
 
 void forge_memory_note(ForgeMemory *memory, const KnownRun *run)

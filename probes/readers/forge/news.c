@@ -11,7 +11,7 @@ static void run_free(void *run)
 News news_new(const Forge *forge, ForgeMemory *memory, Time now)
 {
     return (News){forge, memory, now,
-                  .seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, run_free),
+                  .seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, run_free),
                   .changed = g_ptr_array_new()};
 }
 
@@ -28,7 +28,7 @@ void news_add(News *news, ForgeRun *run)
     if (!run->is_wanted || (other && other->updated > run->updated))
         return;
     ForgeRun *kept = g_memdup2(run, sizeof *run);
-    run->text = run->link = NULL;
+    run->text = run->link = nullptr;
     g_hash_table_replace(news->seen, &kept->id, kept);
 }
 
@@ -79,7 +79,7 @@ void news_select(News *news)
 {
     GHashTableIter runs;
     g_hash_table_iter_init(&runs, news->seen);
-    for (void *run; g_hash_table_iter_next(&runs, NULL, &run);)
+    for (void *run; g_hash_table_iter_next(&runs, nullptr, &run);)
         if (has_changed(news, run))
             g_ptr_array_add(news->changed, run);
     g_ptr_array_sort(news->changed, newest_first);

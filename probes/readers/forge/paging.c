@@ -2,10 +2,10 @@
 
 #include "probes/readers/workflow.h"
 
-#define SHORT_PAGE 10
-#define FEW_FOLLOWED 3 /* for more, a long page is cheaper than a question each */
+constexpr int SHORT_PAGE = 10;
+constexpr int FEW_FOLLOWED = 3; /* for more, a long page is cheaper than a question each */
 /* A listing that lags by just the unread time looks unchanged, so a longer time takes two. */
-#define LONG_ABSENCE (30 * MINUTE)
+constexpr Seconds LONG_ABSENCE = 30 * MINUTE;
 
 Paging paging_new(const Probe *probe, const char *host, News *news, Time horizon)
 {
@@ -25,7 +25,7 @@ char *paging_path(const Paging *paging)
     const WorkflowOptions *options = paging->probe->options;
     g_autofree char *workflow = workflow_api_path(options);
     g_autofree char *event =
-        g_uri_escape_string(workflow_events(options)[paging->event], NULL, FALSE);
+        g_uri_escape_string(workflow_events(options)[paging->event], nullptr, FALSE);
     g_autofree char *list = forge->lists_by_event ? g_strdup_printf("runs?event=%s&", event)
                                                   : g_strdup_printf("%s/runs?", workflow);
     return g_strdup_printf("%s%s=%d&page=%d", list, forge->page_size,
@@ -68,7 +68,7 @@ static void end_listing(Paging *paging, bool reaches)
     if ((reaches || paging->is_long) && !listing->is_outdated &&
         listing->newest >= paging->best.newest)
         paging->best = *listing;
-    paging->listing = (Listing){0};
+    paging->listing = (Listing){};
 }
 
 static void end_event(Paging *paging)
@@ -79,7 +79,7 @@ static void end_event(Paging *paging)
     paging->is_done =
         !news->forge->lists_by_event || !workflow_events(paging->probe->options)[++paging->event];
     if (!paging->is_done)
-        paging->best = (Listing){0};
+        paging->best = (Listing){};
 }
 
 bool paging_add(Paging *paging, const json_t *json, GError **error)

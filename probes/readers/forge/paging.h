@@ -4,7 +4,7 @@
 #include "probes/readers/forge/listing.h"
 #include "probes/readers/forge/news.h"
 
-#define LONG_PAGE 100
+constexpr int LONG_PAGE = 100;
 
 typedef struct {
     const Probe *probe;

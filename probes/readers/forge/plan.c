@@ -6,11 +6,11 @@
 #include "probes/readers/forge/paging.h"
 #include "probes/readers/workflow.h"
 
-#define MOST_FOLLOWED 10 /* in one read; the others get their turn as these end */
+constexpr int MOST_FOLLOWED = 10; /* in one read; the others get their turn as these end */
 /* A run that listings lack for so long may have been deleted. */
-#define DELETED_AFTER (30 * MINUTE)
-#define FAILING_AFTER HOUR /* of reads that prove nothing */
-#define STATE_LASTS HOUR
+constexpr Seconds DELETED_AFTER = 30 * MINUTE;
+constexpr Seconds FAILING_AFTER = HOUR; /* of reads that prove nothing */
+constexpr Seconds STATE_LASTS = HOUR;
 
 typedef enum {
     STEP_LIST,
@@ -88,7 +88,7 @@ static void begin_following(ForgePlan *plan)
     plan->ids = news_unseen(&plan->news, !plan->paging.short_page);
     g_array_set_size(plan->ids, MIN(plan->ids->len, MOST_FOLLOWED));
     plan->step = STEP_FOLLOW;
-    plan->doubt = NULL;
+    plan->doubt = nullptr;
 }
 
 static void end_listing(ForgePlan *plan)
@@ -126,7 +126,7 @@ static bool needs_state(const ForgePlan *plan)
 
 static Question question_of(const ForgePlan *plan)
 {
-    const char *etag = *plan->memory.etag && !plan->paging.is_long ? plan->memory.etag : NULL;
+    const char *etag = *plan->memory.etag && !plan->paging.is_long ? plan->memory.etag : nullptr;
     switch (plan->step) {
     case STEP_LIST:
         return (Question){paging_path(&plan->paging), etag};
@@ -144,7 +144,7 @@ static Question question_of(const ForgePlan *plan)
         return (Question){workflow_api_path(plan->probe->options),
                           .may_be_absent = plan->forge->lists_by_event, .is_optional = true};
     default:
-        return (Question){0};
+        return (Question){};
     }
 }
 
@@ -156,7 +156,7 @@ const Question *forge_plan_next(ForgePlan *plan)
         plan->step = needs_state(plan) ? STEP_STATE : STEP_DONE;
     g_free(plan->question.path);
     plan->question = question_of(plan);
-    return plan->question.path ? &plan->question : NULL;
+    return plan->question.path ? &plan->question : nullptr;
 }
 
 /* Answers. Their `json` is NULL unless they have a body. */
@@ -184,7 +184,7 @@ static void record_newest_run(ForgePlan *plan, const Answer *answer)
 
 static bool record_followed(ForgePlan *plan, const json_t *json, GError **error)
 {
-    g_auto(ForgeRun) run = {0};
+    g_auto(ForgeRun) run = {};
     if (!json)
         news_add_deleted(&plan->news, present_id(plan));
     else if (!forge_run_read(json, plan->probe, plan->host, &run, error))
@@ -230,7 +230,7 @@ bool forge_plan_record(ForgePlan *plan, const Answer *answer, GError **error)
     }
     bool has_body = answer->kind == ANSWER_BODY;
     g_autoptr(json_t) json =
-        has_body ? json_loadb(answer->body, answer->size, JSON_ALLOW_NUL, NULL) : NULL;
+        has_body ? json_loadb(answer->body, answer->size, JSON_ALLOW_NUL, nullptr) : nullptr;
     if (has_body && !json && !plan->question.is_optional)
         return fail(error, "the reply is not JSON, so this is not %s's API; check url and forge",
                     plan->forge->name);
@@ -276,7 +276,7 @@ GBytes *forge_plan_finish(ForgePlan *plan, Reading *reading, GError **error)
     ForgeMemory *memory = &plan->memory;
     if (plan->doubt && (!memory->covered || time_behind(plan) >= FAILING_AFTER)) {
         fail(error, "%s", plan->doubt);
-        return NULL;
+        return nullptr;
     }
     if (plan->doubt) {
         memory->behind_since = plan->now - MAX(time_behind(plan), 0);

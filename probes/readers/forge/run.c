@@ -9,9 +9,9 @@
 #include "base/zone.h"
 #include "probes/readers/workflow.h"
 
-#define NAME_LENGTH 80 /* so that a job's name leaves room for its step's */
-#define LONGEST_LINK 500
-#define MOST_ATTEMPTS 10000
+constexpr int NAME_LENGTH = 80; /* so that a job's name leaves room for its step's */
+constexpr int LONGEST_LINK = 500;
+constexpr int MOST_ATTEMPTS = 10000;
 
 static const Forge github = {
     .name = "GitHub",
@@ -68,7 +68,7 @@ static const Meaning *meaning_of(const char *word)
     for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
         if (g_str_equal(meanings[i].word, word))
             return &meanings[i];
-    return NULL;
+    return nullptr;
 }
 
 static const char *text_at(const json_t *object, const char *key)
@@ -94,12 +94,12 @@ static char *link_on(const char *host, const char *url)
 {
     for (const char *at = url; *at; at++)
         if (!g_ascii_isgraph(*at))
-            return NULL;
+            return nullptr;
     if (!g_str_has_prefix(url, "https://") && !g_str_has_prefix(url, "http://"))
-        return NULL;
+        return nullptr;
     g_autofree char *its_host = url_host(url);
     bool is_fit = g_str_equal(its_host, host) && !url_has_login(url) && strlen(url) <= LONGEST_LINK;
-    return is_fit ? g_strdup(url) : NULL;
+    return is_fit ? g_strdup(url) : nullptr;
 }
 
 /* Gitea's path reads "nightly.yml@refs/heads/main". */
@@ -116,10 +116,10 @@ static void read_outcome(ForgeRun *run, const char *word)
 {
     const Meaning *meaning = meaning_of(word);
     if (run->is_finished && meaning && meaning->outcome == OUTCOME_RUNNING)
-        meaning = NULL;
+        meaning = nullptr;
     if (!run->is_finished && meaning && meaning->outcome == OUTCOME_OK)
-        meaning = NULL;
-    g_autofree char *unknown = meaning ? NULL : text_excerpt(word, -1, NAME_LENGTH);
+        meaning = nullptr;
+    g_autofree char *unknown = meaning ? nullptr : text_excerpt(word, -1, NAME_LENGTH);
     run->outcome = meaning ? meaning->outcome : run->is_finished ? OUTCOME_NONE : OUTCOME_RUNNING;
     run->text = meaning ? g_strdup(meaning->text)
                         : g_strdup_printf("%s: %s", run->is_finished ? "conclusion" : "status",
@@ -146,7 +146,7 @@ bool forge_run_read(const json_t *json, const Probe *probe, const char *host, Fo
                           : !*status                               ? "status"
                           : !*text_at(json, needed)                ? needed
                           : !run->created && !forge->dates_by_jobs ? "created_at"
-                                                                   : NULL;
+                                                                   : nullptr;
     if (lacking)
         return fail(error,
                     "a run has no valid \"%s\", so this is not %s's API; check url and forge",
@@ -178,7 +178,7 @@ static bool has_failed(const json_t *part)
 /* Of jobs or steps. One that failed by itself goes before those that it cancelled. */
 static const json_t *first_failed(const json_t *parts, size_t *count)
 {
-    const json_t *failed = NULL, *cancelled = NULL;
+    const json_t *failed = nullptr, *cancelled = nullptr;
     *count = 0;
     for (size_t i = json_array_size(parts); i--;) {
         const json_t *part = json_array_get(parts, i);

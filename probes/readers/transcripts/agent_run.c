@@ -13,7 +13,7 @@ void agent_run_clear(AgentRun *run)
     g_free(run->warning);
     g_free(run->words);
     g_free(run->refused);
-    *run = (AgentRun){0};
+    *run = (AgentRun){};
 }
 
 bool agent_run_is_over(const AgentRun *run)
@@ -148,7 +148,7 @@ GVariant *agent_run_pack(const AgentRun *run)
 void agent_run_unpack(AgentRun *run, GVariant *packed)
 {
     Usage *usage = &run->usage;
-    g_autoptr(GVariant) calls = NULL;
+    g_autoptr(GVariant) calls = nullptr;
     g_variant_get(packed, RUN_FORMAT, &run->phase, &run->flags, &run->offset, &run->identity,
                   &run->process, &run->id, &run->oldest, &run->newest, &run->start, &run->time,
                   &run->turns, &usage->duration, &usage->cost, &usage->tokens, &usage->denials,

@@ -5,13 +5,13 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-#define LABEL_PART 60 /* bytes quoted of a tool's name, and of its target */
+constexpr int LABEL_PART = 60; /* bytes quoted of a tool's name, and of its target */
 
 static void clear_list(Call *list, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
         g_free(list[i].label);
-        list[i] = (Call){0};
+        list[i] = (Call){};
     }
 }
 
@@ -34,7 +34,7 @@ static Call *find_open(Calls *calls, uint64_t id)
     for (size_t i = 0; i < MOST_OPEN_CALLS && calls->open[i].label; i++)
         if (calls->open[i].id == id)
             return &calls->open[i];
-    return NULL;
+    return nullptr;
 }
 
 static int hash_chunk(const char *bytes, size_t size, void *hash)
@@ -67,8 +67,8 @@ static char *label_of(const char *tool, const json_t *input)
 {
     const char *target = target_of(input);
     g_autofree char *name = text_excerpt(tool ? tool : "a tool", -1, LABEL_PART);
-    g_autofree char *shown = target ? text_excerpt(target, -1, LABEL_PART) : NULL;
-    return shown ? g_strconcat(name, " (", shown, ")", NULL) : g_steal_pointer(&name);
+    g_autofree char *shown = target ? text_excerpt(target, -1, LABEL_PART) : nullptr;
+    return shown ? g_strconcat(name, " (", shown, ")", nullptr) : g_steal_pointer(&name);
 }
 
 void calls_add(Calls *calls, const char *id, const char *caller, const char *tool,
@@ -90,7 +90,7 @@ void calls_answer(Calls *calls, const char *id, const json_t *answer)
         return;
     Call call = {.hash = hash_value(open->hash, answer), .label = open->label};
     memmove(open, open + 1, (last - open) * sizeof *open);
-    *last = (Call){0};
+    *last = (Call){};
 
     int64_t streaks[LONGEST_CYCLE];
     for (size_t i = 0; i < LONGEST_CYCLE; i++)
@@ -124,7 +124,7 @@ char *calls_loop(const Calls *calls)
 {
     int length = cycle_length(calls);
     if (!length)
-        return NULL;
+        return nullptr;
     GString *text =
         g_string_new("same calls, same results, " G_STRINGIFY(CYCLE_REPEATS) " times: ");
     while (length--)
@@ -155,7 +155,7 @@ GVariant *calls_pack(const Calls *calls)
 
 void calls_unpack(Calls *calls, GVariant *packed)
 {
-    g_autoptr(GVariant) open = NULL, answered = NULL;
+    g_autoptr(GVariant) open = nullptr, answered = nullptr;
     g_variant_get(packed, "(x@*@*)", &calls->count, &open, &answered);
     unpack_list(calls->open, MOST_OPEN_CALLS, open);
     unpack_list(calls->answered, LONGEST_CYCLE, answered);

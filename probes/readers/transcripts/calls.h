@@ -3,9 +3,9 @@
 
 #include "probes/readers/transcripts/event.h"
 
-#define LONGEST_CYCLE 5
+constexpr int LONGEST_CYCLE = 5;
 #define CYCLE_REPEATS 5
-#define MOST_OPEN_CALLS 16
+constexpr int MOST_OPEN_CALLS = 16;
 
 typedef struct {
     uint64_t id;

@@ -26,7 +26,7 @@ bool claude_add_api_error(Session *session, const json_t *event)
     const char *cause = says(event, "error", "authentication_failed") ? CAUSE_LOGIN
                         : says(event, "error", "billing_error")       ? CAUSE_CREDIT
                         : says(event, "error", "rate_limit")          ? CAUSE_LIMIT
-                                                                      : NULL;
+                                                                      : nullptr;
     session_warn(session, cause, content_text(value_at(event, "message.content")));
     return true;
 }

@@ -26,10 +26,10 @@ static void add_user(Session *session, const json_t *event)
     const char *text = content_text(content);
     if (!text || says(json_array_get(content, 0), "type", "tool_result")) {
         if (text_at(event, "toolDenialKind"))
-            session_deny(session, NULL);
-        claude_add_message(session, event, NULL);
+            session_deny(session, nullptr);
+        claude_add_message(session, event, nullptr);
     } else if (g_str_has_prefix(text, "[Request interrupted")) {
-        session_fail(session, "interrupted", NULL);
+        session_fail(session, "interrupted", nullptr);
         session_end(session);
     } else if (g_str_has_prefix(text, "<task-notification>")) {
         session_prompt(session, NEVER);
@@ -56,7 +56,7 @@ static void add_assistant(Session *session, const json_t *event)
     const char *words = content_text(value_at(event, "message.content"));
     const char *reason = text_at(event, "message.stop_reason");
     if (claude_add_api_error(session, event)) {
-        session_fail(session, NULL, words);
+        session_fail(session, nullptr, words);
         session_end(session);
         return;
     }
@@ -64,7 +64,7 @@ static void add_assistant(Session *session, const json_t *event)
     if (says(event, "message.model", "<synthetic>"))
         return;
 
-    claude_add_message(session, event, NULL);
+    claude_add_message(session, event, nullptr);
     add_tokens(session, event);
     if (g_strcmp0(reason, "refusal") == 0)
         session_fail(session, reason, words);
@@ -92,7 +92,8 @@ static void add_exit(Session *session, const json_t *event)
 static void add(Session *session, const json_t *event)
 {
     const AgentRun *run = &session->run;
-    const char *queued = says(event, "type", "queue-operation") ? text_at(event, "content") : NULL;
+    const char *queued =
+        says(event, "type", "queue-operation") ? text_at(event, "content") : nullptr;
     if (is_true_at(event, "isSidechain"))
         claude_add_message(session, event,
                            text_at(event, "agentId") ? text_at(event, "agentId") : "");
@@ -104,7 +105,7 @@ static void add(Session *session, const json_t *event)
         add_exit(session, event);
     else if (queued && strstr(queued, "<status>killed</status>") && run->phase == PHASE_ENDED &&
              !(run->flags & RUN_FAILED))
-        session_fail(session, KILLED_AT_EXIT, NULL);
+        session_fail(session, KILLED_AT_EXIT, nullptr);
 }
 
 const Dialect claude_session_dialect = {.program = "Claude Code", .is_own = is_own, .add = add};

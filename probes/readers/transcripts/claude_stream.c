@@ -50,8 +50,8 @@ static void add_system(Session *session, const json_t *event)
     const char *subtype = text_at(event, "subtype");
     if (says(event, "subtype", "api_retry")) {
         g_autofree char *message =
-            g_strconcat("the API is tried again: ", text_at(event, "error"), NULL);
-        session_warn(session, NULL, text_at(event, "error") ? message : NULL);
+            g_strconcat("the API is tried again: ", text_at(event, "error"), nullptr);
+        session_warn(session, nullptr, text_at(event, "error") ? message : nullptr);
     } else if (subtype && strstr(subtype, "task")) {
         add_task_event(session, event);
     } else {
@@ -61,7 +61,7 @@ static void add_system(Session *session, const json_t *event)
 
 static Usage sum_models(json_t *models)
 {
-    Usage sum = {0};
+    Usage sum = {};
     const char *name;
     const json_t *model;
     json_object_foreach (models, name, model) {
@@ -100,7 +100,7 @@ static const char *bad_status(const json_t *result)
         return text_at(result, "subtype") ? text_at(result, "subtype") : "error";
     if (says(result, "stop_reason", "refusal"))
         return "refusal";
-    return reason && g_str_has_prefix(reason, "aborted") ? reason : NULL;
+    return reason && g_str_has_prefix(reason, "aborted") ? reason : nullptr;
 }
 
 static void add_result(Session *session, const json_t *result)

@@ -13,8 +13,9 @@ static Time creation_time(const char *id)
 {
     if (!id || !g_uuid_string_is_valid(id) || id[14] != '7')
         return TIME_NONE;
-    return (Time)((g_ascii_strtoull(id, NULL, 16) << 16 | g_ascii_strtoull(id + 9, NULL, 16)) /
-                  1000);
+    return (
+        Time)((g_ascii_strtoull(id, nullptr, 16) << 16 | g_ascii_strtoull(id + 9, nullptr, 16)) /
+              1000);
 }
 
 static void add_thread(Session *session, const char *id)
@@ -38,7 +39,7 @@ static void add_item(Session *session, const json_t *item, bool is_complete)
         const char *type, *tool, *input, *answer;
     } tools[] = {
         {"command_execution", "shell", "command", "aggregated_output"},
-        {"mcp_tool_call", NULL, "arguments", "result"},
+        {"mcp_tool_call", nullptr, "arguments", "result"},
         {"web_search", "web_search", "query", "query"},
         /* It names the files but not the edits, so no two count as the same. */
         {"file_change", "apply_patch", "changes", "id"},
@@ -50,7 +51,7 @@ static void add_item(Session *session, const json_t *item, bool is_complete)
         if (!says(item, "type", tools[i].type))
             continue;
         const char *tool = tools[i].tool ? tools[i].tool : text_at(item, "tool");
-        session_call(session, id, NULL, tool, value_at(item, tools[i].input));
+        session_call(session, id, nullptr, tool, value_at(item, tools[i].input));
         if (is_complete)
             session_answer(session, id, value_at(item, tools[i].answer));
         if (is_complete && says(item, "status", "declined"))
@@ -62,7 +63,7 @@ static void add_completion(Session *session, const json_t *usage)
 {
     int64_t tokens = count_at(usage, "input_tokens") + count_at(usage, "output_tokens");
     if (usage && !(session->run.flags & RUN_WORKED) && (!tokens || tokens == session->total.tokens))
-        session_fail(session, NO_TURN, NULL);
+        session_fail(session, NO_TURN, nullptr);
     /* The total includes earlier runs, so without theirs this run's own is not known. */
     if (session->run.flags & RUN_NO_EARLIER_TOTAL)
         session->total.tokens = tokens;
@@ -79,10 +80,10 @@ static void add(Session *session, const json_t *event)
     } else if (says(event, "type", "turn.completed")) {
         add_completion(session, value_at(event, "usage"));
     } else if (says(event, "type", "turn.failed")) {
-        session_fail(session, NULL, text_at(event, "error.message"));
+        session_fail(session, nullptr, text_at(event, "error.message"));
         session_end(session);
     } else if (says(event, "type", "error")) {
-        session_warn(session, NULL, text_at(event, "message"));
+        session_warn(session, nullptr, text_at(event, "message"));
     } else if (session->run.phase != PHASE_ENDED) {
         add_item(session, value_at(event, "item"), says(event, "type", "item.completed"));
     }

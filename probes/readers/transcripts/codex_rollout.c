@@ -12,13 +12,14 @@ static bool is_own(const json_t *event)
 /* JSON within a string, or NULL. */
 static json_t *parse_inner(const char *text)
 {
-    return text && !json_is_crowded(slice_of(text)) ? json_loads(text, JSON_LENIENT, NULL) : NULL;
+    return text && !json_is_crowded(slice_of(text)) ? json_loads(text, JSON_LENIENT, nullptr)
+                                                    : nullptr;
 }
 
 static void add_call(Session *session, const json_t *call)
 {
     g_autoptr(json_t) arguments = parse_inner(text_at(call, "arguments"));
-    session_call(session, text_at(call, "call_id"), NULL, text_at(call, "name"),
+    session_call(session, text_at(call, "call_id"), nullptr, text_at(call, "name"),
                  arguments ? arguments : value_at(call, "input"));
 }
 
@@ -27,7 +28,7 @@ static void add_call(Session *session, const json_t *call)
 static void add_answer(Session *session, const json_t *answer)
 {
     const char *output = text_at(answer, "output");
-    const char *body = output ? strstr(output, "\nOutput:\n") : NULL;
+    const char *body = output ? strstr(output, "\nOutput:\n") : nullptr;
     bool is_waiting = body && g_strstr_len(output, body - output, "Process running");
     g_autoptr(json_t) inner = body ? json_string(body) : parse_inner(output);
     const json_t *steady = body ? inner : value_at(inner, "output");
@@ -69,11 +70,11 @@ static void add_end(Session *session, const json_t *end)
     if (says(end, "type", "turn_aborted"))
         session_fail(session, "aborted", text_at(end, "reason"));
     else if (value_at(end, "error"))
-        session_fail(session, NULL, text_at(end, "error.message"));
+        session_fail(session, nullptr, text_at(end, "error.message"));
     else if (text_at(end, "last_agent_message"))
         session_conclude(session, text_at(end, "last_agent_message"));
     else if (!(run->flags & (RUN_WORKED | RUN_FAILED)))
-        session_fail(session, NO_TURN, NULL);
+        session_fail(session, NO_TURN, nullptr);
     session_spend(session, (Usage){.duration = milliseconds_at(end, "duration_ms")});
     session_end(session);
 }
@@ -93,7 +94,7 @@ static void add_notice(Session *session, const json_t *notice)
     } else if (says(notice, "type", "token_count")) {
         add_token_count(session, notice);
     } else if (says(notice, "type", "error")) {
-        session_fail(session, NULL, text_at(notice, "message"));
+        session_fail(session, nullptr, text_at(notice, "message"));
     }
 }
 

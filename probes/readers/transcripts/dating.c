@@ -7,7 +7,7 @@ void time_clues_from_name(TimeClues *clues, const Document *document, GTimeZone 
     Stamp stamp;
     Time time;
     if (!stamp_find_in_name(document->name, &stamp) ||
-        !timestamp_resolve(&stamp, &(TimeContext){zone, document->now}, &time, NULL))
+        !timestamp_resolve(&stamp, &(TimeContext){zone, document->now}, &time, nullptr))
         return;
     /* A date alone is worth less than the time of a read that finds the file new. */
     bool is_past_day = !stamp.has_clock && document->first_read && time + DAY <= document->now;

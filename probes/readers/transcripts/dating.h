@@ -5,7 +5,7 @@
 #include "probes/readers/transcripts/agent_run.h"
 
 /* From the time in a file's name to its run's first event. */
-#define LONGEST_START_UP (5 * MINUTE)
+constexpr Seconds LONGEST_START_UP = 5 * MINUTE;
 
 /* What is known of a run's time beside its events. Each is TIME_NONE if it is not. */
 typedef struct {

@@ -2,11 +2,11 @@
 
 #include "probes/readers/transcripts/json_lines.h"
 
-#define FIRST_LINES 4
+constexpr int FIRST_LINES = 4;
 
 /* Cursors hold the rows' numbers, so new ones go at the end. */
 static const Dialect *const dialects[] = {
-    NULL,
+    nullptr,
     &claude_session_dialect,
     &claude_stream_dialect,
     &codex_exec_dialect,
@@ -21,7 +21,7 @@ const Dialect *dialect_of(const json_t *event)
     for (size_t i = 1; i < G_N_ELEMENTS(dialects); i++)
         if (dialects[i]->is_own(event))
             return dialects[i];
-    return NULL;
+    return nullptr;
 }
 
 guint8 dialect_number(const Dialect *dialect)
@@ -34,17 +34,17 @@ guint8 dialect_number(const Dialect *dialect)
 
 const Dialect *dialect_numbered(guint8 number)
 {
-    return number < G_N_ELEMENTS(dialects) ? dialects[number] : NULL;
+    return number < G_N_ELEMENTS(dialects) ? dialects[number] : nullptr;
 }
 
 const char *transcript_program(Slice text)
 {
-    const Dialect *dialect = NULL;
+    const Dialect *dialect = nullptr;
     for (int i = 0; i < FIRST_LINES && !dialect && !slice_is_empty(text); i++) {
-        JsonLine line = json_line_take(&text, NULL);
+        JsonLine line = json_line_take(&text, nullptr);
         g_autoptr(json_t) value = line.value;
         if (slice_is_empty(line.label))
             dialect = dialect_of(json_is_array(value) ? json_array_get(value, 0) : value);
     }
-    return dialect ? dialect->program : NULL;
+    return dialect ? dialect->program : nullptr;
 }

@@ -3,13 +3,13 @@
 #include <string.h>
 
 /* No run comes near it, and a file's worth of such numbers cannot overflow a sum. */
-#define LARGEST_NUMBER 1e11
+constexpr double LARGEST_NUMBER = 1e11;
 
 json_t *value_at(const json_t *event, const char *path)
 {
     const char *dot = strchr(path, '.');
     json_t *value = json_object_getn(event, path, dot ? (size_t)(dot - path) : strlen(path));
-    return dot ? value_at(value, dot + 1) : json_is_null(value) ? NULL : value;
+    return dot ? value_at(value, dot + 1) : json_is_null(value) ? nullptr : value;
 }
 
 const char *text_at(const json_t *event, const char *path)
@@ -32,7 +32,7 @@ static int64_t scaled_at(const json_t *event, const char *path, double scale)
 {
     const char *text = text_at(event, path);
     double number =
-        (text ? g_ascii_strtod(text, NULL) : json_number_value(value_at(event, path))) * scale;
+        (text ? g_ascii_strtod(text, nullptr) : json_number_value(value_at(event, path))) * scale;
     return number > 0 ? (int64_t)(MIN(number, LARGEST_NUMBER) + 0.5) : 0;
 }
 

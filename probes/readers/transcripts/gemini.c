@@ -29,11 +29,11 @@ static void add_summary(Session *session, const json_t *summary)
 
     const char *warning = json_string_value(json_array_get(value_at(summary, "warnings"), 0));
     if (value_at(summary, "error"))
-        session_fail(session, NULL, text_at(summary, "error.message"));
+        session_fail(session, nullptr, text_at(summary, "error.message"));
     else if (warning && g_str_has_prefix(warning, "Loop detected"))
-        session_fail(session, warning, NULL);
+        session_fail(session, warning, nullptr);
     else if (!session->run.usage.tokens && !g_strcmp0(text_at(summary, "response"), ""))
-        session_fail(session, NO_TURN, NULL);
+        session_fail(session, NO_TURN, nullptr);
     session_end(session);
 }
 
@@ -42,9 +42,9 @@ static void add_error(Session *session, const json_t *event)
 {
     const char *message = text_at(event, "message");
     if (says(event, "severity", "error") || (message && g_str_has_prefix(message, "Loop detected")))
-        session_fail(session, NULL, message);
+        session_fail(session, nullptr, message);
     else
-        session_warn(session, NULL, message);
+        session_warn(session, nullptr, message);
 }
 
 static void add_result(Session *session, const json_t *result)
@@ -56,9 +56,9 @@ static void add_result(Session *session, const json_t *result)
     bool is_idle = !(session->run.flags & (RUN_WORKED | RUN_FAILED));
     if (!says(result, "status", "success") &&
         (value_at(result, "error") || !(session->run.flags & RUN_FAILED)))
-        session_fail(session, NULL, text_at(result, "error.message"));
+        session_fail(session, nullptr, text_at(result, "error.message"));
     else if (is_idle && value_at(stats, "total_tokens") && !session->run.usage.tokens)
-        session_fail(session, NO_TURN, NULL);
+        session_fail(session, NO_TURN, nullptr);
     session_end(session);
 }
 
@@ -75,7 +75,7 @@ static void add(Session *session, const json_t *event)
         session_name(session, text_at(event, "session_id"));
         session_begin(session);
     } else if (says(event, "type", "tool_use")) {
-        session_call(session, text_at(event, "tool_id"), NULL, text_at(event, "tool_name"),
+        session_call(session, text_at(event, "tool_id"), nullptr, text_at(event, "tool_name"),
                      value_at(event, "parameters"));
     } else if (says(event, "type", "tool_result")) {
         const char *output = text_at(event, "output");

@@ -2,7 +2,7 @@
 
 #include "probes/readers/document.h"
 
-#define LONGEST_LABEL 48
+constexpr int LONGEST_LABEL = 48;
 
 /* JavaScript cuts long output in the middle of a character, and writes the half as an escape,
  * which jansson refuses. */
@@ -13,7 +13,7 @@ static json_t *parse_repaired(Slice json)
         if (g_ascii_strncasecmp(at, "\\ud", 3) == 0 && g_ascii_xdigit_value(at[3]) >= 8 && at[4] &&
             at[5])
             memcpy(at + 2, (char[]){'F', 'F', 'F', 'D'}, 4);
-    return json_loads(text, JSON_LENIENT, NULL);
+    return json_loads(text, JSON_LENIENT, nullptr);
 }
 
 static void parse(JsonLine *line, Slice json)

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "probes/readers/slice.h"
 
-#define LONGEST_EVENT (8 << 20)
+constexpr int LONGEST_EVENT = 8 << 20;
 
 typedef enum {
     LINE_JSON,

@@ -15,7 +15,7 @@ static void add_reply(Session *session, const json_t *reply)
     session_spend(session, (Usage){.cost = dollars_at(reply, "usage.cost.total"),
                                    .tokens = count_at(reply, "usage.totalTokens")});
     if (is_aborted || says(reply, "stopReason", "error")) {
-        session_fail(session, is_aborted ? "aborted" : NULL, text_at(reply, "errorMessage"));
+        session_fail(session, is_aborted ? "aborted" : nullptr, text_at(reply, "errorMessage"));
         session_end(session);
         return;
     }
@@ -25,7 +25,7 @@ static void add_reply(Session *session, const json_t *reply)
     const json_t *block;
     json_array_foreach (content, index, block) {
         if (says(block, "type", "toolCall"))
-            session_call(session, text_at(block, "id"), NULL, text_at(block, "name"),
+            session_call(session, text_at(block, "id"), nullptr, text_at(block, "name"),
                          value_at(block, "arguments"));
     }
     if (says(reply, "stopReason", "length"))

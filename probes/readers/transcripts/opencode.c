@@ -11,12 +11,12 @@ static bool is_own(const json_t *event)
 static void add_tool(Session *session, const json_t *part)
 {
     const char *id = text_at(part, "callID"), *error = text_at(part, "state.error");
-    session_call(session, id, NULL, text_at(part, "tool"), value_at(part, "state.input"));
+    session_call(session, id, nullptr, text_at(part, "tool"), value_at(part, "state.input"));
     session_answer(session, id, value_at(part, error ? "state.error" : "state.output"));
     session->run.flags |= RUN_STEP_HAS_CALL;
     if (error && strstr(error, "rejected permission")) {
         session_deny(session, text_at(part, "tool"));
-        session_warn(session, NULL, error);
+        session_warn(session, nullptr, error);
     }
 }
 
@@ -50,7 +50,7 @@ static void add_error(Session *session, const json_t *error)
     g_autofree char *numbered =
         g_strdup_printf("HTTP %" G_GINT64_FORMAT ": %s", status, message ? message : "");
     session_prompt(session, AT_ONCE);
-    session_fail(session, NULL, status ? numbered : message);
+    session_fail(session, nullptr, status ? numbered : message);
     session_end(session);
 }
 

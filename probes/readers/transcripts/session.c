@@ -6,10 +6,10 @@
 #include "probes/readers/fatal_message.h"
 
 /* A prompt after so long a silence shows that the run before it was killed. */
-#define LONGEST_PAUSE (30 * MINUTE)
-#define MOST_RUNS 10000 /* that are sure to be kept of one read: the newest */
-#define ERROR_LENGTH 200
-#define NAMES_LENGTH 80
+constexpr Seconds LONGEST_PAUSE = 30 * MINUTE;
+constexpr int MOST_RUNS = 10000; /* that are sure to be kept of one read: the newest */
+constexpr int ERROR_LENGTH = 200;
+constexpr int NAMES_LENGTH = 80;
 
 void session_clear(Session *session)
 {
@@ -22,7 +22,7 @@ void session_clear(Session *session)
 static void quote(char **place, const char *text, gssize size)
 {
     g_free(*place);
-    *place = text ? text_excerpt(text, size, ERROR_LENGTH) : NULL;
+    *place = text ? text_excerpt(text, size, ERROR_LENGTH) : nullptr;
 }
 
 /* Runs of one session are told apart by their starts. Where those may be equal, as when no time is
@@ -85,7 +85,7 @@ static void next_run(Session *session)
     session->previous_start = session->run.start;
     agent_run_clear(&session->run);
     session->run.offset = session->offset;
-    session->news = session->stray = (Slice){0};
+    session->news = session->stray = (Slice){};
     session->has_moved = session->has_events = false;
 }
 
@@ -102,7 +102,7 @@ void session_name(Session *session, const char *id)
     if (session->id && has_begun(&session->run))
         next_run(session);
     session->id = hash;
-    session->total = (Usage){0};
+    session->total = (Usage){};
 }
 
 static void note_news(Session *session)
@@ -133,7 +133,7 @@ static void take_first_event(Session *session)
         run->start = replaced->start;
         run->time = agent_run_is_over(replaced) ? TIME_NONE : replaced->time;
         run->id = replaced->id;
-        session->total = run->offset ? session->total : (Usage){0};
+        session->total = run->offset ? session->total : (Usage){};
     }
 }
 
@@ -162,7 +162,7 @@ static void go_on(Session *session)
     session_touch(session);
     run->phase = PHASE_WORKING;
     run->flags &= ~(RUN_FAILED | RUN_FIRM | RUN_AWOKEN);
-    session->stray = (Slice){0};
+    session->stray = (Slice){};
     g_clear_pointer(&run->cause, g_free);
     g_clear_pointer(&run->error, g_free);
     g_clear_pointer(&run->warning, g_free);
@@ -198,7 +198,7 @@ static void keep_words(AgentRun *run, const char *words, GMatchInfo *match)
 {
     int begins = 0;
     if (match)
-        g_match_info_fetch_pos(match, 0, &begins, NULL);
+        g_match_info_fetch_pos(match, 0, &begins, nullptr);
     const char *line_end = memrchr(words, '\n', begins);
     quote(&run->words, line_end ? line_end : words, -1);
 }
@@ -207,12 +207,12 @@ void session_conclude(Session *session, const char *words)
 {
     const TranscriptOptions *options = session->probe->options;
     AgentRun *run = &session->run;
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GMatchInfo) match = nullptr;
     run->flags &= ~(RUN_MATCHES_OK | RUN_MATCHES_FAILED);
     g_clear_pointer(&run->words, g_free);
     if (!words)
         return;
-    if (options->ok && pattern_matches(options->ok, words, -1, NULL, &session->error))
+    if (options->ok && pattern_matches(options->ok, words, -1, nullptr, &session->error))
         run->flags |= RUN_MATCHES_OK;
     if (options->failed && pattern_matches(options->failed, words, -1, &match, &session->error))
         run->flags |= RUN_MATCHES_FAILED;
@@ -221,7 +221,7 @@ void session_conclude(Session *session, const char *words)
     if (run->flags & RUN_MATCHES_FAILED)
         keep_words(run, words, match);
     else if ((options->ok && !(run->flags & RUN_MATCHES_OK)) || is_fatal_message(words))
-        keep_words(run, words, NULL);
+        keep_words(run, words, nullptr);
 }
 
 void session_say(Session *session, const char *words)
@@ -233,7 +233,7 @@ void session_say(Session *session, const char *words)
 
 void session_say_part(Session *session, const char *words)
 {
-    session_say(session, NULL);
+    session_say(session, nullptr);
     session->parts = g_string_append(session->parts ? session->parts : g_string_new(""), words);
 }
 
@@ -248,7 +248,7 @@ void session_call(Session *session, const char *id, const char *caller, const ch
                   const json_t *input)
 {
     if (!caller)
-        session_say(session, NULL);
+        session_say(session, nullptr);
     else if (agent_run_is_over(&session->run) || !has_begun(&session->run))
         return;
     session_touch(session);
@@ -272,7 +272,7 @@ void session_deny(Session *session, const char *tool)
     g_autofree char *name = text_excerpt(tool, -1, NAMES_LENGTH), *before = run->refused;
     g_auto(GStrv) names = g_strsplit(before ? before : "", ", ", -1);
     run->refused = g_strv_contains((const char *const *)names, name) ? g_steal_pointer(&before)
-                   : before ? g_strconcat(before, ", ", name, NULL)
+                   : before ? g_strconcat(before, ", ", name, nullptr)
                             : g_steal_pointer(&name);
 }
 
@@ -312,7 +312,7 @@ void session_warn(Session *session, const char *cause, const char *message)
     if (agent_run_is_over(&session->run))
         return;
     session_touch(session);
-    session->stray = (Slice){0};
+    session->stray = (Slice){};
     set_cause(&session->run, cause);
     quote(&session->run.warning, message, -1);
 }
@@ -322,8 +322,9 @@ void session_fail(Session *session, const char *status, const char *message)
     AgentRun *run = &session->run;
     session_touch(session);
     run->flags |= RUN_FAILED;
-    g_autofree char *shown = message && *message ? text_excerpt(message, -1, ERROR_LENGTH) : NULL;
-    g_autofree char *both = status && shown ? g_strconcat(status, ": ", shown, NULL) : NULL;
+    g_autofree char *shown =
+        message && *message ? text_excerpt(message, -1, ERROR_LENGTH) : nullptr;
+    g_autofree char *both = status && shown ? g_strconcat(status, ": ", shown, nullptr) : nullptr;
     quote(&run->error, both ? both : status ? status : shown ? shown : run->warning, -1);
     if (!shown)
         return;
@@ -333,7 +334,8 @@ void session_fail(Session *session, const char *status, const char *message)
     /* Older versions of Claude Code end the message with the time of the reset. */
     const char *reset = strstr(shown, "limit reached|");
     if (reset)
-        run->resets_at = CLAMP(g_ascii_strtoll(strchr(reset, '|') + 1, NULL, 10), 0, G_MAXUINT32);
+        run->resets_at =
+            CLAMP(g_ascii_strtoll(strchr(reset, '|') + 1, nullptr, 10), 0, G_MAXUINT32);
 }
 
 void session_end(Session *session)
@@ -348,7 +350,7 @@ void session_end(Session *session)
         return;
 
     if (words && is_fatal_message(words))
-        session_fail(session, NULL, words);
+        session_fail(session, nullptr, words);
     else if (run->flags & RUN_MATCHES_FAILED)
         session_fail(session, "the result matches `failed`", words);
     else if (options->ok && !(run->flags & RUN_MATCHES_OK))

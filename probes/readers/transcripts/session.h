@@ -6,8 +6,8 @@
 #include "probes/readers/transcripts/dating.h"
 
 /* A prompt that comes this soon after a turn's end is from the same process. */
-#define AT_ONCE ((Seconds)2)
-#define NO_FURTHER_TURN ((Seconds)-1)
+constexpr Seconds AT_ONCE = 2;
+constexpr Seconds NO_FURTHER_TURN = -1;
 
 #define NO_TURN "it ended without a single turn"
 

@@ -10,8 +10,8 @@ static char *as_web_address(const char *url)
 {
     g_autoptr(GRegex) ssh = g_regex_new("^(?|ssh://(?:[^/]*@)?(\\[.*?]|[^:/]*)(?::\\d*)?/"
                                         "|(?:[^/:]*@)?(\\[.*?]|[^:/]*):(?!//)/?)",
-                                        G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    return g_regex_replace(ssh, url, -1, 0, "https://\\1/", 0, NULL);
+                                        G_REGEX_RAW | G_REGEX_CASELESS, 0, nullptr);
+    return g_regex_replace(ssh, url, -1, 0, "https://\\1/", 0, nullptr);
 }
 
 enum {
@@ -35,8 +35,8 @@ static Access access_for(Access access, bool has_login)
     if (!access.token && !access.user && !has_login)
         access.token = access.password;
     if (access.token || (!access.password && !has_login))
-        access.user = access.password = NULL;
-    access.key_file = access.known_hosts = NULL;
+        access.user = access.password = nullptr;
+    access.key_file = access.known_hosts = nullptr;
     return access;
 }
 

@@ -27,10 +27,10 @@ static void end(ForgeRead *read, GError *error)
 
 static void finish(ForgeRead *read)
 {
-    GError *error = NULL;
+    GError *error = nullptr;
     g_autoptr(GBytes) memory = forge_plan_finish(read->plan, read->task->reading, &error);
     if (memory)
-        task_finish(read->task, NULL, memory);
+        task_finish(read->task, nullptr, memory);
     end(read, error);
 }
 
@@ -38,19 +38,19 @@ static void on_reply(const Reply *reply, void *context);
 
 static void ask_next(ForgeRead *read)
 {
-    bool continues = read->question != NULL;
+    bool continues = read->question != nullptr;
     const Question *question = read->question = forge_plan_next(read->plan);
     if (!question) {
         finish(read);
         return;
     }
-    g_autofree char *url = g_strconcat(read->address.actions, question->path, NULL);
+    g_autofree char *url = g_strconcat(read->address.actions, question->path, nullptr);
     g_autofree char *condition =
-        question->etag ? g_strconcat("If-None-Match: ", question->etag, NULL) : NULL;
+        question->etag ? g_strconcat("If-None-Match: ", question->etag, nullptr) : nullptr;
     Request request = {
         .url = url,
         .access = read->address.access,
-        .headers = (const char *[]){"Accept: application/vnd.github+json", condition, NULL},
+        .headers = (const char *[]){"Accept: application/vnd.github+json", condition, nullptr},
         .max_size = probe_max_size(read->task->probe),
         .follow_redirects = true,
         .continues = continues,
@@ -84,7 +84,7 @@ static AnswerKind answer_kind(const Question *question, const Reply *reply)
 static const char *usable_etag(const Reply *reply)
 {
     const char *etag = reply_header(reply, "ETag");
-    return etag && g_regex_match_simple("^[!-~]{1,200}\\z", etag, G_REGEX_RAW, 0) ? etag : NULL;
+    return etag && g_regex_match_simple("^[!-~]{1,200}\\z", etag, G_REGEX_RAW, 0) ? etag : nullptr;
 }
 
 static void fail_with(const ForgeRead *read, const Reply *reply)
@@ -96,7 +96,7 @@ static void fail_with(const ForgeRead *read, const Reply *reply)
     g_autofree char *trouble = source_http_trouble(&read->api, reply);
     const char *further = reply->status == 404   ? read->forge->hint_if_absent
                           : reply->status == 403 ? read->forge->hint_if_refused
-                                                 : NULL;
+                                                 : nullptr;
     task_fail(read->task, "%s%s%s", trouble, further ? ". " : "", further ? further : "");
 }
 
@@ -106,10 +106,10 @@ static void on_reply(const Reply *reply, void *context)
     note_limits(read, reply);
     Answer answer = {answer_kind(read->question, reply), reply->body, reply->size,
                      usable_etag(reply), source_covered_until(&read->api, reply)};
-    GError *error = NULL;
+    GError *error = nullptr;
     if (answer.kind == ANSWER_NONE && !read->question->is_optional) {
         fail_with(read, reply);
-        end(read, NULL);
+        end(read, nullptr);
     } else if (!forge_plan_record(read->plan, &answer, &error)) {
         end(read, error);
     } else {
@@ -123,7 +123,7 @@ static void start(const Source *source, Task *task)
     ForgeRead *read = g_new(ForgeRead, 1);
     *read = (ForgeRead){task, forge_named(options->forge), .api = *source};
     ForgeAddress *address = &read->address;
-    GError *error = NULL;
+    GError *error = nullptr;
     if (!forge_address_find(source->url, &source->access, read->forge, address, &error)) {
         end(read, error);
         return;

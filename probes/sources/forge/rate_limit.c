@@ -6,17 +6,18 @@
 #include "probes/readers/timestamp.h"
 #include "probes/sighting.h"
 
-#define WINDOW HOUR      /* of GitHub's limits */
-#define MOST_SHARERS 200 /* of one limit, that a wait need allow for */
+constexpr Seconds WINDOW = HOUR;  /* of GitHub's limits */
+constexpr int MOST_SHARERS = 200; /* of one limit, that a wait need allow for */
 /* The rest is for reads that take several requests, and for other programs. */
-#define PERCENT_TO_USE 80
+constexpr int PERCENT_TO_USE = 80;
 
 /* -1 if it is absent. */
 static int64_t header_number(const Reply *reply, const char *name)
 {
     const char *text = reply_header(reply, name);
     gint64 number;
-    return text && g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &number, NULL) ? number : -1;
+    return text && g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &number, nullptr) ? number
+                                                                                        : -1;
 }
 
 bool rate_limit_is_spent(const Reply *reply)
@@ -56,7 +57,7 @@ Time forge_token_expiry(const Reply *reply, Time now)
 {
     const char *text = reply_header(reply, "GitHub-Authentication-Token-Expiration");
     Time expiry;
-    bool is_stated = text && timestamp_parse(text, zone_utc(), now, &expiry, NULL, NULL);
+    bool is_stated = text && timestamp_parse(text, zone_utc(), now, &expiry, nullptr, nullptr);
     /* GitHub has at times given the present as the expiry of a good token. */
     return is_stated && expiry > now + CLOCK_TOLERANCE ? expiry : TIME_NONE;
 }

@@ -6,14 +6,14 @@
 #include "probes/sources/git/stop_file.h"
 
 /* A merged branch seldom forks from further back than this. If it does, old commits are reread. */
-#define REMEMBERED_COMMITS 200
-#define FIRST_DEPTH 32
-#define NEXT_DEPTH 2
-#define FIRST_PATIENCE 16
+constexpr int REMEMBERED_COMMITS = 200;
+constexpr int FIRST_DEPTH = 32;
+constexpr int NEXT_DEPTH = 2;
+constexpr int FIRST_PATIENCE = 16;
 /* Between two reads only a force-push leads past the horizon, so more patience costs little. */
-#define NEXT_PATIENCE 200
+constexpr int NEXT_PATIENCE = 200;
 /* There may be thousands of further branches, most of them old. */
-#define FURTHER_PATIENCE 2
+constexpr int FURTHER_PATIENCE = 2;
 
 #define NOTE "(ayayayxbatatatat" UNMERGED_TYPE ")"
 #define NOTE_FORMAT "(@ay@ay@ayxb@at@at@at@at@" UNMERGED_TYPE ")"
@@ -38,8 +38,10 @@ typedef struct {
 
 static Memory memory_unpack(const GitTask *work)
 {
-    g_autoptr(GVariant) note = note_unpack(work, NOTE), tip = NULL, trunk = NULL, base = NULL;
-    g_autoptr(GVariant) recent = NULL, recent_further = NULL, further = NULL, unwatched = NULL;
+    g_autoptr(GVariant) note = note_unpack(work, NOTE), tip = nullptr, trunk = nullptr,
+                        base = nullptr;
+    g_autoptr(GVariant) recent = nullptr, recent_further = nullptr, further = nullptr,
+                        unwatched = nullptr;
     GVariant *unmerged;
     gboolean stopped;
     Time time;
@@ -93,7 +95,7 @@ static BranchRead *branch_read_new(const GitTask *work)
 static History *walk_first(const GitTask *work, Attempt *attempt, const Memory *memory)
 {
     if (!work->first || git_oid_equal(&work->first->tip, &memory->tip))
-        return NULL;
+        return nullptr;
     bool is_new = git_oid_is_zero(&memory->tip);
     g_autoptr(GHashTable) known = hash_set_new();
     hash_set_add_all(known, memory->recent);
@@ -138,16 +140,16 @@ static History *walk_further(const GitTask *work, Attempt *attempt, const Branch
     for (guint i = 0; i < branches->len; i++)
         if (!hash_set_has(known, id_hash(&((Branch *)branches->pdata[i])->tip)))
             g_ptr_array_add(moved, branches->pdata[i]);
-    Base base = {.id = work->first ? work->first->tip : (git_oid){{0}}};
+    Base base = {.id = work->first ? work->first->tip : (git_oid){{}}};
     Walk walk = {
         .branches = (const Branch *const *)moved->pdata,
         .count = moved->len,
         .horizon = work->task->horizon,
         .patience = FURTHER_PATIENCE,
         .known = known,
-        .asking = {WANT_BRANCHES, NEXT_DEPTH, work->first ? &base : NULL},
+        .asking = {WANT_BRANCHES, NEXT_DEPTH, work->first ? &base : nullptr},
     };
-    return moved->len ? history_walk(attempt, &walk) : NULL;
+    return moved->len ? history_walk(attempt, &walk) : nullptr;
 }
 
 /* Walks the default branch back to the oldest of the further branches' new commits. */
@@ -257,7 +259,7 @@ static bool read_commits(const GitTask *work, Attempt *attempt, BranchRead *read
     if (read->first)
         remember_first(work, read->first, memory);
     remember_further(branches, read->further, memory);
-    memory->trunk = trunk ? trunk->tip : (git_oid){{0}};
+    memory->trunk = trunk ? trunk->tip : (git_oid){{}};
     memory->stopped = stopped;
     g_variant_unref(memory->unmerged);
     memory->unmerged = g_variant_ref_sink(unmerged_pack(unmerged));
@@ -279,5 +281,5 @@ void branch_attempt(GitTask *work, Attempt *attempt)
         return;
     g_autoptr(GBytes) note = memory_pack(work, &read->memory);
     work->task->reading->covers_until = work->repository->covers_until;
-    task_finish(work->task, note, NULL);
+    task_finish(work->task, note, nullptr);
 }

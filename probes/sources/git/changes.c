@@ -2,9 +2,9 @@
 
 #include "probes/sources/git/trees.h"
 
-#define MOST_CHANGES 40
-#define MOST_FOLDERS 16
-#define MOST_LEVELS 5 /* each costs a request */
+constexpr int MOST_CHANGES = 40;
+constexpr int MOST_FOLDERS = 16;
+constexpr int MOST_LEVELS = 5; /* each costs a request */
 
 typedef struct {
     char *path; /* empty, or ending in a slash */
@@ -34,8 +34,8 @@ static void add_difference(Comparison *comparison, const Folder *folder, const g
     if (comparison->cut)
         return;
     bool is_folder = entry_is_folder(before) || entry_is_folder(after);
-    char *path =
-        g_strconcat(folder->path, git_tree_entry_name(new ? new : old), is_folder ? "/" : "", NULL);
+    char *path = g_strconcat(folder->path, git_tree_entry_name(new ? new : old),
+                             is_folder ? "/" : "", nullptr);
     if (is_folder && comparison->folder_count < MOST_FOLDERS && folder->level + 1 < MOST_LEVELS)
         comparison->folders[comparison->folder_count++] =
             (Folder){path, before, after, folder->level + 1};
@@ -51,12 +51,12 @@ static void compare_folder(Attempt *attempt, Comparison *comparison, const Folde
     if ((entry_is_folder(folder->before) && !before) || (entry_is_folder(folder->after) && !after))
         return;
     for (size_t i = 0, j = 0; !comparison->cut;) {
-        const git_tree_entry *old = before ? git_tree_entry_byindex(before, i) : NULL;
-        const git_tree_entry *new = after ? git_tree_entry_byindex(after, j) : NULL;
+        const git_tree_entry *old = before ? git_tree_entry_byindex(before, i) : nullptr;
+        const git_tree_entry *new = after ? git_tree_entry_byindex(after, j) : nullptr;
         if (!old && !new)
             break;
         int order = !old ? 1 : !new ? -1 : git_tree_entry_cmp(old, new);
-        add_difference(comparison, folder, order <= 0 ? old : NULL, order >= 0 ? new : NULL);
+        add_difference(comparison, folder, order <= 0 ? old : nullptr, order >= 0 ? new : nullptr);
         i += order <= 0;
         j += order >= 0;
     }
@@ -69,7 +69,7 @@ GArray *changes_list(Attempt *attempt, const git_commit *commit, bool *cut)
     g_autoptr(git_commit) parent =
         parents == 1
             ? attempt_commit(&own, git_commit_parent_id(commit, 0), (Asking){WANT_HINTS, 1})
-            : NULL;
+            : nullptr;
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_array_set_clear_func(changes, (GDestroyNotify)change_clear);
 
@@ -84,5 +84,5 @@ GArray *changes_list(Attempt *attempt, const git_commit *commit, bool *cut)
     }
     *cut = comparison.cut;
     attempt_wait_if_useful(attempt, &own);
-    return attempt_is_complete(&own) ? g_steal_pointer(&changes) : NULL;
+    return attempt_is_complete(&own) ? g_steal_pointer(&changes) : nullptr;
 }

@@ -4,12 +4,12 @@
 #include "base/text.h"
 #include "probes/sources/git/history.h"
 
-#define MAX_BRANCHES 100000
+constexpr int MAX_BRANCHES = 100000;
 /* Older tips explain no recent silence, and it takes more history to tell if they were merged. */
-#define OLDEST_TIP (14 * DAY)
+constexpr Seconds OLDEST_TIP = 14 * DAY;
 /* New tips examined in one read; each costs a commit or, without filters, also its files. */
-#define MAX_TIPS 500
-#define MAX_UNFILTERED_TIPS 5
+constexpr int MAX_TIPS = 500;
+constexpr int MAX_UNFILTERED_TIPS = 5;
 
 /* Returns the tips that are to be examined, and puts in `seen_after` those that need not be next
  * time. A first read cannot tell which are new, so it leaves none for later. */
@@ -53,16 +53,16 @@ static void consider(const GitTask *work, Attempt *attempt, const Branch *branch
         (objects_why_lost(objects, &branch->tip) ||
          g_hash_table_contains(objects->withheld, &branch->tip)))
         return;
-    Base first = {.id = work->first ? work->first->tip : (git_oid){{0}}};
-    g_autoptr(git_commit) tip =
-        attempt_commit(attempt, &branch->tip, (Asking){WANT_HINTS, 1, work->first ? &first : NULL});
+    Base first = {.id = work->first ? work->first->tip : (git_oid){{}}};
+    g_autoptr(git_commit) tip = attempt_commit(
+        attempt, &branch->tip, (Asking){WANT_HINTS, 1, work->first ? &first : nullptr});
     if (!tip || committer_time(tip) < MAX(work->task->horizon, work->task->now - OLDEST_TIP))
         return;
 
     g_auto(Commit) commit = commit_describe(tip, branch);
     Hint hint = {branch};
-    if (commit_counts(work->options, &commit, NULL) &&
-        commit_sighting(work->task->probe, &commit, &hint.sighting, NULL))
+    if (commit_counts(work->options, &commit, nullptr) &&
+        commit_sighting(work->task->probe, &commit, &hint.sighting, nullptr))
         g_array_append_val(hints, hint);
 }
 
@@ -82,7 +82,7 @@ static void add_unmerged(const GitTask *work, Attempt *attempt, GArray *hints)
     /* Without filters the server has said so already, by withholding them. */
     bool told =
         !work->first || (walk.passive && !objects_have(attempt->objects, &work->first->tip));
-    g_autoptr(History) history = told ? NULL : history_walk(attempt, &walk);
+    g_autoptr(History) history = told ? nullptr : history_walk(attempt, &walk);
 
     for (guint i = 0; (told || history) && i < hints->len; i++) {
         Hint *hint = &g_array_index(hints, Hint, i);
@@ -93,7 +93,7 @@ static void add_unmerged(const GitTask *work, Attempt *attempt, GArray *hints)
         /* The commit must still count as new if it is merged later. */
         hint->sighting.key = hash_text(hint->sighting.key, hint->branch->name);
         g_array_append_val(work->task->reading->sightings, hint->sighting);
-        hint->sighting = (Sighting){0};
+        hint->sighting = (Sighting){};
     }
 }
 

@@ -1,6 +1,6 @@
 #include "probes/sources/git/hashes.h"
 
-HashList *hash_list_new(void)
+HashList *hash_list_new()
 {
     return g_array_new(FALSE, FALSE, sizeof(uint64_t));
 }
@@ -23,9 +23,9 @@ HashList *hash_list_unpack(GVariant *packed)
     return g_array_append_vals(hash_list_new(), hashes, (guint)count);
 }
 
-GHashTable *hash_set_new(void)
+GHashTable *hash_set_new()
 {
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, nullptr);
 }
 
 bool hash_set_add(GHashTable *set, uint64_t hash)

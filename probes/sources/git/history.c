@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#define MAX_COMMITS 100000
-#define MAX_DEPTH 30000
-#define MAX_GROWTH 32
-#define LONGEST_TEXT 1000      /* of a name, address or subject */
-#define LAST_TIME 253402300799 /* the end of the year 9999 */
+constexpr int MAX_COMMITS = 100000;
+constexpr int MAX_DEPTH = 30000;
+constexpr int MAX_GROWTH = 32;
+constexpr int LONGEST_TEXT = 1000;       /* of a name, address or subject */
+constexpr Time LAST_TIME = 253402300799; /* the end of the year 9999 */
 
 static Time time_of(const git_signature *person)
 {
@@ -26,7 +26,7 @@ static char *valid_text(const char *text)
 static char *name_of(const git_signature *person)
 {
     g_autofree char *name = valid_text(person->name), *email = valid_text(person->email);
-    return g_strconcat(name, " <", email, ">", NULL);
+    return g_strconcat(name, " <", email, ">", nullptr);
 }
 
 Commit commit_describe(git_commit *commit, const Branch *branch)
@@ -106,7 +106,7 @@ static bool load(Attempt *attempt, Node *node, Asking asking)
 {
     node->commit = attempt_commit(attempt, &node->id, asking);
     node->time = node->commit ? committer_time(node->commit) : TIME_NONE;
-    return node->commit != NULL;
+    return node->commit != nullptr;
 }
 
 static void load_parent(Attempt *attempt, const Walk *walk, History *history, Node *node)
@@ -137,7 +137,7 @@ static Node *visit(Attempt *attempt, const Walk *walk, History *history, const N
     }
     unsigned stale = node->time < walk->horizon ? child->stale + 1 : 0;
     if (!node->commit || (!fresh && stale >= node->stale))
-        return NULL;
+        return nullptr;
     node->stale = stale;
     return node;
 }
@@ -147,13 +147,13 @@ History *history_walk(Attempt *attempt, const Walk *walk)
 {
     g_autoptr(History) history = g_new0(History, 1);
     history->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
-    history->by_id = id_table_new(NULL, NULL);
+    history->by_id = id_table_new(nullptr, nullptr);
     GQueue queue = G_QUEUE_INIT;
     for (unsigned i = 0; i < walk->count; i++) {
         const Branch *branch = walk->branches[i];
         if (history_find(history, &branch->tip))
             continue;
-        Node *tip = add_node(history, &branch->tip, branch, NULL);
+        Node *tip = add_node(history, &branch->tip, branch, nullptr);
         if (is_behind_base(attempt->objects, walk, &tip->id) || !load(attempt, tip, walk->asking))
             continue;
         tip->stale = tip->time < walk->horizon;
@@ -170,5 +170,5 @@ History *history_walk(Attempt *attempt, const Walk *walk)
                 g_queue_push_tail(&queue, parent);
         }
     }
-    return attempt_is_complete(attempt) ? g_steal_pointer(&history) : NULL;
+    return attempt_is_complete(attempt) ? g_steal_pointer(&history) : nullptr;
 }

@@ -53,7 +53,7 @@ static void follow(Http *http, const Reply *reply)
 static void on_reply(const Reply *reply, void *context)
 {
     Http *http = context;
-    g_autofree char *refusal = NULL;
+    g_autofree char *refusal = nullptr;
     if (!reply->error && reply->status == 200) {
         follow(http, reply);
     } else if (!reply->error) {
@@ -83,11 +83,11 @@ static void ask(Transport *transport, GBytes *body, AnswerHandler handler, void 
     http->handler = handler;
     http->context = context;
 
-    g_autofree char *url = g_strconcat(http->url, http->ending, NULL);
+    g_autofree char *url = g_strconcat(http->url, http->ending, nullptr);
     /* Some hosts serve git's protocol only to a client whose name begins with "git/". */
     const char *headers[] = {"User-Agent: git/noshow-" NOSHOW_VERSION, "Git-Protocol: version=2",
-                             body ? "Content-Type: application/x-git-upload-pack-request" : NULL,
-                             NULL};
+                             body ? "Content-Type: application/x-git-upload-pack-request" : nullptr,
+                             nullptr};
     Request request = {
         .url = url,
         .access = http->access,

@@ -11,22 +11,22 @@
 #include "base/hash.h"
 #include "base/transfer.h"
 
-#define LIBGIT2_AT_LEAST(major, minor)                                                             \
-    (LIBGIT2_VER_MAJOR * 100 + LIBGIT2_VER_MINOR >= (major)*100 + (minor))
+#define BEFORE_LIBGIT2_1_7 (LIBGIT2_VER_MAJOR == 1 && LIBGIT2_VER_MINOR < 7)
 
 /* Resolving a delta holds its base, itself and its result. */
-#define OBJECTS_AT_ONCE 3
-#define WORKING_MEMORY (128 * MEGABYTE)
-#define OBJECT_CACHE (8 * MEGABYTE)
+constexpr int OBJECTS_AT_ONCE = 3;
+constexpr int64_t WORKING_MEMORY = 128 * MEGABYTE;
+constexpr int64_t OBJECT_CACHE = 8 * MEGABYTE;
 
 static size_t allocated, allowance;
 
-#define WHERE G_GNUC_UNUSED const char *file, G_GNUC_UNUSED int line
+#define WHERE [[maybe_unused]] const char *file, [[maybe_unused]] int line
 
 static void *bounded_realloc(void *block, size_t size, WHERE)
 {
     size_t others = allocated - malloc_usable_size(block);
-    void *moved = size <= allowance - MIN(others, allowance) ? realloc(block, MAX(size, 1)) : NULL;
+    void *moved =
+        size <= allowance - MIN(others, allowance) ? realloc(block, MAX(size, 1)) : nullptr;
     if (moved)
         allocated = others + malloc_usable_size(moved);
     else
@@ -36,7 +36,7 @@ static void *bounded_realloc(void *block, size_t size, WHERE)
 
 static void *bounded_malloc(size_t size, WHERE)
 {
-    return bounded_realloc(NULL, size, file, line);
+    return bounded_realloc(nullptr, size, file, line);
 }
 
 static void bounded_free(void *block)
@@ -45,7 +45,7 @@ static void bounded_free(void *block)
     free(block);
 }
 
-#if !LIBGIT2_AT_LEAST(1, 7)
+#if BEFORE_LIBGIT2_1_7
 /* Later versions make these out of the three above. */
 static void *bounded_reallocarray(void *block, size_t count, size_t unit, WHERE)
 {
@@ -56,19 +56,19 @@ static void *bounded_reallocarray(void *block, size_t count, size_t unit, WHERE)
 
 static void *bounded_mallocarray(size_t count, size_t unit, WHERE)
 {
-    return bounded_reallocarray(NULL, count, unit, file, line);
+    return bounded_reallocarray(nullptr, count, unit, file, line);
 }
 
 static void *bounded_calloc(size_t count, size_t unit, WHERE)
 {
     void *block = bounded_mallocarray(count, unit, file, line);
-    return block ? memset(block, 0, count * unit) : NULL;
+    return block ? memset(block, 0, count * unit) : nullptr;
 }
 
 static char *bounded_substrdup(const char *text, size_t length, WHERE)
 {
     char *copy = bounded_calloc(length + 1, 1, file, line);
-    return copy ? memcpy(copy, text, length) : NULL;
+    return copy ? memcpy(copy, text, length) : nullptr;
 }
 
 static char *bounded_strndup(const char *text, size_t most, WHERE)
@@ -86,7 +86,7 @@ static git_allocator allocator = {
     .gmalloc = bounded_malloc,
     .grealloc = bounded_realloc,
     .gfree = bounded_free,
-#if !LIBGIT2_AT_LEAST(1, 7)
+#if BEFORE_LIBGIT2_1_7
     .greallocarray = bounded_reallocarray,
     .gmallocarray = bounded_mallocarray,
     .gcalloc = bounded_calloc,
@@ -107,16 +107,12 @@ void library_start(uint64_t max_size)
     git_libgit2_init();
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)OBJECT_CACHE);
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0); /* the indexer has hashed them */
-#if LIBGIT2_AT_LEAST(1, 3)
     /* None of these changes how commits and branches are kept. */
     static const char *harmless[] = {"partialclone", "preciousobjects", "relativeworktrees",
                                      "worktreeconfig"};
     git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, harmless, G_N_ELEMENTS(harmless));
-#endif
-#if LIBGIT2_AT_LEAST(1, 5)
     /* A local repository is usually the agent's. Reading it runs none of its hooks or settings. */
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
-#endif
 
     /* Each pack holds a descriptor for as long as its repository is being read. */
     struct rlimit descriptors;
@@ -161,7 +157,7 @@ GVariant *id_pack(const git_oid *id)
 
 git_oid id_unpack(GVariant *bytes)
 {
-    git_oid id = {0};
+    git_oid id = {};
     if (g_variant_get_size(bytes) == sizeof id.id)
         g_variant_store(bytes, id.id);
     return id;

@@ -5,12 +5,12 @@
 #include <string.h>
 
 /* An agent may push to the default branch first, and to its own a little later. */
-#define BETWEEN_PUSHES (15 * MINUTE)
+constexpr Seconds BETWEEN_PUSHES = 15 * MINUTE;
 
 static const Node *find_loaded(const History *history, const git_oid *id)
 {
-    const Node *node = history && id ? history_find(history, id) : NULL;
-    return node && node->commit ? node : NULL;
+    const Node *node = history && id ? history_find(history, id) : nullptr;
+    return node && node->commit ? node : nullptr;
 }
 
 static const Node *parent_of(const History *history, const Node *node, unsigned place)
@@ -34,9 +34,9 @@ static void add_ancestors(GHashTable *map, const History *history, const Node *t
 
 GHashTable *lineage_find_merges(const History *history)
 {
-    GHashTable *merges = g_hash_table_new(NULL, NULL);
+    GHashTable *merges = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GPtrArray) line = g_ptr_array_new();
-    for (const Node *node = history ? history->nodes->pdata[0] : NULL; node;
+    for (const Node *node = history ? history->nodes->pdata[0] : nullptr; node;
          node = parent_of(history, node, 0))
         g_ptr_array_add(line, (void *)node);
     for (guint i = line->len; i--;)
@@ -91,9 +91,9 @@ static bool is_on_branch(GHashTable *merges, const Branch *branch, const Node *c
 GHashTable *lineage_find_owners(const Lineage *lineage, const GPtrArray *branches)
 {
     g_autoptr(GHashTable) merges = lineage_find_merges(lineage->trunk);
-    g_autoptr(GHashTable) earlier = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) earlier = g_hash_table_new(nullptr, nullptr);
     add_ancestors(earlier, lineage->trunk, find_loaded(lineage->trunk, lineage->earlier));
-    Search search = {lineage, merges, earlier, id_table_new(NULL, NULL), G_QUEUE_INIT};
+    Search search = {lineage, merges, earlier, id_table_new(nullptr, nullptr), G_QUEUE_INIT};
     for (guint i = 0; i < branches->len; i++) {
         const Branch *branch = branches->pdata[i];
         own(&search, find(lineage, &branch->tip), branch);

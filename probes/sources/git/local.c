@@ -5,7 +5,7 @@
 
 static void add_reference(Refs *refs, git_repository *repository, const char *name)
 {
-    g_autoptr(git_reference) reference = NULL, resolved = NULL;
+    g_autoptr(git_reference) reference = nullptr, resolved = nullptr;
     if (git_reference_lookup(&reference, repository, name) == 0 &&
         git_reference_resolve(&resolved, reference) == 0)
         refs_add(refs, name, git_reference_target(resolved), git_reference_name(resolved));
@@ -13,7 +13,7 @@ static void add_reference(Refs *refs, git_repository *repository, const char *na
 
 static bool list_refs(git_repository *repository, Refs *refs, GError **error)
 {
-    g_autoptr(git_reference_iterator) branches = NULL;
+    g_autoptr(git_reference_iterator) branches = nullptr;
     const char *name;
     int status = git_reference_iterator_glob_new(&branches, repository, "refs/heads/*");
     while (status == 0 && (status = git_reference_next_name(&name, branches)) == 0)
@@ -38,8 +38,8 @@ static bool open_repository(const Source *source, git_repository **local, GError
 
 void git_local_start(Source *source)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(git_repository) local = NULL;
+    g_autoptr(GError) error = nullptr;
+    g_autoptr(git_repository) local = nullptr;
     g_auto(Repository) repository = {.source = source, .covers_until = source->now};
     refs_init(&repository.refs);
     if (open_repository(source, &local, &error) && list_refs(local, &repository.refs, &error))

@@ -4,13 +4,13 @@
 
 /* A host that cannot leave trees out sends a whole checkout with every fetch, unless the history
  * that is asked for reaches a base. So there it pays to ask for plenty at once. */
-#define UNFILTERED_DEPTH 100
+constexpr int UNFILTERED_DEPTH = 100;
 
 static Objects *objects_new(uint64_t max_size)
 {
     Objects *objects = g_new0(Objects, 1);
     objects->max_size = max_size;
-    objects->wanted = id_table_new(g_free, NULL);
+    objects->wanted = id_table_new(g_free, nullptr);
     objects->withheld = id_table_new(g_free, g_free);
     objects->lost = id_table_new(g_free, g_free);
     for (int kind = 0; kind < WANT_KINDS; kind++)
@@ -34,7 +34,7 @@ Objects *objects_new_local(git_repository *local, uint64_t max_size, GError **er
         git_repository_wrap_odb(&objects->repository, objects->database) == 0)
         return g_steal_pointer(&objects);
     library_fail("cannot open its objects", error);
-    return NULL;
+    return nullptr;
 }
 
 void objects_free(Objects *objects)
@@ -148,7 +148,7 @@ bool attempt_need_content(Attempt *attempt, const git_oid *id)
 
 git_commit *attempt_commit(Attempt *attempt, const git_oid *id, Asking asking)
 {
-    git_commit *commit = NULL;
+    git_commit *commit = nullptr;
     if (attempt_need_commit(attempt, id, asking) &&
         git_commit_lookup(&commit, attempt->objects->repository, id) != 0)
         library_fail("cannot read a commit", &attempt->error);
@@ -157,7 +157,7 @@ git_commit *attempt_commit(Attempt *attempt, const git_oid *id, Asking asking)
 
 git_tree *attempt_tree(Attempt *attempt, const git_oid *id)
 {
-    git_tree *tree = NULL;
+    git_tree *tree = nullptr;
     if (attempt_need_content(attempt, id) &&
         git_tree_lookup(&tree, attempt->objects->repository, id) != 0)
         library_fail("cannot read a folder", &attempt->error);

@@ -9,10 +9,10 @@
 #include "probes/sources/git/scratch.h"
 #include "probes/sources/git/wire.h"
 
-#define HEADER_SIZE 12
-#define ID_SIZE 20
-#define MAX_OBJECTS 1000000
-#define MORE 0x80 /* in a byte of a number: another follows */
+constexpr int HEADER_SIZE = 12;
+constexpr int ID_SIZE = 20;
+constexpr int MAX_OBJECTS = 1000000;
+constexpr int MORE = 0x80; /* in a byte of a number: another follows */
 #define DAMAGED "the pack from the git server is damaged"
 
 typedef struct {
@@ -63,7 +63,7 @@ static bool skip_deflated(z_stream *stream, Bytes *bytes, uint64_t size, uint64_
         uint64_t base = 0;
         if (made && !(take_number(&start, 0, &base) && take_number(&start, 0, made)))
             return false;
-        made = NULL;
+        made = nullptr;
     }
     bytes->at = stream->next_in;
     return status == Z_STREAM_END && stream->total_out == size;
@@ -84,7 +84,7 @@ static bool measure_objects(z_stream *stream, Bytes bytes, uint32_t count, uint6
         uint64_t size, made = 0;
         bool delta;
         if (!take_object_header(&bytes, &size, &delta) ||
-            (size <= max_size && !skip_deflated(stream, &bytes, size, delta ? &made : NULL)))
+            (size <= max_size && !skip_deflated(stream, &bytes, size, delta ? &made : nullptr)))
             return fail(error, DAMAGED);
         if (MAX(size, made) > max_size)
             return too_large("a file in the repository inflates", max_size, error);
@@ -104,7 +104,7 @@ bool pack_measure(const void *pack, size_t size, uint64_t max_size, uint32_t *co
     if (*count > MAX_OBJECTS)
         return fail(error, "the pack has more than a million objects");
 
-    z_stream stream = {0};
+    z_stream stream = {};
     bool sound = inflateInit(&stream) == Z_OK
                      ? measure_objects(&stream, (Bytes){bytes + HEADER_SIZE, bytes + size}, *count,
                                        max_size, error)
@@ -117,11 +117,11 @@ static bool write_index(const char *folder, GBytes *pack, GError **error)
 {
     /* `verify` stays off: a filtered pack lacks objects that its own refer to. */
     git_indexer_options options = GIT_INDEXER_OPTIONS_INIT;
-    git_indexer_progress progress = {0};
-    g_autoptr(git_indexer) indexer = NULL;
+    git_indexer_progress progress = {};
+    g_autoptr(git_indexer) indexer = nullptr;
     size_t size;
     const void *bytes = g_bytes_get_data(pack, &size);
-    return (git_indexer_new(&indexer, folder, 0, NULL, &options) == 0 &&
+    return (git_indexer_new(&indexer, folder, 0, nullptr, &options) == 0 &&
             git_indexer_append(indexer, bytes, size, &progress) == 0 &&
             git_indexer_commit(indexer, &progress) == 0) ||
            library_fail("cannot unpack what the git server sent", error);
@@ -137,7 +137,7 @@ static int note_first_id(const git_oid *id, void *first)
 static bool open_pack(git_odb *database, const char *index, GError **error)
 {
     git_odb_backend *backend;
-    git_oid first = {0};
+    git_oid first = {};
     if (git_odb_backend_one_pack(&backend, index) != 0)
         return library_fail("cannot open the pack", error);
     backend->foreach(backend, note_first_id, &first);
@@ -150,7 +150,7 @@ static bool open_pack(git_odb *database, const char *index, GError **error)
 bool pack_add(git_odb *database, GBytes *pack, uint64_t max_size, GError **error)
 {
     uint32_t count = 0;
-    if (!pack_measure(g_bytes_get_data(pack, NULL), g_bytes_get_size(pack), max_size, &count,
+    if (!pack_measure(g_bytes_get_data(pack, nullptr), g_bytes_get_size(pack), max_size, &count,
                       error))
         return false;
     if (!count)

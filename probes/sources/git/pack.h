@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 /* All of a pack's objects together may inflate to this many times the limit for one. */
-#define PACK_INFLATION 8
+constexpr int PACK_INFLATION = 8;
 
 /* Pure, and takes any bytes. An object or a delta's result over `max_size` is FETCH_TOO_LARGE. */
 bool pack_measure(const void *pack, size_t size, uint64_t max_size, uint32_t *count,

@@ -8,8 +8,8 @@
 #include "probes/sources/glob.h"
 
 /* Of a long backlog a tick fetches this many files, so that it gets to read some. */
-#define FILES_PER_READ 4000
-#define FILES_DATED 4 /* of those that have changed, by the commit that did it */
+constexpr int FILES_PER_READ = 4000;
+constexpr int FILES_DATED = 4; /* of those that have changed, by the commit that did it */
 #define BACKLOG "there are too many new files to read at once"
 
 /* The note holds the tip and its time, the size limit, and id_hash() of the root and of each fixed
@@ -38,8 +38,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PathRead, path_read_clear)
 static void read_blob(PathRead *read, const char *name, uint64_t stamp, const git_oid *id)
 {
     git_odb *database = read->attempt->objects->database;
-    g_autoptr(git_odb_object) blob = NULL;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(git_odb_object) blob = nullptr;
+    g_autoptr(GError) error = nullptr;
     git_object_t type;
     size_t size;
     bool sized = git_odb_read_header(&size, &type, database, id) == 0;
@@ -60,7 +60,7 @@ static Time date_file(PathRead *read, const char *name)
     bool single = read->glob.fixed == read->glob.count;
     g_autofree char *folder = glob_folder(&read->glob);
     g_autofree char *path =
-        single ? g_strjoinv("/", read->glob.names) : g_strconcat(folder, name, NULL);
+        single ? g_strjoinv("/", read->glob.names) : g_strconcat(folder, name, nullptr);
     return version_time(read->attempt, read->work->first, read->last_tip, path);
 }
 
@@ -106,7 +106,8 @@ static void visit_file(PathRead *read, const char *name, Entry entry, unsigned l
 static void visit_folder(PathRead *read, GString *path, Entry folder, unsigned level)
 {
     Attempt *attempt = read->attempt;
-    g_autoptr(git_tree) tree = entry_is_folder(folder) ? attempt_tree(attempt, &folder.id) : NULL;
+    g_autoptr(git_tree) tree =
+        entry_is_folder(folder) ? attempt_tree(attempt, &folder.id) : nullptr;
     size_t length = path->len;
     for (size_t i = tree ? git_tree_entrycount(tree) : 0; i-- && !attempt->error;) {
         const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
@@ -127,10 +128,10 @@ static void visit_folder(PathRead *read, GString *path, Entry folder, unsigned l
 static void visit(PathRead *read, Entry start)
 {
     g_autofree char *folder = glob_folder(&read->glob);
-    g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GString) path = g_string_new(nullptr);
     bool single = read->glob.fixed == read->glob.count;
     files_free(read->files);
-    read->files = files_new(read->work->task, single ? NULL : folder);
+    read->files = files_new(read->work->task, single ? nullptr : folder);
     read->budget = read->attempt->objects->remote ? FILES_PER_READ : MAX_MATCHES;
     read->matches = read->dated = 0;
     if (single)
@@ -176,24 +177,24 @@ void path_attempt(GitTask *work, Attempt *attempt)
         fail(&attempt->error, "the repository is empty");
         return;
     }
-    g_autoptr(GVariant) last = note_unpack(work, NOTE), last_tip = NULL, packed_ids = NULL;
+    g_autoptr(GVariant) last = note_unpack(work, NOTE), last_tip = nullptr, packed_ids = nullptr;
     Base base;
     uint64_t last_max_size, max_size = probe_max_size(task->probe);
     g_variant_get(last, NOTE_FORMAT, &last_tip, &base.time, &last_max_size, &packed_ids);
     base.id = id_unpack(last_tip);
     read.behind = last_max_size != max_size || files_are_behind(task);
-    read.last_tip = read.behind ? NULL : &base.id;
+    read.last_tip = read.behind ? nullptr : &base.id;
     bool unchanged = git_oid_equal(&base.id, &work->first->tip) && !read.behind;
 
-    g_autoptr(git_commit) tip = NULL;
+    g_autoptr(git_commit) tip = nullptr;
     if (!unchanged) {
         tip = attempt_commit(attempt, &work->first->tip,
-                             (Asking){WANT_HISTORY, 1, read.behind ? NULL : &base});
+                             (Asking){WANT_HISTORY, 1, read.behind ? nullptr : &base});
         if (!tip || !glob_parse(task->probe->path, &read.glob, &attempt->error))
             return;
     }
     g_autoptr(HashList) last_ids = hash_list_unpack(packed_ids), ids = hash_list_new();
-    Entry start = tip ? descend(&read, entry_root(tip), last_ids, ids, &unchanged) : (Entry){0};
+    Entry start = tip ? descend(&read, entry_root(tip), last_ids, ids, &unchanged) : (Entry){};
     for (guint level = ids->len; unchanged && level < last_ids->len; level++)
         hash_list_add(ids, g_array_index(last_ids, uint64_t, level));
     g_autoptr(GBytes) note = note_pack(work, g_variant_new(NOTE_FORMAT, id_pack(&work->first->tip),

@@ -2,9 +2,10 @@
 #include "probes/sources/git/repository.h"
 #include "probes/sources/git/transport.h"
 
-#define MAX_WANTS 4096 /* in one request, which keeps it well below nginx's limit of 1 MB */
+constexpr int MAX_WANTS =
+    4096; /* in one request, which keeps it well below nginx's limit of 1 MB */
 #define MAX_FETCHES 100
-#define REPLIES_KEPT 4 /* the packs of one read may total this many times `max_size` */
+constexpr int REPLIES_KEPT = 4; /* the packs of one read may total this many times `max_size` */
 
 typedef struct {
     Repository repository;
@@ -103,10 +104,10 @@ static bool note_absentees(Remote *remote)
 static void on_pack(const Answer *answer, void *context)
 {
     Remote *remote = context;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(GBytes) pack = check_answer(remote, answer, &error)
                                  ? wire_parse_pack(answer->body, answer->size, &error)
-                                 : NULL;
+                                 : nullptr;
     if (pack && objects_add_pack(remote->repository.objects, pack, &error)) {
         remote->received += answer->size;
         if (note_absentees(remote))
@@ -136,7 +137,7 @@ static void fetch(Remote *remote)
         .wants = (const git_oid *)remote->asked->data,
         .count = remote->asked->len,
         .depth = wants->depth,
-        .have = wants->has_base ? &wants->base.id : NULL,
+        .have = wants->has_base ? &wants->base.id : nullptr,
         .filter = objects->filter,
     });
     remote->fetches++;
@@ -165,7 +166,7 @@ static void on_refs(const Answer *answer, void *context)
 {
     Remote *remote = context;
     Repository *repository = &remote->repository;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     refs_clear(&repository->refs);
     refs_init(&repository->refs);
     bool listed = check_answer(remote, answer, &error) &&
@@ -188,8 +189,8 @@ static void list_refs(Remote *remote)
 {
     g_auto(GStrv) prefixes = repository_prefixes(&remote->repository);
     remote->lists_all |= !*prefixes[0];
-    g_autoptr(GBytes) body =
-        wire_list_request(remote->lists_all ? (const char *[]){"", NULL} : (const char **)prefixes);
+    g_autoptr(GBytes) body = wire_list_request(remote->lists_all ? (const char *[]){"", nullptr}
+                                                                 : (const char **)prefixes);
     remote->transport->ask(remote->transport, body, on_refs, remote);
 }
 
@@ -197,13 +198,13 @@ static void on_capabilities(const Answer *answer, void *context)
 {
     Remote *remote = context;
     Filter *filter = &remote->repository.objects->filter;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     remote->discovered = true;
     if (!check_answer(remote, answer, &error) ||
         !wire_parse_capabilities(answer->body, answer->size, filter, &error)) {
         bool is_old = g_error_matches(error, FETCH_ERROR, FETCH_OLD_PROTOCOL);
         g_autofree char *why =
-            g_strjoin("; ", error->message, is_old ? remote->transport->v2_cure : NULL, NULL);
+            g_strjoin("; ", error->message, is_old ? remote->transport->v2_cure : nullptr, nullptr);
         give_up(remote, why);
     } else if (remote->repository.pending) {
         advance(remote);
@@ -214,7 +215,7 @@ static void on_capabilities(const Answer *answer, void *context)
 
 static void discover(Remote *remote)
 {
-    remote->transport->ask(remote->transport, NULL, on_capabilities, remote);
+    remote->transport->ask(remote->transport, nullptr, on_capabilities, remote);
 }
 
 void remote_read(Source *source, Transport *transport)

@@ -7,11 +7,12 @@
 #include "probes/sources/git/selection.h"
 #include "probes/sources/glob.h"
 
-#define BRANCHES_NAMED 5
-#define LONGEST_PREFIX 1000 /* a shorter prefix only lists more, and this one fits in a packet */
-#define NOTE_TYPE "(uv)"    /* the route, and what the task keeps */
+constexpr int BRANCHES_NAMED = 5;
+constexpr int LONGEST_PREFIX =
+    1000;                /* a shorter prefix only lists more, and this one fits in a packet */
+#define NOTE_TYPE "(uv)" /* the route, and what the task keeps */
 
-static const char *const usual_trunks[] = {"main", "master", NULL};
+static const char *const usual_trunks[] = {"main", "master", nullptr};
 
 static void git_task_free(GitTask *work)
 {
@@ -60,16 +61,17 @@ const Branch *task_unwatched_trunk(const GitTask *work)
     /* In the agent's own working tree, HEAD is wherever its last run left it. */
     if (trunk && !is_named(work->options, trunk->name) &&
         (g_str_equal(trunk->name, "HEAD") || task_watches(work, trunk)))
-        trunk = NULL;
+        trunk = nullptr;
     for (const char *const *name = usual_trunks; !trunk && *name; name++)
         trunk = refs_find(refs, *name);
-    return trunk && !task_watches(work, trunk) ? trunk : NULL;
+    return trunk && !task_watches(work, trunk) ? trunk : nullptr;
 }
 
 GStrv repository_prefixes(const Repository *repository)
 {
     const GPtrArray *tasks = repository->source->tasks;
-    g_autoptr(GHashTable) prefixes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) prefixes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (guint i = 0; i < tasks->len; i++) {
         const Task *task = tasks->pdata[i];
         const char *name;
@@ -81,8 +83,8 @@ GStrv repository_prefixes(const Repository *repository)
              place++)
             g_hash_table_add(prefixes, g_strdup(usual_trunks[place]));
     }
-    g_autofree gpointer *keys = g_hash_table_get_keys_as_array(prefixes, NULL);
-    return g_strdupv(g_hash_table_contains(prefixes, "") ? (char *[]){(char *)"", NULL}
+    g_autofree gpointer *keys = g_hash_table_get_keys_as_array(prefixes, nullptr);
+    return g_strdupv(g_hash_table_contains(prefixes, "") ? (char *[]){(char *)"", nullptr}
                                                          : (char **)keys);
 }
 
@@ -100,7 +102,7 @@ bool repository_has_branches(const Repository *repository)
 static bool no_such_branch(const GArray *branches, const char *name, GError **error)
 {
     Spelling spelling = {name};
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
     for (guint i = 0; i < branches->len; i++) {
         const char *other = g_array_index(branches, Branch, i).name;
         spelling_consider(&spelling, other);
@@ -120,7 +122,7 @@ static bool find_first_branch(GitTask *work, GError **error)
     const char *name = watched_branch_name(work->options, 0);
     const char *file = work->task->probe->path    ? "path"
                        : work->options->stop_file ? "stop_file"
-                                                  : NULL;
+                                                  : nullptr;
     if (glob_is_pattern(name))
         return !file || fail(error,
                              "%s is read from the first name in branch, which must have no *; "
@@ -137,7 +139,7 @@ void repository_begin(Repository *repository)
     for (guint i = 0; i < tasks->len; i++) {
         Task *task = tasks->pdata[i];
         GitTask work = {task, repository, options_of(task)};
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         if (find_first_branch(&work, &error))
             g_ptr_array_add(repository->pending, g_memdup2(&work, sizeof work));
         else
@@ -189,11 +191,11 @@ GBytes *note_pack(const GitTask *work, GVariant *value)
 
 GVariant *note_unpack(const GitTask *work, const char *type)
 {
-    g_autoptr(GVariant) note = cursor_unpack(work->task->note, NOTE_TYPE), value = NULL;
+    g_autoptr(GVariant) note = cursor_unpack(work->task->note, NOTE_TYPE), value = nullptr;
     if (note)
         g_variant_get_child(note, 1, "v", &value);
     if (value && g_variant_is_of_type(value, G_VARIANT_TYPE(type)))
         return g_steal_pointer(&value);
     return g_variant_ref_sink(
-        g_variant_new_from_data(G_VARIANT_TYPE(type), "", 0, FALSE, NULL, NULL));
+        g_variant_new_from_data(G_VARIANT_TYPE(type), "", 0, FALSE, nullptr, nullptr));
 }

@@ -6,7 +6,7 @@
 #include "probes/sources/git/unmerged.h"
 
 /* The changes of only so many commits are looked up, the newest. */
-#define MOST_COMPARED 2000
+constexpr int MOST_COMPARED = 2000;
 
 static int by_committer_time(const void *a, const void *b)
 {
@@ -46,8 +46,8 @@ static void describe_all(const GitTask *work, const GPtrArray *nodes, const Hist
         const Node *node = nodes->pdata[i], *merge = g_hash_table_lookup(merges, node);
         Commit commit = commit_describe(node->commit, node->branch);
         const Branch *owner = g_hash_table_lookup(owners, &node->id);
-        commit.made_on = merge && owner ? g_utf8_make_valid(owner->name, -1) : NULL;
-        commit.on_first_branch = merge != NULL;
+        commit.made_on = merge && owner ? g_utf8_make_valid(owner->name, -1) : nullptr;
+        commit.on_first_branch = merge != nullptr;
         commit.merged_at = merge ? merge->time : TIME_NONE;
         g_array_append_val(described, commit);
     }
@@ -66,7 +66,7 @@ static void find_paths(Attempt *attempt, const Node *node, Commit *commit)
 static void find_copies(const GitTask *work, Attempt *attempt, const History *first,
                         const GPtrArray *nodes, GArray *commits)
 {
-    g_autoptr(Unmerged) unmerged = unmerged_unpack(NULL);
+    g_autoptr(Unmerged) unmerged = unmerged_unpack(nullptr);
     g_autoptr(GHashTable) keys = hash_set_new();
     g_autoptr(GPtrArray) landed = g_ptr_array_new();
     for (guint i = 0; i < nodes->len; i++) {
@@ -99,7 +99,7 @@ void sample_take(const GitTask *work, Attempt *attempt, const History *first,
     if (!described->len)
         describe_all(work, nodes, first, further, described);
 
-    const Node *tip = first ? first->nodes->pdata[0] : NULL;
+    const Node *tip = first ? first->nodes->pdata[0] : nullptr;
     g_autoptr(GPtrArray) files =
         tip ? entry_list_files(attempt, entry_root(tip->commit)) : g_ptr_array_new();
     for (guint i = nodes->len - MIN(nodes->len, MOST_COMPARED); i < nodes->len; i++) {

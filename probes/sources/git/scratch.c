@@ -6,14 +6,14 @@
 #include "base/times.h"
 
 #define FOLDER_PREFIX "noshow-git-"
-#define ABANDONED_AFTER (10 * MINUTE)
+constexpr Seconds ABANDONED_AFTER = 10 * MINUTE;
 
 GPtrArray *scratch_list(const char *folder)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, nullptr);
     for (const char *name; listing && (name = g_dir_read_name(listing));)
-        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        g_ptr_array_add(paths, g_build_filename(folder, name, nullptr));
     return paths;
 }
 
@@ -26,15 +26,15 @@ void scratch_remove(const char *folder)
 }
 
 /* A process that is killed leaves its folder behind. */
-static void remove_abandoned_folders(void)
+static void remove_abandoned_folders()
 {
     static bool done;
-    g_autoptr(GDir) listing = done ? NULL : g_dir_open(g_get_tmp_dir(), 0, NULL);
+    g_autoptr(GDir) listing = done ? nullptr : g_dir_open(g_get_tmp_dir(), 0, nullptr);
     done = true;
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         if (!g_str_has_prefix(name, FOLDER_PREFIX))
             continue;
-        g_autofree char *path = g_build_filename(g_get_tmp_dir(), name, NULL);
+        g_autofree char *path = g_build_filename(g_get_tmp_dir(), name, nullptr);
         GStatBuf status;
         if (g_lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
             time_now() > status.st_mtime + ABANDONED_AFTER)
@@ -45,7 +45,7 @@ static void remove_abandoned_folders(void)
 char *scratch_make(GError **error)
 {
     remove_abandoned_folders();
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     char *folder = g_dir_make_tmp(FOLDER_PREFIX "XXXXXX", &cause);
     if (!folder)
         fail(error, "cannot make a temporary folder: %s", cause->message);

@@ -33,8 +33,8 @@ static bool lies_in(const char *path, char *const *parts)
 bool selects_paths(const GitOptions *options, const Commit *commit)
 {
     for (const char *const *pattern = options->paths; pattern && *pattern; pattern++) {
-        g_auto(Glob) glob = {0};
-        if (!glob_parse(*pattern, &glob, NULL))
+        g_auto(Glob) glob = {};
+        if (!glob_parse(*pattern, &glob, nullptr))
             continue;
         for (char **path = commit->paths; path && *path; path++)
             if (lies_in(*path, glob.names))

@@ -22,7 +22,7 @@ static bool differs_in(Attempt *attempt, const GArray *globs, Entry root, Entry 
 static bool touches(Attempt *attempt, const History *history, const Node *node, const GArray *globs)
 {
     unsigned parents = git_commit_parentcount(node->commit);
-    bool differs = parents || differs_in(attempt, globs, entry_root(node->commit), (Entry){0});
+    bool differs = parents || differs_in(attempt, globs, entry_root(node->commit), (Entry){});
     for (unsigned i = 0; i < parents; i++) {
         const git_oid *id = git_commit_parent_id(node->commit, i);
         if (!objects_have(attempt->objects, id) &&
@@ -74,7 +74,7 @@ static GPtrArray *add_sightings(Search *search, const History *history)
 static void note_unmerged(Unmerged *unmerged, const History *further, const GPtrArray *nodes,
                           const GArray *sightings)
 {
-    g_autoptr(GHashTable) with_runs = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) with_runs = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < nodes->len; i++)
         if (!(g_array_index(sightings, Sighting, i).flags & SIGHTING_IGNORED))
             g_hash_table_add(with_runs, (void *)((Node *)nodes->pdata[i])->branch);
@@ -88,7 +88,7 @@ static void note_unmerged(Unmerged *unmerged, const History *further, const GPtr
 /* Adds to `repeats` each merge that brings in a commit which is a sign of its run already. */
 static void add_merges(GHashTable *repeats, const History *first, const GPtrArray *landed)
 {
-    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counted = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < landed->len; i++)
         g_hash_table_add(counted, landed->pdata[i]);
     for (guint i = 0; i < landed->len; i++) {

@@ -6,12 +6,13 @@
 #include "probes/sources/git/transport.h"
 #include "probes/sources/git/wire.h"
 
-#define MOST_PROCESSES 32
-#define MOST_FOR_A_HOST 4         /* sshd turns away many logins at once */
-#define MOST_HELD (64 * MEGABYTE) /* by the other sessions, before a large reply is refused */
-#define LARGE_REPLY MEGABYTE
-#define LONGEST_COMPLAINT 4096
-#define CHUNK 65536
+constexpr int MOST_PROCESSES = 32;
+constexpr int MOST_FOR_A_HOST = 4; /* sshd turns away many logins at once */
+constexpr int64_t MOST_HELD =
+    64 * MEGABYTE; /* by the other sessions, before a large reply is refused */
+constexpr int64_t LARGE_REPLY = MEGABYTE;
+constexpr int LONGEST_COMPLAINT = 4096;
+constexpr int CHUNK = 65536;
 
 typedef struct {
     Transport transport;
@@ -42,7 +43,7 @@ static Seconds timeout_of(const Session *session)
 static void answer(Session *session, const char *error, bool too_large)
 {
     g_autoptr(GString) reply = session->reply;
-    session->reply = g_string_new(NULL);
+    session->reply = g_string_new(nullptr);
     session->sent = session->scanned = 0;
     g_clear_pointer(&session->request, g_bytes_unref);
     session->handler(
@@ -133,7 +134,7 @@ static void take_reply(Session *session)
     session->greeted = true;
     ssh_process_forget_keys(session->process);
     if (is_awaited) {
-        answer(session, NULL, false);
+        answer(session, nullptr, false);
         return;
     }
     g_string_truncate(session->reply, 0);
@@ -163,7 +164,7 @@ static void on_event(WatchResult result, void *context)
     } else if (state == STREAM_WHOLE && result != WATCH_OUT_OF_TIME) {
         take_reply(session);
     } else if (state == STREAM_REFUSED) {
-        break_off(session, NULL, false);
+        break_off(session, nullptr, false);
     } else if (process->output < 0 && process->errors < 0) {
         break_off(session, explain_end(session, state), false);
     } else if (is_crowded(session)) {
@@ -178,7 +179,7 @@ static void on_event(WatchResult result, void *context)
 static void on_turn(WatchResult result, void *context)
 {
     Session *session = context;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (result == WATCH_OUT_OF_TIME) {
         answer(session, "not tried: slower transfers used up the time", false);
         return;
@@ -221,7 +222,7 @@ static void admit(Session *session)
 static void ask(Transport *transport, GBytes *request, AnswerHandler handler, void *context)
 {
     Session *session = (Session *)transport;
-    session->request = request ? g_bytes_ref(request) : NULL;
+    session->request = request ? g_bytes_ref(request) : nullptr;
     session->handler = handler;
     session->context = context;
     if (g_queue_find(&admitted, session))
@@ -268,8 +269,8 @@ void git_ssh_start(Source *source)
                              "or later",
         .source = source,
         .address = address,
-        .complaint = g_string_new(NULL),
-        .reply = g_string_new(NULL),
+        .complaint = g_string_new(nullptr),
+        .reply = g_string_new(nullptr),
     };
     remote_read(source, &session->transport);
 }

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "probes/sources/git/scratch.h"
 
-#define LARGEST_FILE (16 * MEGABYTE)
+constexpr int64_t LARGEST_FILE = 16 * MEGABYTE;
 
 /* No file of the user's has a say (-F none), and nothing is asked or learned. */
 static const char *const options[] = {
@@ -30,7 +30,7 @@ static const char *const options[] = {
 
 static char *file_or_usual(const char *path, const char *usual)
 {
-    return path ? g_strdup(path) : g_build_filename(g_get_home_dir(), ".ssh", usual, NULL);
+    return path ? g_strdup(path) : g_build_filename(g_get_home_dir(), ".ssh", usual, nullptr);
 }
 
 static char *known_hosts_of(const Access *access)
@@ -42,7 +42,7 @@ static char *known_hosts_of(const Access *access)
  * expands what it finds in a file's name. A copy has none of those. Sets errno. */
 static bool copy_text(const char *path, const char *folder, const char *name)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     char buffer[16384];
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     ssize_t count = -1;
@@ -56,10 +56,10 @@ static bool copy_text(const char *path, const char *folder, const char *name)
     errno = cause;
 
     g_string_append_c(text, '\n');
-    g_autofree char *copy = g_build_filename(folder, name, NULL);
+    g_autofree char *copy = g_build_filename(folder, name, nullptr);
     const char *start = text->str + (g_str_has_prefix(text->str, "\xEF\xBB\xBF") ? 3 : 0);
     return count == 0 &&
-           g_file_set_contents_full(copy, start, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+           g_file_set_contents_full(copy, start, -1, G_FILE_SET_CONTENTS_NONE, 0600, nullptr);
 }
 
 static bool copy_keys(const Access *access, const char *folder, GError **error)
@@ -79,21 +79,21 @@ static bool copy_keys(const Access *access, const char *folder, GError **error)
 static GStrv command_line(const GitAddress *address, const Access *access)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "ssh", "-F", "none", "-T", NULL);
+    g_strv_builder_add_many(words, "ssh", "-F", "none", "-T", nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        g_strv_builder_add_many(words, "-o", options[i], NULL);
+        g_strv_builder_add_many(words, "-o", options[i], nullptr);
 
     const char *user = access->user ? access->user : address->user;
     g_autofree char *port = g_strdup_printf("%d", address->port);
     if (user)
-        g_strv_builder_add_many(words, "-l", user, NULL);
+        g_strv_builder_add_many(words, "-l", user, nullptr);
     if (address->port >= 0)
-        g_strv_builder_add_many(words, "-p", port, NULL);
+        g_strv_builder_add_many(words, "-p", port, nullptr);
 
     /* The server's shell reads this. */
     g_autofree char *path = g_shell_quote(address->path);
-    g_autofree char *command = g_strconcat("git-upload-pack ", path, NULL);
-    g_strv_builder_add_many(words, "--", address->host, command, NULL);
+    g_autofree char *command = g_strconcat("git-upload-pack ", path, nullptr);
+    g_strv_builder_add_many(words, "--", address->host, command, nullptr);
     return g_strv_builder_end(words);
 }
 
@@ -101,17 +101,18 @@ static bool spawn(SshProcess *process, const GitAddress *address, const Access *
                   GError **error)
 {
     g_auto(GStrv) words = command_line(address, access);
-    g_autoptr(GError) cause = NULL;
-    char *no_environment[] = {NULL};
-    if (!g_spawn_async_with_pipes(
-            process->folder, words, no_environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-            NULL, NULL, &process->pid, &process->input, &process->output, &process->errors, &cause))
+    g_autoptr(GError) cause = nullptr;
+    char *no_environment[] = {nullptr};
+    if (!g_spawn_async_with_pipes(process->folder, words, no_environment,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, nullptr, nullptr,
+                                  &process->pid, &process->input, &process->output,
+                                  &process->errors, &cause))
         return g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT)
                    ? fail(error, "there is no ssh program; install OpenSSH's client")
                    : fail(error, "cannot start ssh: %s", cause->message);
-    g_unix_set_fd_nonblocking(process->input, TRUE, NULL);
-    g_unix_set_fd_nonblocking(process->output, TRUE, NULL);
-    g_unix_set_fd_nonblocking(process->errors, TRUE, NULL);
+    g_unix_set_fd_nonblocking(process->input, TRUE, nullptr);
+    g_unix_set_fd_nonblocking(process->output, TRUE, nullptr);
+    g_unix_set_fd_nonblocking(process->errors, TRUE, nullptr);
     return true;
 }
 
@@ -123,7 +124,7 @@ SshProcess *ssh_process_start(const GitAddress *address, const Access *access, G
         spawn(process, address, access, error))
         return process;
     ssh_process_free(process);
-    return NULL;
+    return nullptr;
 }
 
 void ssh_process_forget_keys(SshProcess *process)
@@ -149,7 +150,7 @@ void ssh_process_free(SshProcess *process)
     ssh_close_pipe(&process->errors);
     if (process->pid > 0) {
         kill(process->pid, SIGKILL);
-        waitpid(process->pid, NULL, 0);
+        waitpid(process->pid, nullptr, 0);
     }
     ssh_process_forget_keys(process);
     g_free(process);

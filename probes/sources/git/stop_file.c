@@ -7,30 +7,30 @@
  * the new one or, if none does, that of first parents. */
 static GList *main_line(const History *history, const git_oid *last_tip)
 {
-    GList *line = NULL;
+    GList *line = nullptr;
     const Node *last = history_find(history, last_tip);
-    for (const Node *node = last ? last->child : NULL; node; node = node->child)
+    for (const Node *node = last ? last->child : nullptr; node; node = node->child)
         line = g_list_prepend(line, (gpointer)node);
     if (line)
         return g_list_reverse(line);
     for (const Node *node = history->nodes->pdata[0]; node && node->commit;) {
         const git_oid *parent = git_commit_parent_id(node->commit, 0);
         line = g_list_prepend(line, (gpointer)node);
-        node = parent ? history_find(history, parent) : NULL;
+        node = parent ? history_find(history, parent) : nullptr;
     }
     return line;
 }
 
 static bool has_file(Attempt *attempt, const git_commit *commit, const Glob *path)
 {
-    return entries_differ(attempt, entry_root(commit), (Entry){0}, path->names);
+    return entries_differ(attempt, entry_root(commit), (Entry){}, path->names);
 }
 
 bool stop_file_follow(const GitTask *work, Attempt *attempt, const History *history, Base last,
                       bool stopped)
 {
     Reading *reading = work->task->reading;
-    g_auto(Glob) path = {0};
+    g_auto(Glob) path = {};
     if (attempt->error || !glob_parse(work->options->stop_file, &path, &attempt->error))
         return false;
 

@@ -4,13 +4,13 @@
 
 #include "probes/sources/glob.h"
 
-#define LISTED_FOLDERS 4000
-#define LISTED_LEVELS 8
-#define LISTED_FILES 100000
+constexpr int LISTED_FOLDERS = 4000;
+constexpr int LISTED_LEVELS = 8;
+constexpr int LISTED_FILES = 100000;
 
 Entry entry_of(const git_tree_entry *entry)
 {
-    return entry ? (Entry){*git_tree_entry_id(entry), git_tree_entry_filemode(entry)} : (Entry){0};
+    return entry ? (Entry){*git_tree_entry_id(entry), git_tree_entry_filemode(entry)} : (Entry){};
 }
 
 Entry entry_root(const git_commit *commit)
@@ -30,12 +30,12 @@ bool entries_equal(Entry a, Entry b)
 
 git_tree *entry_open(Attempt *attempt, Entry folder)
 {
-    return entry_is_folder(folder) ? attempt_tree(attempt, &folder.id) : NULL;
+    return entry_is_folder(folder) ? attempt_tree(attempt, &folder.id) : nullptr;
 }
 
 static Entry child_of(const git_tree *tree, const char *name)
 {
-    return entry_of(tree ? git_tree_entry_byname(tree, name) : NULL);
+    return entry_of(tree ? git_tree_entry_byname(tree, name) : nullptr);
 }
 
 Entry entry_child(Attempt *attempt, Entry folder, const char *name)
@@ -101,12 +101,12 @@ GPtrArray *entry_list_files(Attempt *attempt, Entry root)
         for (size_t i = 0; tree && i < git_tree_entrycount(tree); i++) {
             const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
             const char *name = git_tree_entry_name(entry);
-            Folder inner = {entry_of(entry), NULL, folder.level + 1};
+            Folder inner = {entry_of(entry), nullptr, folder.level + 1};
             if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB && paths->len < LISTED_FILES) {
-                g_ptr_array_add(paths, g_strconcat(folder.path, name, NULL));
+                g_ptr_array_add(paths, g_strconcat(folder.path, name, nullptr));
             } else if (entry_is_folder(inner.entry) && folders->len < LISTED_FOLDERS &&
                        inner.level < LISTED_LEVELS) {
-                inner.path = g_strconcat(folder.path, name, "/", NULL);
+                inner.path = g_strconcat(folder.path, name, "/", nullptr);
                 g_array_append_val(folders, inner);
             }
         }

@@ -6,8 +6,8 @@
 #include "base/hash.h"
 #include "probes/sources/git/changes.h"
 
-#define REMEMBERED 50
-#define MOST_COMPARED 500 /* of the commits, and of the branches */
+constexpr int REMEMBERED = 50;
+constexpr int MOST_COMPARED = 500; /* of the commits, and of the branches */
 #define TIP_FORMAT "(@ayxttt)"
 
 typedef struct {
@@ -40,7 +40,7 @@ static void add_tip(Unmerged *unmerged, const Tip *tip)
 {
     Tip *copy = g_memdup2(tip, sizeof *tip);
     void *last;
-    if (g_hash_table_steal_extended(unmerged->tips, &tip->branch, NULL, &last))
+    if (g_hash_table_steal_extended(unmerged->tips, &tip->branch, nullptr, &last))
         add_former(unmerged, last);
     g_hash_table_insert(unmerged->tips, &copy->branch, copy);
 }
@@ -49,11 +49,11 @@ Unmerged *unmerged_unpack(GVariant *packed)
 {
     Unmerged *unmerged = g_new(Unmerged, 1);
     unmerged->tips =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)tip_free);
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, (GDestroyNotify)tip_free);
     unmerged->former = g_ptr_array_new_with_free_func((GDestroyNotify)tip_free);
     for (gsize i = 0; packed && i < g_variant_n_children(packed); i++) {
-        g_autoptr(GVariant) id = NULL;
-        Tip tip = {0};
+        g_autoptr(GVariant) id = nullptr;
+        Tip tip = {};
         g_variant_get_child(packed, i, TIP_FORMAT, &id, &tip.time, &tip.branch, &tip.tree,
                             &tip.committer);
         tip.id = id_unpack(id);
@@ -83,7 +83,7 @@ static GPtrArray *newest_tips(Unmerged *unmerged, guint most)
     GPtrArray *tips = g_ptr_array_new();
     GHashTableIter all;
     g_hash_table_iter_init(&all, unmerged->tips);
-    for (void *tip; g_hash_table_iter_next(&all, NULL, &tip);)
+    for (void *tip; g_hash_table_iter_next(&all, nullptr, &tip);)
         g_ptr_array_add(tips, tip);
     g_ptr_array_sort(tips, newest_first);
     g_ptr_array_set_size(tips, (int)MIN(tips->len, most));
@@ -118,7 +118,7 @@ void unmerged_note(Unmerged *unmerged, const Node *node, bool has_new_run)
 static HashList *hash_changes(Attempt *attempt, const git_commit *commit)
 {
     bool cut;
-    g_autoptr(GArray) changes = commit ? changes_list(attempt, commit, &cut) : NULL;
+    g_autoptr(GArray) changes = commit ? changes_list(attempt, commit, &cut) : nullptr;
     HashList *hashes = hash_list_new();
     for (guint i = 0; changes && i < changes->len; i++) {
         const Change *change = &g_array_index(changes, Change, i);
@@ -135,7 +135,7 @@ typedef struct {
     GHashTable *changes; /* once they are looked up */
 } Candidate;
 
-static bool has_its_tree(G_GNUC_UNUSED Attempt *attempt, Candidate *candidate, Tip *tip)
+static bool has_its_tree(Attempt *, Candidate *candidate, Tip *tip)
 {
     return candidate->commit.tree == tip->tree;
 }
@@ -160,8 +160,7 @@ static bool has_its_changes(Attempt *attempt, Candidate *candidate, Tip *tip)
     return 2 * shared > tip->changes->len;
 }
 
-static bool came_as_it_went(G_GNUC_UNUSED Attempt *attempt, G_GNUC_UNUSED Candidate *candidate,
-                            Tip *tip)
+static bool came_as_it_went(Attempt *, Candidate *, Tip *tip)
 {
     return tip->deleted;
 }
@@ -194,7 +193,7 @@ static bool claim_tip(Attempt *attempt, const Node *node, const GPtrArray *tips)
     return found;
 }
 
-static gboolean is_over(G_GNUC_UNUSED void *branch, void *tip, G_GNUC_UNUSED void *context)
+static gboolean is_over(void *, void *tip, void *)
 {
     return ((Tip *)tip)->merged || ((Tip *)tip)->deleted;
 }
@@ -203,7 +202,7 @@ GHashTable *unmerged_find_squashes(Unmerged *unmerged, Attempt *attempt, const R
                                    const History *first, const GPtrArray *candidates)
 {
     g_autoptr(GPtrArray) tips = newest_tips(unmerged, MOST_COMPARED);
-    g_ptr_array_extend(tips, unmerged->former, NULL, NULL);
+    g_ptr_array_extend(tips, unmerged->former, nullptr, nullptr);
     g_autoptr(GHashTable) listed = hash_set_new();
     for (guint i = 0; tips->len && i < refs->branches->len; i++)
         hash_set_add(listed, hash_text(0, g_array_index(refs->branches, Branch, i).name));
@@ -213,11 +212,11 @@ GHashTable *unmerged_find_squashes(Unmerged *unmerged, Attempt *attempt, const R
         tip->deleted = !tip->is_former && !hash_set_has(listed, tip->branch);
     }
 
-    GHashTable *squashes = g_hash_table_new(NULL, NULL);
+    GHashTable *squashes = g_hash_table_new(nullptr, nullptr);
     for (guint i = candidates->len - MIN(candidates->len, MOST_COMPARED);
          tips->len && i < candidates->len; i++)
         if (claim_tip(attempt, candidates->pdata[i], tips))
             g_hash_table_add(squashes, candidates->pdata[i]);
-    g_hash_table_foreach_remove(unmerged->tips, is_over, NULL);
+    g_hash_table_foreach_remove(unmerged->tips, is_over, nullptr);
     return squashes;
 }

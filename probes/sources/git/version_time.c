@@ -3,7 +3,7 @@
 #include "probes/sources/git/history.h"
 #include "probes/sources/git/trees.h"
 
-#define MOST_COMMITS 24
+constexpr int MOST_COMMITS = 24;
 
 typedef struct {
     git_commit *commit;
@@ -21,7 +21,7 @@ static const Version *find(const Versions *versions, const git_oid *id)
     for (unsigned i = 0; i < versions->count; i++)
         if (git_oid_equal(git_commit_id(versions->at[i].commit), id))
             return &versions->at[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool is_known_to_differ(const Versions *versions, const git_oid *id)
@@ -45,7 +45,7 @@ static Entry look_up(Attempt *attempt, Entry entry, char *const *parts)
     const Objects *objects = attempt->objects;
     for (; *parts; parts++) {
         bool is_cheap = objects->filter == FILTER_TREES || objects_have(objects, &entry.id);
-        entry = is_cheap ? entry_child(attempt, entry, *parts) : (Entry){0};
+        entry = is_cheap ? entry_child(attempt, entry, *parts) : (Entry){};
     }
     return entry;
 }
@@ -61,7 +61,7 @@ static const Version *first_of_its_kind(const Versions *versions, const Version 
             return first_of_its_kind(versions, parent);
         is_unsure |= !parent && !is_known_to_differ(versions, id);
     }
-    return is_unsure ? NULL : version;
+    return is_unsure ? nullptr : version;
 }
 
 Time version_time(Attempt *attempt, const Branch *branch, const git_oid *differs_at,
@@ -82,7 +82,7 @@ Time version_time(Attempt *attempt, const Branch *branch, const git_oid *differs
 
     const Version *first = versions.count && attempt_is_complete(&own)
                                ? first_of_its_kind(&versions, versions.at)
-                               : NULL;
+                               : nullptr;
     g_auto(Commit) made = first ? commit_describe(first->commit, branch) : (Commit){TIME_NONE};
     for (unsigned i = 0; i < versions.count; i++)
         git_commit_free(versions.at[i].commit);

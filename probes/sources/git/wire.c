@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define LENGTH_DIGITS 4
-#define ID_DIGITS (2 * sizeof(((git_oid *)NULL)->id))
+constexpr int LENGTH_DIGITS = 4;
+#define ID_DIGITS (2 * sizeof(((git_oid *)nullptr)->id))
 #define FLUSH "0000"
 #define DELIMITER "0001"
 #define BRANCH_PREFIX "refs/heads/"
@@ -37,7 +37,7 @@ void refs_clear(Refs *refs)
 static const char *short_name(const char *name)
 {
     size_t prefix = strlen(BRANCH_PREFIX);
-    return name && g_str_has_prefix(name, BRANCH_PREFIX) && name[prefix] ? name + prefix : NULL;
+    return name && g_str_has_prefix(name, BRANCH_PREFIX) && name[prefix] ? name + prefix : nullptr;
 }
 
 void refs_add(Refs *refs, const char *name, const git_oid *tip, const char *target)
@@ -53,11 +53,11 @@ void refs_add(Refs *refs, const char *name, const git_oid *tip, const char *targ
 const Branch *refs_find(const Refs *refs, const char *name)
 {
     if (g_str_equal(name, "HEAD"))
-        return refs->head.name ? &refs->head : NULL;
+        return refs->head.name ? &refs->head : nullptr;
     for (guint i = 0; i < refs->branches->len; i++)
         if (g_str_equal(g_array_index(refs->branches, Branch, i).name, name))
             return &g_array_index(refs->branches, Branch, i);
-    return NULL;
+    return nullptr;
 }
 
 static void put_line(GString *request, const char *word, const char *value)
@@ -68,7 +68,7 @@ static void put_line(GString *request, const char *word, const char *value)
 
 static GString *begin_command(const char *command)
 {
-    GString *request = g_string_new(NULL);
+    GString *request = g_string_new(nullptr);
     put_line(request, "command=", command);
     return g_string_append(request, DELIMITER);
 }
@@ -121,7 +121,7 @@ static bool begins_with(const Packets *packet, const char *prefix)
 static bool server_says(const Packets *packet, size_t skip, GError **error)
 {
     g_autofree char *words = g_strndup(packet->data + skip, packet->size - skip);
-    g_autofree char *message = g_strconcat("the git server says: ", words, NULL);
+    g_autofree char *message = g_strconcat("the git server says: ", words, nullptr);
     if (strstr(words, "filter"))
         g_set_error_literal(error, FETCH_ERROR, FETCH_FILTER_REFUSED, message);
     else if (strstr(words, "not our ref"))
@@ -214,7 +214,7 @@ bool wire_parse_capabilities(const char *reply, size_t size, Filter *filter, GEr
 /* "ID NAME", perhaps followed by attributes. */
 static bool parse_ref(const Packets *packet, Refs *refs)
 {
-    git_oid tip = {0};
+    git_oid tip = {};
     if (packet->size <= ID_DIGITS || packet->data[ID_DIGITS] != ' ')
         return false;
     for (size_t i = 0; i < ID_DIGITS; i++) {
@@ -263,10 +263,10 @@ GBytes *wire_parse_pack(const char *reply, size_t size, GError **error)
     Packets packets = {reply, size};
     do {
         if (!next_packet(&packets, error))
-            return NULL;
+            return nullptr;
     } while (!begins_with(&packets, "packfile"));
 
     g_autoptr(GByteArray) pack = g_byte_array_new();
     return join_pack(&packets, pack, error) ? g_byte_array_free_to_bytes(g_steal_pointer(&pack))
-                                            : NULL;
+                                            : nullptr;
 }

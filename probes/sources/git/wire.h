@@ -8,7 +8,7 @@
 
 /* The failures of a fetch that asking differently may get round. Others are NOSHOW_ERROR. */
 #define FETCH_ERROR fetch_error_quark()
-GQuark fetch_error_quark(void);
+GQuark fetch_error_quark();
 
 typedef enum {
     FETCH_FILTER_REFUSED,

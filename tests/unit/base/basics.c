@@ -9,7 +9,7 @@ static Time utc(const char *text)
     return g_date_time_to_unix(time);
 }
 
-static void test_durations(void)
+static void test_durations()
 {
     static const struct {
         const char *text;
@@ -35,7 +35,8 @@ static void test_durations(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Seconds seconds = -1;
-        g_assert_cmpint(duration_parse(cases[i].text, &seconds, NULL), ==, cases[i].seconds >= 0);
+        g_assert_cmpint(duration_parse(cases[i].text, &seconds, nullptr), ==,
+                        cases[i].seconds >= 0);
         g_assert_cmpint(seconds, ==, cases[i].seconds);
         TimeText written = duration_text(MAX(seconds, 0));
         if (cases[i].written)
@@ -43,7 +44,7 @@ static void test_durations(void)
     }
 }
 
-static void test_ago(void)
+static void test_ago()
 {
     static const struct {
         Seconds from_now;
@@ -58,7 +59,7 @@ static void test_ago(void)
     }
 }
 
-static void test_zone_names(void)
+static void test_zone_names()
 {
     static const char *const refused[][2] = {
         {"Europe/Berln", "did you mean \"Europe/Berlin\""},
@@ -68,15 +69,15 @@ static void test_zone_names(void)
         {"../../etc/passwd", "IANA"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_assert_null(zone_find(refused[i][0], &error));
         g_assert_nonnull(g_strrstr(error->message, refused[i][1]));
     }
-    g_assert_cmpstr(g_time_zone_get_identifier(zone_find("europe/berlin", NULL)), ==,
+    g_assert_cmpstr(g_time_zone_get_identifier(zone_find("europe/berlin", nullptr)), ==,
                     "Europe/Berlin");
 }
 
-static void test_changes_of_the_clocks(void)
+static void test_changes_of_the_clocks()
 {
     static const struct {
         const char *zone, *wall;
@@ -91,23 +92,24 @@ static void test_changes_of_the_clocks(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Time instants[2];
-        g_assert_cmpint(zone_instants(zone_find(cases[i].zone, NULL), utc(cases[i].wall), instants),
-                        ==, cases[i].count);
+        g_assert_cmpint(
+            zone_instants(zone_find(cases[i].zone, nullptr), utc(cases[i].wall), instants), ==,
+            cases[i].count);
         g_assert_cmpint(instants[0], ==, utc(cases[i].first));
     }
     /* Santiago has no midnight on this day. */
-    Span day = zone_day(zone_find("America/Santiago", NULL), utc("2026-09-06T12:00:00"));
+    Span day = zone_day(zone_find("America/Santiago", nullptr), utc("2026-09-06T12:00:00"));
     g_assert_cmpint(day.from, ==, utc("2026-09-06T04:00:00"));
     g_assert_cmpint(day.until - day.from, ==, 23 * HOUR);
 }
 
-static void test_spelling(void)
+static void test_spelling()
 {
     static const char *const cases[][2] = {{"grase", "grace"},
                                            {"GRACE", "grace"},
                                            {"shcedule", "schedule"},
                                            {"silence", "max_silence"},
-                                           {"colour", NULL}};
+                                           {"colour", nullptr}};
     static const char *const names[] = {"grace", "schedule", "max_silence", "name"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Spelling spelling = {.typed = cases[i][0]};
@@ -118,14 +120,14 @@ static void test_spelling(void)
 }
 
 /* Databases hold these values: with others, every stored sighting would be read as a new one. */
-static void test_hash_never_changes(void)
+static void test_hash_never_changes()
 {
     g_assert_cmphex(hash_text(0, "2026-10-01 07:08 done"), ==, UINT64_C(0x8823c95d30a4cbd7));
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/times/durations", test_durations);
     g_test_add_func("/times/ago", test_ago);
     g_test_add_func("/zone/names", test_zone_names);

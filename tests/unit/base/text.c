@@ -10,7 +10,7 @@ static void expect_excerpts(const char *const cases[][2], size_t count, size_t l
     }
 }
 
-static void test_harmless(void)
+static void test_harmless()
 {
     static const char *const cases[][2] = {
         {"  two\r\n\tlines ", "two lines"},
@@ -27,7 +27,7 @@ static void test_harmless(void)
     expect_excerpts(cases, G_N_ELEMENTS(cases), EXCERPT_LENGTH);
 }
 
-static void test_cut(void)
+static void test_cut()
 {
     redact_remember("hunter2-hunter2");
     static const char *const cases[][2] = {
@@ -39,7 +39,7 @@ static void test_cut(void)
     expect_excerpts(cases, G_N_ELEMENTS(cases), 10);
 }
 
-static void test_redaction(void)
+static void test_redaction()
 {
     redact_remember("open sesame");
     static const char *const cases[][2] = {
@@ -59,7 +59,7 @@ static void test_redaction(void)
 }
 
 /* What stands between « and » must go, and all else must stay. */
-static void test_secrets_in_error_lines(void)
+static void test_secrets_in_error_lines()
 {
     static const char *const lines[] = {
         "404 from https://api.telegram.org/bot700100200:«AAEq7-Lw2xZk9Rb4Tn6Vy8Hc3Jd5Mf1Gs0u»/getMe",
@@ -96,12 +96,12 @@ static void test_secrets_in_error_lines(void)
         "https://example.com/src/hooks/useAuthProvider.ts?page=2&monkey=1",
         "https://example.com/shopping/commit/6a6a32d0a6c807ef2f35b07c at 2026-10-01T02:05:00Z",
     };
-    g_autoptr(GRegex) secret = g_regex_new("«.*?»", 0, 0, NULL),
-                      mark = g_regex_new("[«»]", 0, 0, NULL);
+    g_autoptr(GRegex) secret = g_regex_new("«.*?»", 0, 0, nullptr),
+                      mark = g_regex_new("[«»]", 0, 0, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
-        g_autofree char *line = g_regex_replace_literal(mark, lines[i], -1, 0, "", 0, NULL);
+        g_autofree char *line = g_regex_replace_literal(mark, lines[i], -1, 0, "", 0, nullptr);
         g_autofree char *expected =
-            g_regex_replace_literal(secret, lines[i], -1, 0, REDACTED, 0, NULL);
+            g_regex_replace_literal(secret, lines[i], -1, 0, REDACTED, 0, nullptr);
         /* An excerpt is often quoted again, in a longer text. */
         expect_excerpts((const char *const[][2]){{line, expected}, {expected}}, 2, EXCERPT_LENGTH);
     }
@@ -109,7 +109,7 @@ static void test_secrets_in_error_lines(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/text/harmless", test_harmless);
     g_test_add_func("/text/cut", test_cut);
     g_test_add_func("/text/redaction", test_redaction);

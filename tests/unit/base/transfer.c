@@ -7,23 +7,23 @@
 #include <string.h>
 #include <unistd.h>
 
-#define BUDGET 40
+constexpr int BUDGET = 40;
 
 static gint64 clock_now;
 static int greeter = -1; /* a listener whose next client is sent the beginning of a reply */
 
 /* These two take the place of the libraries' own. */
-gint64 g_get_monotonic_time(void)
+gint64 g_get_monotonic_time()
 {
     return clock_now;
 }
 
 CURLMcode curl_multi_poll(CURLM *multi, struct curl_waitfd *extra_fds, unsigned extra_nfds,
-                          int timeout_ms, G_GNUC_UNUSED int *ret)
+                          int timeout_ms, int *)
 {
     static const char beginning[] = "HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n";
     if (greeter >= 0) {
-        int client = accept(greeter, NULL, NULL);
+        int client = accept(greeter, nullptr, nullptr);
         g_assert_cmpint(write(client, beginning, strlen(beginning)), ==, strlen(beginning));
         greeter = -1;
     }
@@ -94,7 +94,7 @@ static void run(TransferLoop *loop)
     clock_now = 0;
 }
 
-static void test_a_reply_that_never_ends(void)
+static void test_a_reply_that_never_ends()
 {
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     g_auto(Server) server = server_new(true);
@@ -105,7 +105,7 @@ static void test_a_reply_that_never_ends(void)
     g_assert_cmpstr(server.error, ==, "timed out: the reply did not end within 20 s");
 }
 
-static void test_a_slow_host_gets_fifty_connections_and_its_queue_is_not_timed(void)
+static void test_a_slow_host_gets_fifty_connections_and_its_queue_is_not_timed()
 {
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     g_auto(Server) silent = server_new(true);
@@ -117,7 +117,7 @@ static void test_a_slow_host_gets_fifty_connections_and_its_queue_is_not_timed(v
     g_assert_cmpstr(silent.error, ==, "timed out: no reply within 3 s");
 }
 
-static void test_hosts_that_hang_starve_no_other(void)
+static void test_hosts_that_hang_starve_no_other()
 {
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     Server silent[60];
@@ -133,7 +133,7 @@ static void test_hosts_that_hang_starve_no_other(void)
         server_clear(&silent[i]);
 }
 
-static void test_the_budget_ends_all(void)
+static void test_the_budget_ends_all()
 {
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     g_auto(Server) silent = server_new(true);
@@ -149,10 +149,10 @@ static void on_watch(WatchResult result, void *context)
     g_string_append_printf(context, "%d@%d ", result, (int)(clock_now / G_USEC_PER_SEC));
 }
 
-static void test_watches(void)
+static void test_watches()
 {
     g_autoptr(TransferLoop) loop = transfer_loop_new();
-    g_autoptr(GString) told = g_string_new(NULL);
+    g_autoptr(GString) told = g_string_new(nullptr);
     int quiet[2], closed[2];
     g_assert_no_errno(pipe(quiet));
     g_assert_no_errno(pipe(closed));
@@ -171,7 +171,7 @@ static void test_watches(void)
 int main(int argc, char **argv)
 {
     g_setenv("no_proxy", "*", TRUE);
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/transfer/endless-reply", test_a_reply_that_never_ends);
     g_test_add_func("/transfer/slow-host",
                     test_a_slow_host_gets_fifty_connections_and_its_queue_is_not_timed);

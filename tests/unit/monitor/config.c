@@ -10,13 +10,13 @@
 
 static Config *parse(const char *text)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     Config *config = config_parse(text, "/etc/test/noshow.conf", &error);
     g_assert_no_error(error);
     return config;
 }
 
-static void test_mistakes_are_named(void)
+static void test_mistakes_are_named()
 {
     static const char *const cases[][2] = {
         {"", "noshow.conf: there are no jobs"},
@@ -68,14 +68,14 @@ static void test_mistakes_are_named(void)
         {"digest = { timezone = \"UTC\"; };" JOB(LOG), "schedule is missing"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_assert_null(config_parse(cases[i][0], "noshow.conf", &error));
         if (!strstr(error->message, cases[i][1]))
             g_test_fail_printf("%s\ngave: %s", cases[i][0], error->message);
     }
 }
 
-static void test_spellings_that_mean_the_same(void)
+static void test_spellings_that_mean_the_same()
 {
     static const char *const texts[] = {
         JOB("schedule = \"@daily\"; max_runs = 3; timezone = \"Asia/Tokyo\";" LOG),
@@ -97,7 +97,7 @@ static void test_spellings_that_mean_the_same(void)
     g_assert_cmpstr(plain->database, ==, "/etc/test/noshow.db");
 }
 
-static void test_defaults_depend_on_what_is_expected(void)
+static void test_defaults_depend_on_what_is_expected()
 {
     static const struct {
         const char *text;
@@ -119,7 +119,7 @@ static void test_defaults_depend_on_what_is_expected(void)
     }
 }
 
-static void test_a_missing_secret_disables_only_its_probe(void)
+static void test_a_missing_secret_disables_only_its_probe()
 {
     g_autoptr(Config) config = parse(
         JOB("git = { url = \"https://me:pw@host.example/a.git?x=1\"; token_file = \"gone\"; };"
@@ -143,13 +143,13 @@ static void expect_documented(const Setting *settings, const char *text, const c
 
 static char *manual(const char *page)
 {
-    g_autofree char *path = g_build_filename(PROJECT_FOLDER, "docs", page, NULL);
-    char *text = NULL;
-    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    g_autofree char *path = g_build_filename(PROJECT_FOLDER, "docs", page, nullptr);
+    char *text = nullptr;
+    g_assert_true(g_file_get_contents(path, &text, nullptr, nullptr));
     return text;
 }
 
-static void test_every_setting_is_in_the_manual(void)
+static void test_every_setting_is_in_the_manual()
 {
     const Setting *const tables[] = {top_settings,         digest_settings, job_settings,
                                      maintenance_settings, probe_settings,  access_settings,
@@ -164,7 +164,7 @@ static void test_every_setting_is_in_the_manual(void)
     g_auto(GStrv) entries = g_strsplit(channels, "\n## ", -1);
     for (const NotifierKind *const *kind = notifier_kinds; *kind; kind++) {
         g_autofree char *example = g_strdup_printf("\n{ type = \"%s\"", (*kind)->name);
-        g_autoptr(GString) own = g_string_new(NULL);
+        g_autoptr(GString) own = g_string_new(nullptr);
         for (char **entry = entries; *entry; entry++)
             g_string_append(own, strstr(*entry, example) ? *entry : "");
         expect_documented((*kind)->settings, own->str, (*kind)->name);
@@ -173,7 +173,7 @@ static void test_every_setting_is_in_the_manual(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/config/mistakes-are-named", test_mistakes_are_named);
     g_test_add_func("/config/spellings-that-mean-the-same", test_spellings_that_mean_the_same);
     g_test_add_func("/config/defaults-depend-on-what-is-expected",

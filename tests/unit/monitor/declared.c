@@ -6,7 +6,7 @@
 #include "monitor/init/paths.h"
 #include "monitor/init/timetable.h"
 
-#define START ((Time)1790812800) /* 2026-10-01 */
+constexpr Time START = 1790812800; /* 2026-10-01 */
 #define WORKFLOW ".github/workflows/w.yml"
 
 static const char *summary_of(const Declared *declared, const char *all, GTimeZone *zone)
@@ -17,7 +17,7 @@ static const char *summary_of(const Declared *declared, const char *all, GTimeZo
                   zone ? g_time_zone_get_identifier(zone) : "-");
 }
 
-static void test_reading(void)
+static void test_reading()
 {
     static const char *const cases[][3] = {
         {WORKFLOW,
@@ -56,7 +56,7 @@ static void test_reading(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const GArray *list = declared_read(&cases[i][0], &cases[i][1], 1);
-        g_autoptr(GString) found = g_string_new(NULL);
+        g_autoptr(GString) found = g_string_new(nullptr);
         for (guint d = 0; d < list->len; d++) {
             const Declared *declared = &g_array_index(list, Declared, d);
             g_string_append(found, summary_of(declared, declared->lines, declared->zone));
@@ -65,7 +65,7 @@ static void test_reading(void)
     }
 }
 
-static void test_commands(void)
+static void test_commands()
 {
     const char *paths[] = {WORKFLOW, "bin/publish.sh", "bin/other.sh", "README.md",
                            "routines/noon.md"};
@@ -87,7 +87,7 @@ static void test_commands(void)
     g_assert_null(model->subjects);
 }
 
-static void test_choosing(void)
+static void test_choosing()
 {
     static const struct {
         const char *schedule, *zone, *words;
@@ -95,14 +95,14 @@ static void test_choosing(void)
         const char *chosen;
     } cases[] = {
         {"0 14 * * *", "UTC", " scan ", 130, "scan: 0 14 * * * in UTC;"},
-        {"0 14 * * *", "UTC", " report ", 130, NULL},
+        {"0 14 * * *", "UTC", " report ", 130, nullptr},
         {"0 3,14 * * *", "UTC", " scan ", 20, "scan: 0 14 * * * + 0 3 * * * in UTC;"},
         {"8 7,11,15,19 * * *", "America/New_York", " wake ", 9,
          "wake: 8 7,11,15,19 * * * in America/New_York;"},
         {"7 20 * * *", "UTC", " post ", 70, "post: 7 20 * * * in UTC;"},
         {"0 17 * * *", "UTC", " brief ", 110, "brief: 0 17 * * * in UTC;"},
-        {"0 22 * * *", "UTC", " ", 5, NULL},
-        {"0 * * * *", "UTC", " ", 5, NULL},
+        {"0 22 * * *", "UTC", " ", 5, nullptr},
+        {"0 * * * *", "UTC", " ", 5, nullptr},
     };
     const char *paths[] = {WORKFLOW, ".github/workflows/poll.yml", ".github/workflows/post.yml",
                            "crontab", ".github/workflows/brief.yml"};
@@ -111,11 +111,11 @@ static void test_choosing(void)
         "- cron: '*/5 * * * *'", "- cron: 7 20 * * *\n- cron: 27 20 * * *\n- cron: 47 20 * * *\n",
         "8 7,11,15,19 * * * wake.sh\n", "- cron: 0 18 * * *\n- cron: 0 17 * * *\n"};
     Clues clues = {declared_read(paths, texts, G_N_ELEMENTS(paths))};
-    clues_set_zones(&clues, NULL, NULL, 0);
+    clues_set_zones(&clues, nullptr, nullptr, 0);
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const Schedule *schedule =
-            timetable_schedule(&(Timetable){cases[i].schedule, zone_find(cases[i].zone, NULL)});
+            timetable_schedule(&(Timetable){cases[i].schedule, zone_find(cases[i].zone, nullptr)});
         Traces *runs = array_new();
         for (Time slot = START; (slot = schedule_next(schedule, slot)) < START + 20 * DAY;) {
             Trace trace = {slot + cases[i].minutes_late * MINUTE, cases[i].words};
@@ -123,12 +123,12 @@ static void test_choosing(void)
         }
         Timetable chosen = timetable_declared(&clues, runs, runs);
         g_assert_cmpstr(chosen.declared ? summary_of(chosen.declared, chosen.lines, chosen.zone)
-                                        : NULL,
+                                        : nullptr,
                         ==, cases[i].chosen);
     }
 }
 
-static void test_file_names(void)
+static void test_file_names()
 {
     static const struct {
         const char *path, *family;
@@ -142,9 +142,9 @@ static void test_file_names(void)
         {"logs/2026-02-03.md", "logs/*.md", PROBE_LOG},
         {"runs/20260203-a/status.json", "runs/*/status.json", PROBE_STATE},
         {"out/claude_output_17.log", "out/claude_output_*.log", PROBE_TRANSCRIPT},
-        {"a*b.txt", NULL, PROBE_KIND_COUNT},
-        {"a\nb.txt", NULL, PROBE_KIND_COUNT},
-        {"\xff.log", NULL, PROBE_KIND_COUNT},
+        {"a*b.txt", nullptr, PROBE_KIND_COUNT},
+        {"a\nb.txt", nullptr, PROBE_KIND_COUNT},
+        {"\xff.log", nullptr, PROBE_KIND_COUNT},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_assert_cmpstr(path_family(cases[i].path), ==, cases[i].family);
@@ -152,14 +152,14 @@ static void test_file_names(void)
     }
 }
 
-static void test_stop_files(void)
+static void test_stop_files()
 {
     static const char *const cases[][2] = {
         {"if [ -f \"$REPO/STOP\" ]; then exit; fi", "STOP"},
         {"test -e /home/me/shop/state/STOP && exit", "state/STOP"},
         {"STOP_FILE=\"${DIR}/.HALT\"", ".HALT"},
         {"Create a `STOP` file to halt the agent.", "STOP"},
-        {"STOP! Do not touch STOPWATCH.", NULL},
+        {"STOP! Do not touch STOPWATCH.", nullptr},
     };
     GPtrArray *paths = array_new();
     g_ptr_array_add(paths, (char *)"state/PAUSE");
@@ -170,7 +170,7 @@ static void test_stop_files(void)
     g_assert_cmpstr(paths_find_stop_file(paths), ==, "state/PAUSE");
 }
 
-static void test_appending(void)
+static void test_appending()
 {
     static const char *const cases[][2] = {
         {"jobs = ( {a=1;} );", "jobs = ( {a=1;}, \n{new}\n);"},
@@ -179,7 +179,7 @@ static void test_appending(void)
         {"notifiers = ({jobs=1;}); /* jobs = () */ jobs : ({} // }\n); more = ();",
          "notifiers = ({jobs=1;}); /* jobs = () */ jobs : ({}, // }\n{new}\n); more = ();"},
         {"jobs = ();", "jobs = (\n{new}\n);"},
-        {"old_jobs = ();", NULL},
+        {"old_jobs = ();", nullptr},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text = append_jobs(cases[i][0], "{new}\n");
@@ -189,7 +189,7 @@ static void test_appending(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_autoptr(Pool) pool = pool_open();
     g_test_add_func("/declared/reading", test_reading);
     g_test_add_func("/declared/commands", test_commands);

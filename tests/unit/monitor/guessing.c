@@ -4,8 +4,8 @@
 #include "base/zone.h"
 #include "monitor/init/proposal.h"
 
-#define NOW ((Time)1795176000) /* Friday 2026-11-20 12:00 UTC */
-#define SEEDS 3
+constexpr Time NOW = 1795176000; /* Friday 2026-11-20 12:00 UTC */
+constexpr int SEEDS = 3;
 #define BOT "github-actions[bot] <bot@example.com>"
 #define OWNER "Ada L. <ada@example.com>"
 
@@ -161,7 +161,7 @@ static const char *invent_subject(History *history, const char *form)
 {
     static const char *const words[] = {"Add",  "Fix",    "Tidy",  "Rework", "Drop",  "Explain",
                                         "docs", "parser", "tests", "cache",  "index", "styles"};
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (; *form; form++) {
         if (*form == '#')
             g_string_append_printf(text, "%d", g_rand_int_range(history->random, 1, 999));
@@ -203,8 +203,8 @@ static void invent_run(History *history, const Source *source, Time slot)
 static void invent_source(History *history, const Source *source)
 {
     g_autoptr(Schedule) schedule =
-        schedule_new(zone_find(source->zone ? source->zone : "UTC", NULL));
-    g_assert_true(!source->schedule || schedule_add(schedule, source->schedule, NULL));
+        schedule_new(zone_find(source->zone ? source->zone : "UTC", nullptr));
+    g_assert_true(!source->schedule || schedule_add(schedule, source->schedule, nullptr));
     for (Time time = NOW - source->from_day * DAY;;) {
         double luck = g_rand_double(history->random);
         double gaps = source->is_steady ? 0.97 + luck * 0.06 : -log1p(-luck);
@@ -233,16 +233,16 @@ static Sources *sources_of(GArray *commits)
                          .given = array_new(),
                          .finds = array_new(),
                          .loop = POOL_KEEP(transfer_loop_new(), transfer_loop_free)};
-    guesses_set(sources->repository, PROBE_GIT, "url", "/srv/shop.git", NULL);
+    guesses_set(sources->repository, PROBE_GIT, "url", "/srv/shop.git", nullptr);
     Guesses *job = guesses_copy(sources->repository);
-    guesses_set(job, IN_JOB, "name", "shop", NULL);
+    guesses_set(job, IN_JOB, "name", "shop", nullptr);
     const Config *config =
-        POOL_KEEP(guessed_config(&job, 1, sources->overrides, NULL), config_free);
+        POOL_KEEP(guessed_config(&job, 1, sources->overrides, nullptr), config_free);
     sources->git = config->jobs[0].probes[0];
     g_array_sort(commits, oldest_first);
     sources->commits = traces_of_commits(commits, sources->git->options, "main", NOW);
-    sources->clues.declared = declared_read(NULL, NULL, 0);
-    clues_set_zones(&sources->clues, NULL, NULL, 0);
+    sources->clues.declared = declared_read(nullptr, nullptr, 0);
+    clues_set_zones(&sources->clues, nullptr, nullptr, 0);
     return sources;
 }
 
@@ -269,7 +269,7 @@ static void check_expectation(const char *expected, const Guesses *guesses)
     g_auto(GStrv) parts = g_strsplit(expected + (*expected == '!'), "=", 2);
     const char *value = guesses_get(guesses, IN_JOB, parts[0]);
     value = value ? value : guesses_get(guesses, PROBE_GIT, parts[0]);
-    g_assert_cmpstr(value ? parts[0] : NULL, ==, *expected == '!' ? NULL : parts[0]);
+    g_assert_cmpstr(value ? parts[0] : nullptr, ==, *expected == '!' ? nullptr : parts[0]);
     if (parts[1])
         g_assert_cmpstr(value, ==, parts[1]);
 }
@@ -284,7 +284,7 @@ static void check_case(const Case *test, History *history)
     Proposals all = propose(sources_of(history->commits));
     for (guint i = 0; i < all.jobs->len; i++) {
         g_autofree char *text =
-            guessed_text(&((Proposal *)all.jobs->pdata[i])->guesses, 1, NULL, NULL);
+            guessed_text(&((Proposal *)all.jobs->pdata[i])->guesses, 1, nullptr, nullptr);
         g_test_message("%s", text);
     }
     g_assert_cmpint(all.jobs->len, ==, jobs);
@@ -293,7 +293,7 @@ static void check_case(const Case *test, History *history)
         for (size_t i = 0; number == 1 && i < G_N_ELEMENTS(test->expected) && test->expected[i];
              i++)
             check_expectation(test->expected[i], guesses);
-        g_autoptr(Config) config = guessed_config(&guesses, 1, guesses_new(), NULL);
+        g_autoptr(Config) config = guessed_config(&guesses, 1, guesses_new(), nullptr);
         g_assert_true(number == 1 || config->jobs->schedule);
         if (config->jobs->schedule)
             check_slots(history, number, config->jobs);
@@ -314,9 +314,9 @@ static void test_case(const void *test)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *path = g_strconcat("/guessing/", cases[i].name, NULL);
+        g_autofree char *path = g_strconcat("/guessing/", cases[i].name, nullptr);
         g_test_add_data_func(path, &cases[i], test_case);
     }
     return g_test_run();

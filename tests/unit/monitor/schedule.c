@@ -9,20 +9,20 @@
 
 static Time at(const char *iso)
 {
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso, NULL);
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso, nullptr);
     return g_date_time_to_unix(time);
 }
 
 static Schedule *schedule_of(const char *expression, const char *zone)
 {
-    g_autoptr(GError) error = NULL;
-    Schedule *schedule = schedule_new(zone_find(zone, NULL));
+    g_autoptr(GError) error = nullptr;
+    Schedule *schedule = schedule_new(zone_find(zone, nullptr));
     schedule_add(schedule, expression, &error);
     g_assert_no_error(error);
     return schedule;
 }
 
-static void test_slots(void)
+static void test_slots()
 {
     static const struct {
         const char *expression, *zone, *after, *slots;
@@ -77,10 +77,10 @@ static void test_slots(void)
     }
 }
 
-static void test_several_expressions(void)
+static void test_several_expressions()
 {
     g_autoptr(Schedule) schedule = schedule_of("0 9 * * *", "Europe/Berlin");
-    g_assert_true(schedule_add(schedule, "08:00:30 UTC", NULL));
+    g_assert_true(schedule_add(schedule, "08:00:30 UTC", nullptr));
     g_assert_cmpint(schedule_next(schedule, at("2026-10-01T00:00:00Z")), ==,
                     at("2026-10-01T07:00:00Z"));
     g_assert_cmpint(schedule_previous(schedule, at("2026-10-02T00:00:00Z")), ==,
@@ -89,7 +89,7 @@ static void test_several_expressions(void)
     g_assert_cmpstr(words, ==, "at 09:00, every day; at 08:00:30, every day (UTC)");
 }
 
-static void test_ends_of_time(void)
+static void test_ends_of_time()
 {
     g_autoptr(Schedule) once = schedule_of("2026-11-01 01:30", NEW_YORK);
     Time slot = at("2026-11-01T05:30:00Z");
@@ -102,7 +102,7 @@ static void test_ends_of_time(void)
     g_assert_cmpint(schedule_previous(once, -1), ==, TIME_NONE);
 }
 
-static void test_errors(void)
+static void test_errors()
 {
     static const struct {
         const char *expression, *cause;
@@ -141,7 +141,7 @@ static void test_errors(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Schedule) schedule = schedule_new(zone_utc());
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_assert_false(schedule_add(schedule, cases[i].expression, &error));
         g_assert_error(error, NOSHOW_ERROR, ERROR_USAGE);
         g_test_message("%s", error->message);
@@ -151,7 +151,7 @@ static void test_errors(void)
     }
 }
 
-static void test_words(void)
+static void test_words()
 {
     static const char *const cases[][2] = {
         {"8 7,11 * * 1-5", "at 07:08 and 11:08, Monday to Friday"},
@@ -183,18 +183,18 @@ static void test_words(void)
 }
 
 /* Whatever is accepted can be described, and searched both ways with the same result. */
-static void test_scrambled_expressions(void)
+static void test_scrambled_expressions()
 {
     static const char *const pieces[] = {"*", "*", " ", " ", " ",  "1", "2",   "0",   "12", "30",
                                          "-", ":", "/", ",", "..", "~", "Mon", "UTC", "@",  "2027"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     int accepted = 0;
     for (int round = 0; round < 30000; round++) {
-        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GString) text = g_string_new(nullptr);
         for (int left = g_rand_int_range(random, 1, 10); left > 0; left--)
             g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
-        g_autoptr(Schedule) schedule = schedule_new(zone_find("Australia/Lord_Howe", NULL));
-        if (!schedule_add(schedule, text->str, NULL))
+        g_autoptr(Schedule) schedule = schedule_new(zone_find("Australia/Lord_Howe", nullptr));
+        if (!schedule_add(schedule, text->str, nullptr))
             continue;
         accepted++;
         g_autofree char *words = schedule_describe(schedule);
@@ -210,7 +210,7 @@ static void test_scrambled_expressions(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/schedule/slots", test_slots);
     g_test_add_func("/schedule/several-expressions", test_several_expressions);
     g_test_add_func("/schedule/ends-of-time", test_ends_of_time);

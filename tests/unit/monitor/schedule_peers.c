@@ -8,7 +8,7 @@
 #include "base/zone.h"
 #include "monitor/schedule/zone_period.h"
 
-#define SEED 20261001
+constexpr int SEED = 20261001;
 #define SYSTEMD_SLOTS 6
 
 /* A moment shortly before a change of the clocks. */
@@ -42,8 +42,8 @@ static int pick(GRand *random, int least, int most)
 
 static Time eve_of(const Change *change)
 {
-    g_autofree char *iso = g_strconcat(change->date, "T00:00:00Z", NULL);
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso, NULL);
+    g_autofree char *iso = g_strconcat(change->date, "T00:00:00Z", nullptr);
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso, nullptr);
     return g_date_time_to_unix(time);
 }
 
@@ -94,14 +94,14 @@ static bool cron_wakes(const CronField fields[5], Time wall, Time *done)
     return runs;
 }
 
-static void test_cron(void)
+static void test_cron()
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     int slots = 0;
     for (size_t round = 0; round < 30 * G_N_ELEMENTS(changes); round++) {
         const Change *change = &changes[round % G_N_ELEMENTS(changes)];
         CronField fields[5];
-        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GString) text = g_string_new(nullptr);
         invent_cron_field(random, 0, 59, 3, &fields[0], text);
         invent_cron_field(random, 0, 23, 3, &fields[1], text);
         invent_cron_field(random, 1, 31, 7, &fields[2], text);
@@ -109,9 +109,9 @@ static void test_cron(void)
         invent_cron_field(random, 0, 7, 7, &fields[4], text);
         g_test_message("%s in %s after %s", text->str, change->zone, change->date);
 
-        GTimeZone *zone = zone_find(change->zone, NULL);
+        GTimeZone *zone = zone_find(change->zone, nullptr);
         g_autoptr(Schedule) schedule = schedule_new(zone);
-        g_assert_true(schedule_add(schedule, text->str, NULL));
+        g_assert_true(schedule_add(schedule, text->str, nullptr));
 
         Time start = eve_of(change), done = start + zone_offset(zone, start);
         Time previous = schedule_previous(schedule, start);
@@ -151,7 +151,7 @@ static char *invent_calendar(GRand *random)
     if (!pick(random, 0, 15))
         return g_strdup(shorthands[pick(random, 0, G_N_ELEMENTS(shorthands) - 1)]);
 
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     if (!pick(random, 0, 3))
         g_string_append_printf(text, "%s ", weekdays[pick(random, 0, G_N_ELEMENTS(weekdays) - 1)]);
     if (!pick(random, 0, 2)) {
@@ -182,15 +182,15 @@ static char *ask_systemd(const char *expression, Time after)
     g_autofree char *base = g_strdup_printf("--base-time=@%" G_GINT64_FORMAT, after);
     const char *command[] = {
         "systemd-analyze", "calendar", ("--iterations=" G_STRINGIFY(SYSTEMD_SLOTS)), base,
-        expression,        NULL};
-    const char *environment[] = {"TZ=UTC", "LC_ALL=C", NULL};
-    g_autofree char *output = NULL, *complaint = NULL;
-    g_assert_true(g_spawn_sync(NULL, (char **)command, (char **)environment, G_SPAWN_SEARCH_PATH,
-                               NULL, NULL, &output, &complaint, NULL, NULL));
+        expression,        nullptr};
+    const char *environment[] = {"TZ=UTC", "LC_ALL=C", nullptr};
+    g_autofree char *output = nullptr, *complaint = nullptr;
+    g_assert_true(g_spawn_sync(nullptr, (char **)command, (char **)environment, G_SPAWN_SEARCH_PATH,
+                               nullptr, nullptr, &output, &complaint, nullptr, nullptr));
     if (strstr(complaint, "deadlock"))
-        return NULL;
+        return nullptr;
 
-    GString *slots = g_string_new(NULL);
+    GString *slots = g_string_new(nullptr);
     g_auto(GStrv) lines = g_strsplit(output, "\n", 0);
     for (char **line = lines; *line; line++) {
         char date[11], time[9];
@@ -204,8 +204,8 @@ static char *ask_systemd(const char *expression, Time after)
 static char *ask_noshow(const char *expression, Time after)
 {
     g_autoptr(Schedule) schedule = schedule_new(zone_utc());
-    schedule_add(schedule, expression, NULL);
-    GString *slots = g_string_new(NULL);
+    schedule_add(schedule, expression, nullptr);
+    GString *slots = g_string_new(nullptr);
     for (int i = 0; i < SYSTEMD_SLOTS && (after = schedule_next(schedule, after)) < NEVER; i++)
         g_string_append_printf(slots, "%s ", time_iso(after).text);
     return g_string_free(slots, FALSE);
@@ -221,12 +221,12 @@ static bool trips_systemd(const char *calendar, GTimeZone *zone, Time after)
     bool is_plain = next.shift == HOUR && gap_end % HOUR == 0 && !g_time_zone_is_dst(zone, before);
 
     g_autoptr(Schedule) readings = schedule_new(zone_utc());
-    schedule_add(readings, calendar, NULL);
+    schedule_add(readings, calendar, nullptr);
     return next.shift > 0 && !is_plain &&
            schedule_next(readings, gap_end - next.shift - 1) < gap_end;
 }
 
-static void test_oncalendar(void)
+static void test_oncalendar()
 {
     g_autofree char *program = g_find_program_in_path("systemd-analyze");
     g_assert_nonnull(program);
@@ -235,9 +235,9 @@ static void test_oncalendar(void)
     for (size_t round = 0; round < 40 * G_N_ELEMENTS(changes); round++) {
         const Change *change = &changes[round % G_N_ELEMENTS(changes)];
         g_autofree char *calendar = invent_calendar(random);
-        g_autofree char *expression = g_strconcat(calendar, " ", change->zone, NULL);
+        g_autofree char *expression = g_strconcat(calendar, " ", change->zone, nullptr);
         Time after = eve_of(change) + pick(random, 0, 30 * HOUR);
-        GTimeZone *zone = zone_find(change->zone, NULL);
+        GTimeZone *zone = zone_find(change->zone, nullptr);
         if (trips_systemd(calendar, zone, after))
             continue;
         /* Asked during a second pass, systemd stays in it; a running timer never gets there. */
@@ -258,7 +258,7 @@ static void test_oncalendar(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/schedule/peers/cron", test_cron);
     g_test_add_func("/schedule/peers/oncalendar", test_oncalendar);
     return g_test_run();

@@ -33,7 +33,7 @@ static const char hostile[] =
     "*bold* _slant_ `code` [a](https://evil.example) /stop &html=1 "
     "<https://evil.example|b> <img src=x>\n# heading\nBcc: x@evil.example";
 
-static void test_every_kind_is_listed(void)
+static void test_every_kind_is_listed()
 {
     size_t count = 0;
     for (; notifier_kinds[count]; count++)
@@ -43,7 +43,7 @@ static void test_every_kind_is_listed(void)
 
 static void assert_within(const char *text, size_t limit)
 {
-    g_assert_true(g_utf8_validate(text, -1, NULL));
+    g_assert_true(g_utf8_validate(text, -1, nullptr));
     g_assert_cmpuint(strlen(text), <=, limit ? limit : SIZE_MAX);
 }
 
@@ -166,7 +166,7 @@ static void test_statuses(const void *data)
         g_test_message("status %ld", cases[i].reply.status);
         g_assert_cmpint(answer_all(&delivery, cases[i].reply), ==, cases[i].tries);
         g_assert_cmpint(delivery.delivered, ==, cases[i].delivered);
-        g_assert_cmpint(delivery.error == NULL, ==, cases[i].delivered);
+        g_assert_cmpint(delivery.error == nullptr, ==, cases[i].delivered);
         g_assert_cmpuint(delivery.alerts_accepted, ==, cases[i].delivered);
         g_assert_cmpint(delivery.permanent, ==, cases[i].permanent);
         g_assert_cmpint(delivery.retry_after, ==, cases[i].reply.retry_after);
@@ -181,13 +181,13 @@ static void test_errors_hold_no_secret(const void *data)
     g_autoptr(Message) message = message_new(1, "missing", "");
     Delivery delivery = {.notifier = notifier, .message = message};
     bool is_mail = strcmp(notifier->name, "email") == 0;
-    answer_all(&delivery, (Reply){.status = 500, .body = echo, .error = is_mail ? echo : NULL});
+    answer_all(&delivery, (Reply){.status = 500, .body = echo, .error = is_mail ? echo : nullptr});
     g_assert_true(g_str_has_suffix(delivery.error, "with " REDACTED " at all"));
     g_assert_null(strstr(delivery.error, "Secret"));
     g_free(delivery.error);
 }
 
-static void test_own_replies(void)
+static void test_own_replies()
 {
     static const struct {
         const char *type;
@@ -249,7 +249,7 @@ static void test_own_replies(void)
     }
 }
 
-static void test_urls(void)
+static void test_urls()
 {
     static const char *const cases[][3] = {
         {"discord", "https://h/w/1/t", "https://h/w/1/t?wait=true"},
@@ -269,7 +269,7 @@ static void test_urls(void)
         set_option(notifier, "url", cases[i][1]);
         Delivery delivery = {.notifier = notifier, .message = message};
         g_autoptr(DeliveryPlan) plan = delivery_plan_new(&delivery);
-        Post post = {0};
+        Post post = {};
         notifier->kind->channel->compose(delivery_plan_next(plan), &post);
         g_assert_cmpstr(post.request.url, ==, cases[i][2]);
         g_assert_false(post.request.follow_redirects);
@@ -277,19 +277,19 @@ static void test_urls(void)
     }
 }
 
-static void test_mail_needs_tls_beyond_loopback(void)
+static void test_mail_needs_tls_beyond_loopback()
 {
     static const struct {
         const char *url, *tls;
         bool required;
     } cases[] = {
-        {"smtp://mail.example.com:587", NULL, true},
-        {"smtp://127.0.0.1.example.com", NULL, true},
-        {"smtp://localhost@example.com", NULL, true},
+        {"smtp://mail.example.com:587", nullptr, true},
+        {"smtp://127.0.0.1.example.com", nullptr, true},
+        {"smtp://localhost@example.com", nullptr, true},
         {"smtp://mail.example.com", "none", false},
-        {"smtp://LocalHost", NULL, false},
-        {"smtp://127.0.0.2:25", NULL, false},
-        {"smtp://[::1]:25", NULL, false},
+        {"smtp://LocalHost", nullptr, false},
+        {"smtp://127.0.0.2:25", nullptr, false},
+        {"smtp://[::1]:25", nullptr, false},
         {"smtp://localhost", "required", true},
     };
     g_autoptr(Notifier) notifier = notifier_new("email");
@@ -299,14 +299,14 @@ static void test_mail_needs_tls_beyond_loopback(void)
         set_option(notifier, "tls", cases[i].tls);
         Delivery delivery = {.notifier = notifier, .message = message};
         g_autoptr(DeliveryPlan) plan = delivery_plan_new(&delivery);
-        Post post = {0};
+        Post post = {};
         notifier->kind->channel->compose(delivery_plan_next(plan), &post);
         g_assert_cmpint(post.request.require_tls, ==, cases[i].required);
         post_clear(&post);
     }
 }
 
-static void test_bad_settings(void)
+static void test_bad_settings()
 {
     const struct {
         const char *type, *setting;
@@ -319,17 +319,17 @@ static void test_bad_settings(void)
         {"matrix", "room", "#alias:example.com"},
         {"pagerduty", "routing_key", "\xff"},
         {"email", "from", "me@example.com\n"},
-        {"email", "to", (const char *[]){"a@example.com, b@example.com", NULL}},
-        {"email", "to", (const char *[]){NULL}},
+        {"email", "to", (const char *[]){"a@example.com, b@example.com", nullptr}},
+        {"email", "to", (const char *[]){nullptr}},
         {"email", "password", "with no user"},
-        {"command", "command", (const char *[]){"apprise --config x", NULL}},
-        {"command", "command", (const char *[]){"./notify", NULL}},
-        {"command", "command", (const char *[]){NULL}},
+        {"command", "command", (const char *[]){"apprise --config x", nullptr}},
+        {"command", "command", (const char *[]){"./notify", nullptr}},
+        {"command", "command", (const char *[]){nullptr}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Notifier) notifier = notifier_new(cases[i].type);
-        g_autoptr(GError) error = NULL;
-        g_assert_true(notifier->kind->check(notifier, NULL));
+        g_autoptr(GError) error = nullptr;
+        g_assert_true(notifier->kind->check(notifier, nullptr));
         set_option(notifier, cases[i].setting, cases[i].value);
         g_assert_false(notifier->kind->check(notifier, &error));
         g_assert_true(g_str_has_prefix(error->message, cases[i].setting));
@@ -344,7 +344,7 @@ static void add_for(const Service *service, const char *name, GTestDataFunc test
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/channels/every-kind-is-listed", test_every_kind_is_listed);
     g_test_add_func("/channels/own-replies", test_own_replies);
     g_test_add_func("/channels/urls", test_urls);

@@ -23,12 +23,12 @@ static Delivery play(const char *type, const Message *message, const Step *scrip
         delivery_plan_record(plan, reply_judge(notifier->kind->channel, &reply));
     }
     g_assert_null(delivery_plan_next(plan));
-    g_assert_cmpint(delivery.delivered, ==, delivery.error == NULL);
+    g_assert_cmpint(delivery.delivered, ==, delivery.error == nullptr);
     g_clear_pointer(&delivery.error, g_free);
     return delivery;
 }
 
-static void test_scripts(void)
+static void test_scripts()
 {
     static const struct {
         const char *name, *type;
@@ -83,7 +83,7 @@ static void test_scripts(void)
     }
 }
 
-static void test_the_last_word_on_an_incident_wins(void)
+static void test_the_last_word_on_an_incident_wins()
 {
     g_autoptr(Notifier) notifier = notifier_new("alertmanager");
     Alert alert = {.id = "a", .kind = "stuck", .opened = NOW + HOUR, .summary = "", .details = ""};
@@ -93,23 +93,23 @@ static void test_the_last_word_on_an_incident_wins(void)
     Message message = {.now = NOW, .alerts = alerts, .alert_count = 2};
     g_autofree char *body = request_body(&(Attempt){.notifier = notifier, .message = &message});
 
-    g_autoptr(json_t) json = json_loads(body, 0, NULL);
+    g_autoptr(json_t) json = json_loads(body, 0, nullptr);
     const char *start, *end;
     g_assert_cmpint(json_unpack(json, "[{ss ss}!]", "startsAt", &start, "endsAt", &end), ==, 0);
     g_assert_cmpstr(end, ==, "2026-10-01T11:08:00Z");
     g_assert_cmpstr(start, ==, end); /* though the clock went back */
 }
 
-static void test_nothing_to_send(void)
+static void test_nothing_to_send()
 {
-    g_assert_true(play("pagerduty", &(Message){.title = "digest"}, &(Step){0}).delivered);
+    g_assert_true(play("pagerduty", &(Message){.title = "digest"}, &(Step){}).delivered);
 }
 
-static void test_trouble_is_permanent(void)
+static void test_trouble_is_permanent()
 {
     Notifier notifier = {.kind = kind_named("slack"), .trouble = "no such file"};
     g_autoptr(TransferLoop) loop = transfer_loop_new();
-    Delivery delivery = {.notifier = &notifier, .message = &(Message){0}};
+    Delivery delivery = {.notifier = &notifier, .message = &(Message){}};
     deliver(loop, &delivery, 1);
     g_assert_false(delivery.delivered);
     g_assert_true(delivery.permanent);
@@ -119,7 +119,7 @@ static void test_trouble_is_permanent(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/plan/scripts", test_scripts);
     g_test_add_func("/plan/the-last-word-wins", test_the_last_word_on_an_incident_wins);
     g_test_add_func("/plan/nothing-to-send", test_nothing_to_send);

@@ -7,7 +7,7 @@
 #include "notifiers/delivery_plan.h"
 #include "notifiers/reply.h"
 
-#define NOW ((Time)1790852880) /* 2026-10-01T11:08:00Z */
+constexpr Time NOW = 1790852880; /* 2026-10-01T11:08:00Z */
 #define URL_SECRET "pathSecret"
 #define TOKEN "tokenSecret"
 
@@ -31,7 +31,7 @@ static inline void set_option(Notifier *notifier, const char *name, const void *
 
 static inline const void *sample_value(const Setting *setting)
 {
-    static const char *const recipients[] = {"you@example.com", NULL};
+    static const char *const recipients[] = {"you@example.com", nullptr};
     if (setting->type == SETTING_SECRET_URL)
         return setting->choices == http_schemes ? "http://127.0.0.1:1/hook/" URL_SECRET
                                                 : "smtp://127.0.0.1:1/" URL_SECRET;
@@ -106,7 +106,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_free)
 
 static inline char *repeated(const char *text, size_t count)
 {
-    GString *all = g_string_new(NULL);
+    GString *all = g_string_new(nullptr);
     while (count--)
         g_string_append(all, text);
     return g_string_free(all, FALSE);
@@ -115,7 +115,7 @@ static inline char *repeated(const char *text, size_t count)
 /* The body of the request that an attempt makes. Free the result. */
 static inline char *request_body(const Attempt *attempt)
 {
-    Post post = {0};
+    Post post = {};
     attempt->notifier->kind->channel->compose(attempt, &post);
     size_t size;
     const char *bytes = g_bytes_get_data(post.request.body, &size);

@@ -21,7 +21,7 @@ static char *sent_by(const char *type, const Message *message, bool after_reject
     return g_strdelimit(request_body(attempt), "\"", '\'');
 }
 
-static void test_idioms(void)
+static void test_idioms()
 {
     static const struct {
         const char *type;
@@ -63,7 +63,7 @@ static void test_idioms(void)
 }
 
 /* The link may be what the service disliked. */
-static void test_minimal_has_none(void)
+static void test_minimal_has_none()
 {
     g_autoptr(Message) message = message_new(1, "failed", "why");
     message_link(message, RUN, PAGE);
@@ -81,7 +81,7 @@ static size_t occurrences(const char *text, const char *part)
     return count;
 }
 
-static void test_never_cut(void)
+static void test_never_cut()
 {
     static const size_t counts[] = {1, 2, 9, 60};
     for (const NotifierKind *const *kind = notifier_kinds; *kind; kind++) {
@@ -89,7 +89,7 @@ static void test_never_cut(void)
             for (size_t size = 1; size < 40000; size *= 3) {
                 g_autofree char *details = repeated("x", size);
                 g_autoptr(Message) message = message_new(counts[i], "failed", details);
-                message_link(message, "https://head.example/a/b/c/tail-end", NULL);
+                message_link(message, "https://head.example/a/b/c/tail-end", nullptr);
                 g_autofree char *sent = sent_by((*kind)->name, message, false);
                 g_assert_cmpuint(occurrences(sent, "https"), ==, occurrences(sent, "tail-end"));
                 if (counts[i] <= 2)
@@ -100,7 +100,7 @@ static void test_never_cut(void)
     }
 }
 
-static void test_addresses(void)
+static void test_addresses()
 {
     Links links = links_of("https://h/o/r/commit/0a1b", "http://[::1]:80/a (b)|<@c>\"é%2F");
     g_assert_cmpuint(links.count, ==, 2);
@@ -114,7 +114,7 @@ static void test_addresses(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/links/idioms", test_idioms);
     g_test_add_func("/links/minimal-has-none", test_minimal_has_none);
     g_test_add_func("/links/never-cut", test_never_cut);

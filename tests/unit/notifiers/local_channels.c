@@ -6,7 +6,7 @@
 
 #include "tests/unit/notifiers/fixture.h"
 
-#define SHELL(...) ((const char *[]){"sh", "-c", __VA_ARGS__, NULL})
+#define SHELL(...) ((const char *[]){"sh", "-c", __VA_ARGS__, nullptr})
 
 static Delivery deliver_one(const Notifier *notifier, const Message *message)
 {
@@ -25,13 +25,13 @@ static Notifier *command_new(const char *const *arguments)
 
 static char *take_file(const char *path)
 {
-    char *text = NULL;
-    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    char *text = nullptr;
+    g_assert_true(g_file_get_contents(path, &text, nullptr, nullptr));
     g_unlink(path);
     return text;
 }
 
-static void test_links_in_the_environment(void)
+static void test_links_in_the_environment()
 {
     g_autoptr(Notifier) notifier =
         command_new(SHELL("echo \"$NOSHOW_LINK,$NOSHOW_PAGE_LINK\" >\"$0\"", "links"));
@@ -44,7 +44,7 @@ static void test_links_in_the_environment(void)
     }
 }
 
-static void test_input(void)
+static void test_input()
 {
     g_autoptr(Message) message = message_new(1, "$(false) missing", "why");
     g_autoptr(Notifier) notifier =
@@ -60,7 +60,7 @@ static void test_input(void)
                                   "\"missing\",\"job\":\"job\",\"slot\":null,\"summary\":"));
 }
 
-static void test_endings(void)
+static void test_endings()
 {
     const struct {
         const char *const *command;
@@ -72,7 +72,7 @@ static void test_endings(void)
         {SHELL("exit 65"), "the command exited with status 65", true},
         {SHELL("seq 100000; echo bad " TOKEN " >&2; exit 3"), "* status 3: bad " REDACTED},
         {SHELL("kill -TERM $$"), "the command was killed by signal 15"},
-        {(const char *[]){"/nonexistent/notify", NULL},
+        {(const char *[]){"/nonexistent/notify", nullptr},
          "cannot start /nonexistent/notify (No such file*", true},
     };
     g_autoptr(Message) message = message_new(2000, "the run is missing", "why");
@@ -88,16 +88,16 @@ static void test_endings(void)
     }
 }
 
-static void test_a_grandchild_holds_nothing_up(void)
+static void test_a_grandchild_holds_nothing_up()
 {
     g_autoptr(Message) message = message_new(1, "missing", "");
     g_autoptr(Notifier) notifier = command_new(SHELL("sleep 600 & echo $! >pid"));
     g_assert_true(deliver_one(notifier, message).delivered);
     g_autofree char *pid = take_file("pid");
-    g_assert_cmpint(kill((pid_t)g_ascii_strtoll(pid, NULL, 10), SIGKILL), ==, 0);
+    g_assert_cmpint(kill((pid_t)g_ascii_strtoll(pid, nullptr, 10), SIGKILL), ==, 0);
 }
 
-static void test_the_limit_ends_the_whole_group(void)
+static void test_the_limit_ends_the_whole_group()
 {
     g_autoptr(Message) message = message_new(1, "missing", "");
     g_autoptr(Notifier) notifier = command_new(SHELL("trap '' TERM; sleep 600 >fifo & wait"));
@@ -113,7 +113,7 @@ static void test_the_limit_ends_the_whole_group(void)
 }
 
 /* Neither can finish unless the other runs at the same time. */
-static void test_side_by_side(void)
+static void test_side_by_side()
 {
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     g_autoptr(Message) message = message_new(1, "missing", "");
@@ -126,10 +126,10 @@ static void test_side_by_side(void)
     g_assert_true(deliveries[0].delivered && deliveries[1].delivered);
 }
 
-static void test_stdout(void)
+static void test_stdout()
 {
     if (!g_test_subprocess()) {
-        g_test_trap_subprocess(NULL, 0, 0);
+        g_test_trap_subprocess(nullptr, 0, 0);
         g_test_trap_assert_passed();
         g_test_trap_assert_stdout("*[noshow] job-0: <@here>\nwhy\n");
         return;
@@ -144,7 +144,7 @@ static void test_stdout(void)
 static void in_scratch_folder(const void *test)
 {
     g_autofree char *home = g_get_current_dir();
-    g_autofree char *folder = g_dir_make_tmp("noshow-command-XXXXXX", NULL);
+    g_autofree char *folder = g_dir_make_tmp("noshow-command-XXXXXX", nullptr);
     g_assert_cmpint(g_chdir(folder), ==, 0);
     ((GTestFunc)test)();
     g_assert_cmpint(g_chdir(home), ==, 0);
@@ -153,7 +153,7 @@ static void in_scratch_folder(const void *test)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_data_func("/command/input", test_input, in_scratch_folder);
     g_test_add_data_func("/command/links", test_links_in_the_environment, in_scratch_folder);
     g_test_add_data_func("/command/endings", test_endings, in_scratch_folder);

@@ -25,18 +25,18 @@ static Commit commit_of(const char *author, const char *committer, const char *s
 /* Zero if the commit makes none. Its texts are freed. */
 static Sighting sighting_of(GitOptions options, Commit commit)
 {
-    Sighting sighting = {0};
-    commit_sighting(&(Probe){.label = "/repo", .options = &options}, &commit, &sighting, NULL);
+    Sighting sighting = {};
+    commit_sighting(&(Probe){.label = "/repo", .options = &options}, &commit, &sighting, nullptr);
     sighting_clear(&sighting);
     return sighting;
 }
 
-static void test_filters(void)
+static void test_filters()
 {
-    g_autoptr(GRegex) author = pattern_compile("<bot@", NULL);
-    g_autoptr(GRegex) subject = pattern_compile("^shop", NULL);
-    g_autoptr(GRegex) ignore = pattern_compile("auto", NULL);
-    g_autoptr(GRegex) failed = pattern_compile("FAILED", NULL);
+    g_autoptr(GRegex) author = pattern_compile("<bot@", nullptr);
+    g_autoptr(GRegex) subject = pattern_compile("^shop", nullptr);
+    g_autoptr(GRegex) ignore = pattern_compile("auto", nullptr);
+    g_autoptr(GRegex) failed = pattern_compile("FAILED", nullptr);
     GitOptions options = {.author = author, .subject = subject, .ignore = ignore, .failed = failed};
     static const struct {
         const char *author, *subject;
@@ -55,15 +55,15 @@ static void test_filters(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Commit commit = commit_of(cases[i].author, cases[i].author, cases[i].subject);
         Sighting sighting = sighting_of(options, commit);
-        g_assert_cmpint(commit_counts(&options, &commit, NULL), ==, cases[i].counts);
-        g_assert_true(commit_counts(&(GitOptions){0}, &commit, NULL));
+        g_assert_cmpint(commit_counts(&options, &commit, nullptr), ==, cases[i].counts);
+        g_assert_true(commit_counts(&(GitOptions){}, &commit, nullptr));
         g_assert_cmpint(sighting.time != 0, ==, cases[i].counts || cases[i].flags);
         g_assert_cmpint(sighting.outcome, ==, cases[i].outcome);
         g_assert_cmpint(sighting.flags, ==, cases[i].flags);
     }
 }
 
-static void test_dependency_bots(void)
+static void test_dependency_bots()
 {
     static const struct {
         const char *author;
@@ -82,72 +82,71 @@ static void test_dependency_bots(void)
         {"Renovate Homes agent <x@y>", false},
         {"Ann <dependabot@ann.example>", false},
     };
-    g_autoptr(GRegex) any = pattern_compile(".", NULL);
+    g_autoptr(GRegex) any = pattern_compile(".", nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Commit commit = commit_of(cases[i].author, PERSON, "Bump");
-        g_assert_cmpint(commit_counts(&(GitOptions){0}, &commit, NULL), ==, !cases[i].is_bot);
-        g_assert_true(commit_counts(&(GitOptions){.author = any}, &commit, NULL));
-        g_assert_true(commit_counts(&(GitOptions){.subject = any}, &commit, NULL));
+        g_assert_cmpint(commit_counts(&(GitOptions){}, &commit, nullptr), ==, !cases[i].is_bot);
+        g_assert_true(commit_counts(&(GitOptions){.author = any}, &commit, nullptr));
+        g_assert_true(commit_counts(&(GitOptions){.subject = any}, &commit, nullptr));
     }
 }
 
-static void test_committer(void)
+static void test_committer()
 {
-    g_autoptr(GRegex) person = pattern_compile("^Ann", NULL);
+    g_autoptr(GRegex) person = pattern_compile("^Ann", nullptr);
     GitOptions options = {.committer = person};
     Commit own = commit_of(AGENT, AGENT, "Post"), rebased = commit_of(AGENT, PERSON, "Post");
-    g_assert_cmpint(sighting_of((GitOptions){0}, rebased).time, ==, 1000);
-    g_assert_cmpuint(sighting_of((GitOptions){0}, rebased).key, ==,
-                     sighting_of((GitOptions){0}, own).key);
+    g_assert_cmpint(sighting_of((GitOptions){}, rebased).time, ==, 1000);
+    g_assert_cmpuint(sighting_of((GitOptions){}, rebased).key, ==,
+                     sighting_of((GitOptions){}, own).key);
     g_assert_cmpint(sighting_of(options, rebased).time, ==, 2000);
-    g_assert_cmpuint(sighting_of(options, rebased).key, !=, sighting_of((GitOptions){0}, own).key);
-    g_assert_false(commit_counts(&options, &own, NULL));
+    g_assert_cmpuint(sighting_of(options, rebased).key, !=, sighting_of((GitOptions){}, own).key);
+    g_assert_false(commit_counts(&options, &own, nullptr));
 }
 
-static void test_branches(void)
+static void test_branches()
 {
     Commit landed = commit_of(AGENT, AGENT, "Post"), apart = landed;
     apart.branch = (char *)"bot/1";
-    GitOptions one = {(const char *[]){"refs/heads/main", NULL}};
-    GitOptions pattern = {(const char *[]){"*", NULL}};
-    g_assert_cmpstr(watched_branch_name(&(GitOptions){0}, 0), ==, "HEAD");
-    g_assert_null(watched_branch_name(&(GitOptions){0}, 1));
+    GitOptions one = {(const char *[]){"refs/heads/main", nullptr}};
+    GitOptions pattern = {(const char *[]){"*", nullptr}};
+    g_assert_cmpstr(watched_branch_name(&(GitOptions){}, 0), ==, "HEAD");
+    g_assert_null(watched_branch_name(&(GitOptions){}, 1));
     g_assert_cmpstr(watched_branch_name(&one, 0), ==, "main");
     g_assert_cmpuint(sighting_of(one, landed).branch, ==, 0);
     g_assert_cmpuint(sighting_of(pattern, landed).branch, !=, sighting_of(pattern, apart).branch);
     g_assert_cmpuint(sighting_of(pattern, landed).key, ==, sighting_of(one, apart).key);
 }
 
-static void test_selection(void)
+static void test_selection()
 {
-    GitOptions options = {(const char *[]){"HEAD", "bot/*", NULL},
-                          .paths = (const char *[]){"posts/*/*.md", "./state", NULL}};
+    GitOptions options = {(const char *[]){"HEAD", "bot/*", nullptr},
+                          .paths = (const char *[]){"posts/*/*.md", "./state", nullptr}};
     g_assert_true(selects_branch(&options, "trunk", "trunk"));
     g_assert_true(selects_branch(&options, "bot/a/b", "trunk"));
-    g_assert_false(selects_branch(&options, "robot/a", NULL));
+    g_assert_false(selects_branch(&options, "robot/a", nullptr));
     static const struct {
         const char *path;
         bool selected;
     } cases[] = {
         {"posts/2026/a.md", true}, {"posts/2026/", true}, {"state/a/b", true},
-        {"posts/a.md", false},     {"states", false},     {NULL, false},
+        {"posts/a.md", false},     {"states", false},     {nullptr, false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Commit commit = {.paths = (char *[]){(char *)cases[i].path, NULL}};
+        Commit commit = {.paths = (char *[]){(char *)cases[i].path, nullptr}};
         g_assert_cmpint(selects_paths(&options, &commit), ==, cases[i].selected);
-        g_assert_true(selects_paths(&(GitOptions){0}, &commit));
+        g_assert_true(selects_paths(&(GitOptions){}, &commit));
     }
 }
 
-static void test_sighting(void)
+static void test_sighting()
 {
-    g_autoptr(GRegex) each = pattern_compile("^(\\w+):", NULL);
-    Probe probe = {
-        .label = "git@github.com:me/shop.git", .each = each, .options = &(GitOptions){0}};
+    g_autoptr(GRegex) each = pattern_compile("^(\\w+):", nullptr);
+    Probe probe = {.label = "git@github.com:me/shop.git", .each = each, .options = &(GitOptions){}};
     Commit commit = commit_of(AGENT, AGENT, "crew: \033[31mSet password=hunter22");
     commit.merge = true;
     Sighting seen;
-    g_assert_true(commit_sighting(&probe, &commit, &seen, NULL));
+    g_assert_true(commit_sighting(&probe, &commit, &seen, nullptr));
     g_assert_cmpuint(seen.tree, ==, 22);
     g_assert_cmpint(seen.flags, ==, SIGHTING_MERGE);
     g_assert_cmpint(seen.retries, ==, RETRIES_UNSTATED);
@@ -156,14 +155,14 @@ static void test_sighting(void)
     g_assert_cmpstr(seen.link, ==, "https://github.com/me/shop/commit/c0ffee");
     sighting_clear(&seen);
 
-    Sighting first = sighting_of((GitOptions){0}, commit_of(AGENT, AGENT, "Sync 2026-10-01 07:08"));
-    Sighting next = sighting_of((GitOptions){0}, commit_of(AGENT, AGENT, "Sync 2026-10-02 11:08"));
+    Sighting first = sighting_of((GitOptions){}, commit_of(AGENT, AGENT, "Sync 2026-10-01 07:08"));
+    Sighting next = sighting_of((GitOptions){}, commit_of(AGENT, AGENT, "Sync 2026-10-02 11:08"));
     g_assert_cmpuint(first.gist, ==, next.gist);
     g_assert_cmpuint(first.gist, !=, seen.gist);
     g_assert_cmpuint(first.key, !=, next.key);
 }
 
-static void test_links(void)
+static void test_links()
 {
     static const char *const cases[][2] = {
         {"https://github.com/me/shop", "https://github.com/me/shop/commit/1"},
@@ -185,7 +184,7 @@ static void test_links(void)
     }
 }
 
-static void test_addresses(void)
+static void test_addresses()
 {
     static const char *const cases[][2] = {
         {"git@host:a/b.git", "git host -1 a/b.git"},
@@ -201,7 +200,7 @@ static void test_addresses(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(GitAddress) address;
-        g_autofree char *parts = NULL;
+        g_autofree char *parts = nullptr;
         if (git_address_parse(cases[i][0], &address))
             parts = g_strdup_printf("%s %s %d %s", address.user ? address.user : "-", address.host,
                                     address.port, address.path);
@@ -211,7 +210,7 @@ static void test_addresses(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/commits/filters", test_filters);
     g_test_add_func("/commits/dependency-bots", test_dependency_bots);
     g_test_add_func("/commits/committer", test_committer);

@@ -3,10 +3,10 @@
 #include <stdint.h>
 #include <string.h>
 
-static const CursorPart given[] = {{"odd", 3}, {NULL, 0}, {"two whole words.", 16}};
+static const CursorPart given[] = {{"odd", 3}, {nullptr, 0}, {"two whole words.", 16}};
 #define COUNT G_N_ELEMENTS(given)
 
-static void test_parts_come_back_aligned(void)
+static void test_parts_come_back_aligned()
 {
     g_autoptr(GBytes) cursor = cursor_join("test 1", given, COUNT);
     CursorPart parts[COUNT];
@@ -17,7 +17,7 @@ static void test_parts_come_back_aligned(void)
     }
 }
 
-static void test_joined_parts_are_a_variant_of_words(void)
+static void test_joined_parts_are_a_variant_of_words()
 {
     g_autoptr(GBytes) cursor = cursor_join("test 1", given, COUNT);
     g_autoptr(GVariant) words = cursor_unpack(cursor, "at");
@@ -35,10 +35,10 @@ static void assert_is_none(GBytes *cursor, const char *layout)
         g_assert_cmpuint(parts[i].size, ==, 0);
 }
 
-static void test_foreign_and_damaged_cursors_are_none(void)
+static void test_foreign_and_damaged_cursors_are_none()
 {
     g_autoptr(GBytes) cursor = cursor_join("test 1", given, COUNT);
-    assert_is_none(NULL, "test 1");
+    assert_is_none(nullptr, "test 1");
     assert_is_none(cursor, "test 2");
 
     size_t size;
@@ -57,7 +57,7 @@ static void test_foreign_and_damaged_cursors_are_none(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/cursor/parts", test_parts_come_back_aligned);
     g_test_add_func("/cursor/variant", test_joined_parts_are_a_variant_of_words);
     g_test_add_func("/cursor/foreign-and-damaged", test_foreign_and_damaged_cursors_are_none);

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-static void test_messages_but_not_mentions(void)
+static void test_messages_but_not_mentions()
 {
     static const char *const cases[][2] = {
         {"02:05 Invalid API key · Please run /login", CAUSE_LOGIN},
@@ -26,7 +26,7 @@ static void test_messages_but_not_mentions(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/fatal-message/messages-but-not-mentions", test_messages_but_not_mentions);
     return g_test_run();
 }

@@ -4,13 +4,12 @@
 #include "base/error.h"
 #include "probes/sources/files.h"
 
-#define LINE 100
+constexpr int LINE = 100;
 
 static GString *seen; /* the file as the reader believes it to be */
 static bool refuses_tails;
 
-static bool read_lines(G_GNUC_UNUSED const Probe *probe, const Document *document, Reading *reading,
-                       GError **error)
+static bool read_lines(const Probe *, const Document *document, Reading *reading, GError **error)
 {
     if (document->offset && refuses_tails)
         return fail(error, "the whole is needed");
@@ -30,7 +29,7 @@ static size_t read_again(const GString *file, uint64_t stamp, bool by_ranges, GB
     g_auto(Reading) reading;
     reading_init(&reading);
     Task *task = task_new(&probe, *cursor, 1000, 100, &reading);
-    g_autoptr(Files) files = files_new(task, NULL);
+    g_autoptr(Files) files = files_new(task, nullptr);
     uint64_t from = by_ranges ? files_needed_from(files, "") : 0;
     from = from <= file->len ? from : 0;
     size_t fetched = file->len - from;
@@ -38,7 +37,7 @@ static size_t read_again(const GString *file, uint64_t stamp, bool by_ranges, GB
         g_assert_true(files_take(files, &(FileVersion){"", stamp, 0, file->len, 0, file->str}));
         fetched += file->len;
     }
-    files_finish(files, NULL, 1000);
+    files_finish(files, nullptr, 1000);
     task_free(task);
     g_assert_no_error(reading.error);
     if (reading.cursor) {
@@ -50,7 +49,7 @@ static size_t read_again(const GString *file, uint64_t stamp, bool by_ranges, GB
 
 static void insert_lines(GString *file, size_t at, int count, GRand *random)
 {
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(nullptr);
     while (count--)
         g_string_append_printf(lines, "%*u\n", LINE - 1, g_rand_int(random));
     g_string_insert(file, (gssize)at, lines->str);
@@ -85,8 +84,8 @@ static void change_file(GString *file, Change change, GRand *random)
 static void test_any_changes(const void *by_ranges)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(GString) file = g_string_new(NULL);
-    g_autoptr(GBytes) cursor = NULL;
+    g_autoptr(GString) file = g_string_new(nullptr);
+    g_autoptr(GBytes) cursor = nullptr;
     for (uint64_t stamp = 1; stamp < 2000; stamp++) {
         Change change =
             g_rand_int_range(random, 0, 3) ? APPEND : g_rand_int_range(random, 0, CHANGE_COUNT);
@@ -99,11 +98,11 @@ static void test_any_changes(const void *by_ranges)
     }
 }
 
-static void test_an_early_edit_shows_in_a_whole_file_that_also_grew(void)
+static void test_an_early_edit_shows_in_a_whole_file_that_also_grew()
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(GString) file = g_string_new(NULL);
-    g_autoptr(GBytes) cursor = NULL;
+    g_autoptr(GString) file = g_string_new(nullptr);
+    g_autoptr(GBytes) cursor = nullptr;
     refuses_tails = false;
     insert_lines(file, 0, 1000, random);
     read_again(file, 1, false, &cursor);
@@ -115,10 +114,10 @@ static void test_an_early_edit_shows_in_a_whole_file_that_also_grew(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
-    seen = g_string_new(NULL);
+    g_test_init(&argc, &argv, nullptr);
+    seen = g_string_new(nullptr);
     g_test_add_data_func("/file_tails/by-ranges", "yes", test_any_changes);
-    g_test_add_data_func("/file_tails/whole", NULL, test_any_changes);
+    g_test_add_data_func("/file_tails/whole", nullptr, test_any_changes);
     g_test_add_func("/file_tails/early-edit",
                     test_an_early_edit_shows_in_a_whole_file_that_also_grew);
     return g_test_run();

@@ -6,24 +6,23 @@
 #include "base/error.h"
 #include "base/zone.h"
 
-#define HORIZON 100
-#define NOW 1000
+constexpr int HORIZON = 100;
+constexpr int NOW = 1000;
 
 /* "NAME " for each file read, with + if it had a cursor, ! on a first read. */
 static GString *calls;
 
 /* A file is a time, and then perhaps " ok", " gap" or " by" a member. */
-static bool read_time(G_GNUC_UNUSED const Probe *probe, const Document *document, Reading *reading,
-                      GError **error)
+static bool read_time(const Probe *, const Document *document, Reading *reading, GError **error)
 {
     g_autofree char *text = g_strndup(document->data, document->size);
     g_string_append_printf(calls, "%s%s%s ", document->name, document->cursor ? "+" : "",
                            document->first_read ? "!" : "");
-    Sighting sighting = {.time = g_ascii_strtoll(text, NULL, 10), .key = 7};
+    Sighting sighting = {.time = g_ascii_strtoll(text, nullptr, 10), .key = 7};
     if (!sighting.time)
         return fail(error, "no time");
     sighting.outcome = strstr(text, "ok") ? OUTCOME_OK : OUTCOME_RUNNING;
-    sighting.member = strstr(text, " by") ? g_strdup("reader") : NULL;
+    sighting.member = strstr(text, " by") ? g_strdup("reader") : nullptr;
     g_array_append_val(reading->sightings, sighting);
     if (strstr(text, "gap")) {
         reading_add_gap(reading, (Span){sighting.time, NEVER});
@@ -50,7 +49,7 @@ static void offer(Files *files, const char *listing, bool pattern)
     g_auto(GStrv) entries = g_strsplit(listing, ",", -1);
     for (char **entry = entries; *entry; entry++) {
         g_auto(GStrv) fields = g_strsplit_set(*entry, "=@", 3);
-        Time modified = fields[2] ? g_ascii_strtoll(fields[2], NULL, 10) : TIME_NONE;
+        Time modified = fields[2] ? g_ascii_strtoll(fields[2], nullptr, 10) : TIME_NONE;
         if (pattern && files_is_resting(files, fields[0]))
             continue;
         if (strcmp(fields[1], "later") == 0)
@@ -65,11 +64,11 @@ static char *describe(const Reading *reading, bool is_in_parts)
 {
     if (reading->error)
         return g_strdup(reading->error->message);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (guint i = 0; i < reading->sightings->len; i++) {
         const Sighting *sighting = &g_array_index(reading->sightings, Sighting, i);
         g_assert_cmpint(sighting->branch != 0, ==, is_in_parts);
-        g_assert_cmpint(sighting->key != 7, ==, sighting->file != NULL);
+        g_assert_cmpint(sighting->key != 7, ==, sighting->file != nullptr);
         g_string_append_printf(text, "%s%d%s ", sighting->file ? sighting->file : "",
                                (int)sighting->time, sighting->member ? sighting->member : "");
     }
@@ -77,8 +76,8 @@ static char *describe(const Reading *reading, bool is_in_parts)
         Span gap = g_array_index(reading->gaps, Span, i);
         g_string_append_printf(text, "(%d,%d) ", (int)gap.from, (int)MIN(gap.until, 9999));
     }
-    for (const char *const *member = (const char *[]){"A", "B", NULL}; reading->troubles && *member;
-         member++) {
+    for (const char *const *member = (const char *[]){"A", "B", nullptr};
+         reading->troubles && *member; member++) {
         g_auto(Reading) own = reading_with_sightings(reading, sightings_new());
         reading_narrow_to_member(&own, *member);
         g_string_append_printf(text, "%s:%u%s ", *member, own.gaps ? own.gaps->len : 0,
@@ -94,10 +93,10 @@ static char *describe(const Reading *reading, bool is_in_parts)
 
 static void play(const ProbeKind *kind, bool pattern, const Step *steps)
 {
-    g_autoptr(GRegex) each = g_regex_new("-([A-Z])", 0, 0, NULL);
+    g_autoptr(GRegex) each = g_regex_new("-([A-Z])", 0, 0, nullptr);
     Probe probe = {.kind = kind, .label = "here", .each = each, .timezone = zone_utc()};
     Time now = NOW;
-    g_autoptr(GBytes) cursor = NULL;
+    g_autoptr(GBytes) cursor = nullptr;
     for (const Step *step = steps; step->files; step++) {
         g_auto(Reading) reading;
         reading_init(&reading);
@@ -105,13 +104,13 @@ static void play(const ProbeKind *kind, bool pattern, const Step *steps)
         Task *task = task_new(&probe, cursor, now, HORIZON, &reading);
         g_autoptr(GPtrArray) tasks = g_ptr_array_new();
         g_ptr_array_add(tasks, task);
-        g_autoptr(Files) files = files_new_shared(tasks, pattern ? "" : NULL, 10);
+        g_autoptr(Files) files = files_new_shared(tasks, pattern ? "" : nullptr, 10);
         g_string_truncate(calls, 0);
         if (strcmp(step->files, "unchanged") == 0) {
-            files_finish_unchanged(task, NULL, now);
+            files_finish_unchanged(task, nullptr, now);
         } else {
             offer(files, step->files, pattern);
-            files_finish(files, NULL, now);
+            files_finish(files, nullptr, now);
         }
         task_free(task);
 
@@ -125,7 +124,7 @@ static void play(const ProbeKind *kind, bool pattern, const Step *steps)
     }
 }
 
-static void test_one_file(void)
+static void test_one_file()
 {
     play(&runs, false,
          (const Step[]){
@@ -136,11 +135,11 @@ static void test_one_file(void)
              {"a=300 and far too much else", "",
               "here: larger than the limit of 20 bytes (max_size)"},
              {"a=300", "a+ ", "300 [300,1000]"},
-             {0},
+             {},
          });
 }
 
-static void test_runs(void)
+static void test_runs()
 {
     play(&runs, true,
          (const Step[]){
@@ -150,22 +149,22 @@ static void test_runs(void)
              {"a=?,b=200 ok,c=400", "a+ c ", "c400 (1000,1100) blind [0,1100] a: no time", 1100},
              {"a=500 ok,c=400", "a+ ", "a500 [200,1100]"},
              {"a=600 ok,c=400", "a+ ", "a600 (500,600) [0,1100]"},
-             {0},
+             {},
          });
 }
 
-static void test_no_runs_yet(void)
+static void test_no_runs_yet()
 {
     play(&runs, true,
-         (const Step[]){{"", "", "[1000,1000]"}, {"a=900", "a ", "a900 [0,1000]"}, {0}});
+         (const Step[]){{"", "", "[1000,1000]"}, {"a=900", "a ", "a900 [0,1000]"}, {}});
 }
 
-static void test_old_runs(void)
+static void test_old_runs()
 {
-    play(&runs, true, (const Step[]){{"a=20,b=10,c=150", "a! b! c! ", "a20 c150 [100,1000]"}, {0}});
+    play(&runs, true, (const Step[]){{"a=20,b=10,c=150", "a! b! c! ", "a20 c150 [100,1000]"}, {}});
 }
 
-static void test_a_backlog_covers_nothing_until_it_is_read(void)
+static void test_a_backlog_covers_nothing_until_it_is_read()
 {
     play(&runs, true,
          (const Step[]){
@@ -176,11 +175,11 @@ static void test_a_backlog_covers_nothing_until_it_is_read(void)
              {"c=400,d=later", "c ",
               "c400 [100,100] some files are left for the next tick: no time left"},
              {"c=400,d=500", "d ", "d500 [200,1000]"},
-             {0},
+             {},
          });
 }
 
-static void test_parts_of_a_log(void)
+static void test_parts_of_a_log()
 {
     play(&parts, true,
          (const Step[]){
@@ -188,11 +187,11 @@ static void test_parts_of_a_log(void)
              {"a=200 ok,b=300", "b ", "300 [200,1000]"},
              {"a=200 ok,b=?", "b+ ", "(1000,1100) blind [200,1100] b: no time", 1100},
              {"b=500,c=400", "b+ c ", "400 500 [400,1100]"},
-             {0},
+             {},
          });
 }
 
-static void test_a_gap_stands_until_its_file_is_read(void)
+static void test_a_gap_stands_until_its_file_is_read()
 {
     play(&runs, true,
          (const Step[]){
@@ -203,11 +202,11 @@ static void test_a_gap_stands_until_its_file_is_read(void)
              {"b=??@1350,c=1250 ok", "b ", "(1000,1050) (1300,1350) blind [200,1400] b: no time",
               1400},
              {"b=1020 ok,c=1250 ok", "b ", "b1020 [200,1400]"},
-             {0},
+             {},
          });
 }
 
-static void test_a_gap_at_the_first_read(void)
+static void test_a_gap_at_the_first_read()
 {
     static const Step steps[] = {
         {"9=200,10=?,11=400", "9! 10! 11! ", "200 400 (200,400) [200,1000] 10: no time"},
@@ -219,10 +218,10 @@ static void test_a_gap_at_the_first_read(void)
          "200 300 400 (1,1000) blind [200,1000] c: no time"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
-        play(&parts, true, (const Step[]){steps[i], {0}});
+        play(&parts, true, (const Step[]){steps[i], {}});
 }
 
-static void test_what_a_reader_reports_stands(void)
+static void test_what_a_reader_reports_stands()
 {
     play(&parts, false,
          (const Step[]){
@@ -230,21 +229,21 @@ static void test_what_a_reader_reports_stands(void)
              {"a=200 gap", "", "(200,9999) blind ok_is_set [0,1000] same torn"},
              {"unchanged", "", "(200,9999) blind ok_is_set [0,1000] same torn"},
              {"a=300", "a+ ", "300 ok_is_set [300,1000]"},
-             {0},
+             {},
          });
 }
 
-static void test_members(void)
+static void test_members()
 {
     play(&parts, true,
          (const Step[]){
              {"1-A=10,2-B=20,3-A=30 by,4=200 by", "1-A! 2-B! 3-A! 4! ",
               "20B 30A 200reader [100,1000]"},
-             {0},
+             {},
          });
 }
 
-static void test_a_members_trouble_is_its_own(void)
+static void test_a_members_trouble_is_its_own()
 {
     play(&runs, true,
          (const Step[]){
@@ -253,14 +252,14 @@ static void test_a_members_trouble_is_its_own(void)
               "4-B1080B (1000,1050) A:1! B:0 [0,1100] 3-A: no time", 1100},
              {"1-A=200,4-B=1080,5-C=?", "5-C ",
               "(1100,1200) A:1! B:1! blind [200,1200] 5-C: no time", 1200},
-             {0},
+             {},
          });
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
-    calls = g_string_new(NULL);
+    g_test_init(&argc, &argv, nullptr);
+    calls = g_string_new(nullptr);
     g_test_add_func("/files/one-file", test_one_file);
     g_test_add_func("/files/runs", test_runs);
     g_test_add_func("/files/no-runs-yet", test_no_runs_yet);

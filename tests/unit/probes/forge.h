@@ -5,7 +5,7 @@
 #include "probes/readers/workflow.h"
 
 #define FORGE_HOST "forge.example"
-#define FORGE_NOW ((Time)1790856000) /* 2026-10-01T12:00:00Z */
+constexpr Time FORGE_NOW = 1790856000; /* 2026-10-01T12:00:00Z */
 
 typedef struct {
     WorkflowOptions options;

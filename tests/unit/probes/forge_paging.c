@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "tests/unit/probes/forge.h"
 
-#define MOST_RUNS 3000
+constexpr int MOST_RUNS = 3000;
 
 typedef struct {
     Time created, ended;
@@ -39,13 +39,13 @@ static json_t *run_json(const Hub *hub, int id, Time as_of)
     bool has_ended = run->ended <= as_of;
     return json_pack("{si ss ss ss* so so}", "id", id, "event", run->is_push ? "push" : "schedule",
                      "status", has_ended ? "completed" : "in_progress", "conclusion",
-                     has_ended ? "success" : NULL, "created_at", json_time(run->created),
+                     has_ended ? "success" : nullptr, "created_at", json_time(run->created),
                      "updated_at", json_time(has_ended ? run->ended : run->created));
 }
 
 static int number_after(const char *path, const char *mark)
 {
-    return (int)g_ascii_strtoll(strstr(path, mark) + strlen(mark), NULL, 10);
+    return (int)g_ascii_strtoll(strstr(path, mark) + strlen(mark), nullptr, 10);
 }
 
 static json_t *page_json(const Hub *hub, const char *path)
@@ -101,7 +101,7 @@ static void play(guint32 seed)
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(Hub) hub = g_new0(Hub, 1);
     g_auto(Follower) follower = follower_new("github");
-    Outcome told[MOST_RUNS] = {0};
+    Outcome told[MOST_RUNS] = {};
     Time now = FORGE_NOW;
     add_run(hub, now, 1, false);
     g_assert_true(read_at(&follower, hub, now, now));
@@ -131,7 +131,7 @@ static void play(guint32 seed)
     }
 }
 
-static void test_coverage_is_true(void)
+static void test_coverage_is_true()
 {
     for (guint32 seed = 1; seed <= 20; seed++) {
         g_test_message("seed %u", seed);
@@ -139,7 +139,7 @@ static void test_coverage_is_true(void)
     }
 }
 
-static void test_an_older_state_proves_nothing(void)
+static void test_an_older_state_proves_nothing()
 {
     g_autoptr(Hub) hub = g_new0(Hub, 1);
     g_auto(Follower) follower = follower_new("github");
@@ -152,7 +152,7 @@ static void test_an_older_state_proves_nothing(void)
     }
 }
 
-static void test_a_long_history_is_covered_as_far_as_it_was_read(void)
+static void test_a_long_history_is_covered_as_far_as_it_was_read()
 {
     g_autoptr(Hub) hub = g_new0(Hub, 1);
     for (int ago = 2000; ago; ago--)
@@ -168,7 +168,7 @@ static void test_a_long_history_is_covered_as_far_as_it_was_read(void)
     g_assert_cmpint(recent.questions, ==, 4);
 }
 
-static void test_a_run_that_is_deleted_while_it_is_followed(void)
+static void test_a_run_that_is_deleted_while_it_is_followed()
 {
     g_autoptr(Hub) hub = g_new0(Hub, 1);
     g_auto(Follower) follower = follower_new("github");
@@ -184,7 +184,7 @@ static void test_a_run_that_is_deleted_while_it_is_followed(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/paging/coverage-is-true", test_coverage_is_true);
     g_test_add_func("/paging/older-state", test_an_older_state_proves_nothing);
     g_test_add_func("/paging/long-history", test_a_long_history_is_covered_as_far_as_it_was_read);

@@ -2,10 +2,10 @@
 #include "probes/sources/forge/address.h"
 #include "probes/sources/forge/rate_limit.h"
 
-#define NOW ((Time)1790856000) /* 2026-10-01T12:00:00Z */
+constexpr Time NOW = 1790856000; /* 2026-10-01T12:00:00Z */
 #define ON_GITHUB "https://api.github.com/repos/me/site/actions/"
 
-static void test_addresses(void)
+static void test_addresses()
 {
     static const char *const cases[][3] = {
         {"github", "https://github.com/me/site", ON_GITHUB},
@@ -24,12 +24,12 @@ static void test_addresses(void)
         {"gitea", "http://h/git/me/a.b.git", "http://h/git/api/v1/repos/me/a.b/actions/"},
         {"gitea", "ssh://git@[::1]:2222/me/site", "https://[::1]/api/v1/repos/me/site/actions/"},
         {"gitea", "h:/me/site", "https://h/api/v1/repos/me/site/actions/"},
-        {"github", "https://github.com/me", NULL},
-        {"github", "https://api.github.com/repos/me/site", NULL},
+        {"github", "https://github.com/me", nullptr},
+        {"github", "https://api.github.com/repos/me/site", nullptr},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(ForgeAddress) address = {0};
-        forge_address_find(cases[i][1], &(Access){0}, forge_named(cases[i][0]), &address, NULL);
+        g_auto(ForgeAddress) address = {};
+        forge_address_find(cases[i][1], &(Access){}, forge_named(cases[i][0]), &address, nullptr);
         g_assert_cmpstr(address.actions, ==, cases[i][2]);
     }
 }
@@ -44,7 +44,7 @@ static Reply limited(char *headers, size_t size, int limit, int remaining, Time 
     return (Reply){.status = 200, .body = "", .headers = g_strdelimit(headers, "|", '\0')};
 }
 
-static void test_waits(void)
+static void test_waits()
 {
     static const struct {
         int limit, remaining;
@@ -96,7 +96,7 @@ static void share(int limit, int jobs)
         g_assert_cmpint(reads[job], >=, 5 * MIN(limit / jobs, 60) / 2);
 }
 
-static void test_sharing(void)
+static void test_sharing()
 {
     for (int jobs = 1; jobs <= 12; jobs++)
         share(60, jobs);
@@ -105,7 +105,7 @@ static void test_sharing(void)
     share(5000, 200);
 }
 
-static void test_token_expiry(void)
+static void test_token_expiry()
 {
     static const struct {
         const char *headers;
@@ -124,7 +124,7 @@ static void test_token_expiry(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/forge/addresses", test_addresses);
     g_test_add_func("/forge/waits", test_waits);
     g_test_add_func("/forge/sharing", test_sharing);

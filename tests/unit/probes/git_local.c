@@ -5,7 +5,7 @@
 #include "probes/sources/git/scratch.h"
 #include "probes/sources/git/selection.h"
 
-#define NOW ((Time)100000)
+constexpr Time NOW = 100000;
 #define AGENT "agent <a@x>"
 #define ANN "ann <b@x>"
 #define COMMIT(branch, who, time, subject)                                                         \
@@ -17,27 +17,27 @@ static char *folder;
 
 static void run(const char *script, const char *argument)
 {
-    const char *words[] = {"/bin/sh", "-ec", script, folder, argument, NULL};
+    const char *words[] = {"/bin/sh", "-ec", script, folder, argument, nullptr};
     int status;
-    g_assert_true(
-        g_spawn_sync(NULL, (char **)words, NULL, 0, NULL, NULL, NULL, NULL, &status, NULL));
+    g_assert_true(g_spawn_sync(nullptr, (char **)words, nullptr, 0, nullptr, nullptr, nullptr,
+                               nullptr, &status, nullptr));
     g_assert_cmpint(status, ==, 0);
 }
 
 static void make_repository(const char *stream)
 {
-    folder = scratch_make(NULL);
+    folder = scratch_make(nullptr);
     run("cd \"$0\"; git init -q --bare -b main; printf %s \"$1\" | git fast-import --quiet",
         stream);
 }
 
-static void remove_repository(void)
+static void remove_repository()
 {
-    run("rm -r \"$0\"", NULL);
+    run("rm -r \"$0\"", nullptr);
     g_free(folder);
 }
 
-static void test_sample(void)
+static void test_sample()
 {
     /* clang-format off */
     make_repository(
@@ -47,22 +47,22 @@ static void test_sample(void)
         COMMIT("main", ANN, 40, "merge") "merge refs/heads/merged\n" PUT("posts/1", "")
         COMMIT("main", ANN, 50, "squash") PUT("posts/2", ""));
     /* clang-format on */
-    Probe probe = {.kind = &git_probe, .url = folder, .label = folder, .options = &(GitOptions){0}};
+    Probe probe = {.kind = &git_probe, .url = folder, .label = folder, .options = &(GitOptions){}};
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     g_autoptr(ReadBatch) batch = read_batch_new(loop, NOW, false);
-    g_auto(Sample) sample = {0};
+    g_auto(Sample) sample = {};
     read_batch_add_sample(batch, &probe, 1, &sample);
     read_batch_run(batch);
     g_assert_no_error(sample.error);
 
-    g_autoptr(GString) seen = g_string_new(NULL);
+    g_autoptr(GString) seen = g_string_new(nullptr);
     for (guint i = 0; i < sample.commits->len; i++) {
         const Commit *commit = &g_array_index(sample.commits, Commit, i);
         g_autofree char *paths = g_strjoinv(",", commit->paths);
         g_string_append_printf(seen, "%s: %s %d %d [%s]\n", commit->subject, commit->branch,
                                (int)commit->merged_at, commit->is_copy, paths);
         g_assert_cmpint(commit->on_first_branch, ==, g_str_equal(commit->branch, "main"));
-        GitOptions pattern = {.branch = (const char *[]){"mer*", NULL}};
+        GitOptions pattern = {.branch = (const char *[]){"mer*", nullptr}};
         g_assert_cmpint(selects_commit(&pattern, commit, "main"), ==,
                         g_str_equal(commit->subject, "merged"));
     }
@@ -78,8 +78,7 @@ static void test_sample(void)
 
 static Time changed_at;
 
-static bool note_change(G_GNUC_UNUSED const Probe *probe, const Document *document,
-                        G_GNUC_UNUSED Reading *reading, G_GNUC_UNUSED GError **error)
+static bool note_change(const Probe *, const Document *document, Reading *, GError **)
 {
     changed_at = document->changed_at;
     return true;
@@ -88,20 +87,20 @@ static bool note_change(G_GNUC_UNUSED const Probe *probe, const Document *docume
 static Time time_of(const char *path)
 {
     ProbeKind kind = {.form = EVIDENCE_ENTRIES, .max_size = MEGABYTE, .read = note_change};
-    Probe git = {.kind = &git_probe, .url = folder, .label = folder, .options = &(GitOptions){0}};
+    Probe git = {.kind = &git_probe, .url = folder, .label = folder, .options = &(GitOptions){}};
     Probe probe = {.kind = &kind, .path = path, .repository = &git, .label = path};
     g_autoptr(TransferLoop) loop = transfer_loop_new();
     g_autoptr(ReadBatch) batch = read_batch_new(loop, NOW, false);
     g_auto(Reading) reading;
     reading_init(&reading);
     changed_at = NEVER;
-    read_batch_add(batch, &probe, NULL, 1, &reading);
+    read_batch_add(batch, &probe, nullptr, 1, &reading);
     read_batch_run(batch);
     g_assert_no_error(reading.error);
     return changed_at;
 }
 
-static void test_changed_at(void)
+static void test_changed_at()
 {
     g_autoptr(GString) stream = g_string_new(COMMIT("main", ANN, 10, "root") PUT("old", ""));
     for (int i = 0; i < 30; i++)
@@ -124,7 +123,7 @@ static void test_changed_at(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/git-local/sample", test_sample);
     g_test_add_func("/git-local/changed-at", test_changed_at);
     return g_test_run();

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#define LIMIT 1000
+constexpr int LIMIT = 1000;
 #define CHECKSUM "12345678901234567890"
 
 static void add_object(GString *pack, git_object_t type, size_t stated, const void *data,
@@ -40,16 +40,16 @@ static GString *make_pack(const Case *shape)
     return g_string_append(pack, CHECKSUM);
 }
 
-static void test_limits(void)
+static void test_limits()
 {
     static const Case cases[] = {
-        {0},
+        {},
         {3, GIT_OBJECT_BLOB, 0, 0},
         {PACK_INFLATION, GIT_OBJECT_BLOB, LIMIT, LIMIT},
-        {PACK_INFLATION + 1, GIT_OBJECT_BLOB, LIMIT, LIMIT, NULL, "the pack inflates"},
-        {1, GIT_OBJECT_BLOB, LIMIT + 1, LIMIT + 1, NULL, "a file in the repository inflates"},
-        {1, GIT_OBJECT_BLOB, 10, 20 * LIMIT, NULL, "damaged"},
-        {1, GIT_OBJECT_BLOB, 10, 9, NULL, "damaged"},
+        {PACK_INFLATION + 1, GIT_OBJECT_BLOB, LIMIT, LIMIT, nullptr, "the pack inflates"},
+        {1, GIT_OBJECT_BLOB, LIMIT + 1, LIMIT + 1, nullptr, "a file in the repository inflates"},
+        {1, GIT_OBJECT_BLOB, 10, 20 * LIMIT, nullptr, "damaged"},
+        {1, GIT_OBJECT_BLOB, 10, 9, nullptr, "damaged"},
         {2, GIT_OBJECT_OFS_DELTA, 3, 3, "\x05\xE8\x07"},
         {2, GIT_OBJECT_REF_DELTA, 3, 3, "\x05\xE8\x07"},
         {1, GIT_OBJECT_OFS_DELTA, 3, 3, "\x05\xE9\x07", "a file in the repository inflates"},
@@ -58,7 +58,7 @@ static void test_limits(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GString) pack = make_pack(&cases[i]);
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         uint32_t count = 0;
         bool sound = pack_measure(pack->str, pack->len, LIMIT, &count, &error);
         g_assert_cmpint(sound, ==, !cases[i].error);
@@ -68,19 +68,19 @@ static void test_limits(void)
     }
 }
 
-static void test_cut_off(void)
+static void test_cut_off()
 {
     g_autoptr(GString) pack = make_pack(&(Case){2, GIT_OBJECT_REF_DELTA, 3, 3, "\x05\xE8\x07"});
     for (size_t size = 0; size < pack->len; size++) {
         g_autofree char *cut = g_memdup2(pack->str, size);
         uint32_t count;
-        g_assert_false(pack_measure(cut, size, LIMIT, &count, NULL));
+        g_assert_false(pack_measure(cut, size, LIMIT, &count, nullptr));
     }
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/git-pack/limits", test_limits);
     g_test_add_func("/git-pack/cut-off", test_cut_off);
     return g_test_run();

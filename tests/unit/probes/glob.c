@@ -12,7 +12,7 @@ static char *random_text(GRand *random, const char *alphabet)
     return text;
 }
 
-static void test_agrees_with_fnmatch(void)
+static void test_agrees_with_fnmatch()
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 50000; i++) {
@@ -25,14 +25,14 @@ static void test_agrees_with_fnmatch(void)
     }
 }
 
-static void test_only_the_star_is_special(void)
+static void test_only_the_star_is_special()
 {
     g_assert_true(glob_name_matches("[1] why?*", "[1] why?.json"));
     g_assert_false(glob_name_matches("[1]*", "1.json"));
     g_assert_false(glob_name_matches("?*", "a"));
 }
 
-static void test_parse(void)
+static void test_parse()
 {
     static const struct {
         const char *path, *folder;
@@ -42,24 +42,24 @@ static void test_parse(void)
         {"posts/**", "posts/", 2},         {"**/state.json"},          {"./"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(Glob) glob = {0};
-        bool parsed = glob_parse(cases[i].path, &glob, NULL);
-        g_autofree char *folder = parsed ? glob_folder(&glob) : NULL;
+        g_auto(Glob) glob = {};
+        bool parsed = glob_parse(cases[i].path, &glob, nullptr);
+        g_autofree char *folder = parsed ? glob_folder(&glob) : nullptr;
         g_assert_cmpstr(folder, ==, cases[i].folder);
         g_assert_cmpuint(glob.count, ==, cases[i].count);
     }
 }
 
-static void test_listing(void)
+static void test_listing()
 {
     const char listing[] = ".\n..\n.hidden\n\nrun 1\nrun/../../etc\nrun 2";
     g_auto(GStrv) names = glob_filter_listing("*", listing, strlen(listing));
-    g_assert_cmpstrv(names, ((const char *[]){"run 1", "run 2", NULL}));
+    g_assert_cmpstrv(names, ((const char *[]){"run 1", "run 2", nullptr}));
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/glob/agrees-with-fnmatch", test_agrees_with_fnmatch);
     g_test_add_func("/glob/only-the-star-is-special", test_only_the_star_is_special);
     g_test_add_func("/glob/parse", test_parse);

@@ -4,9 +4,9 @@
 
 #define AT(time) "'timestamp':'2026-10-01T" time ":00.000Z',"
 #define FIVE(events) events events events events events
-#define CENT (DOLLAR / 100)
+constexpr Cost CENT = DOLLAR / 100;
 
-static void test_claude_streams(void)
+static void test_claude_streams()
 {
 #define PROCESS(number)                                                                            \
     EVENT("'type':'system','subtype':'init','session_id':'a','messaging_socket_path':'" number "'")
@@ -51,13 +51,13 @@ static void test_claude_streams(void)
         {PROCESS("1") RESULT("x", ",'total_cost_usd':1") PROCESS("1")
              RESULT("success", ",'total_cost_usd':3"),
          "ok", .usage = {.cost = 3 * DOLLAR}},
-        {INIT("a") SUCCESS INIT("a") RESULT("x", ""), "failed", NULL, OWN_FILE},
+        {INIT("a") SUCCESS INIT("a") RESULT("x", ""), "failed", nullptr, OWN_FILE},
         {INIT("a") SUCCESS SYSTEM("task_notification", "'status':'completed'") INIT("a")
              RESULT("x", ""),
          "failed"},
         {PROCESS("1") SPENT("1", "10") PROCESS("2") SPENT("3", "20"),
          "ok; ok",
-         NULL,
+         nullptr,
          OWN_FILE,
          {0, 2 * DOLLAR, 10}},
         {INIT("a") SPENT("1", "10") INIT("a") SPENT("3", "10"), "ok; ok",
@@ -81,7 +81,7 @@ static void test_claude_streams(void)
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_claude_sessions(void)
+static void test_claude_sessions()
 {
 #define LINE(time, more) EVENT(AT(time) "'sessionId':'s','uuid':'u'," more)
 #define PROMPT(time, text) LINE(time, "'type':'user','message':{'content':'" text "'}")
@@ -110,12 +110,12 @@ static void test_claude_sessions(void)
          "07:00-07:00 failed +firm", "usage limit reached"},
         {GOOD_RUN EVENT("'type':'queue-operation','content':'<status>killed</status>'"),
          "07:00-07:01 failed"},
-        {EVENT("'type':'summary','leafUuid':'u'"), "", NULL, OWN_FILE},
+        {EVENT("'type':'summary','leafUuid':'u'"), "", nullptr, OWN_FILE},
     };
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_codex_exec(void)
+static void test_codex_exec()
 {
 #define THREAD(id)                                                                                 \
     EVENT("'type':'thread.started','thread_id':'" id "'") EVENT("'type':'turn.started'")
@@ -157,7 +157,7 @@ static void test_codex_exec(void)
     }
 }
 
-static void test_codex_rollouts(void)
+static void test_codex_rollouts()
 {
 #define NOTICE(time, more) EVENT(AT(time) "'type':'event_msg','payload':{" more "}")
 #define ITEM(more) EVENT(AT("07:01") "'type':'response_item','payload':{" more "}")
@@ -193,7 +193,7 @@ static void test_codex_rollouts(void)
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_gemini(void)
+static void test_gemini()
 {
 #define BEGIN EVENT(AT("07:00") "'type':'init','session_id':'a'")
 #define PART(text)                                                                                 \
@@ -206,9 +206,9 @@ static void test_gemini(void)
     static const Case cases[] = {
         {BEGIN PART("Sent.") END("success", "9", ""), "07:00-07:02 ok", .usage = {120, 0, 9}},
         {BEGIN PART("I could") PART(" not.") END("success", "9", ""), "07:00-07:02 failed +firm",
-         NULL, "failed=could not"},
+         nullptr, "failed=could not"},
         {BEGIN PART("I could not.") TOOL PART("Sent.") END("success", "9", ""), "07:00-07:02 ok",
-         NULL, "failed=could not"},
+         nullptr, "failed=could not"},
         {BEGIN END("success", "0", ""), "07:00-07:02 failed", NO_TURN},
         {BEGIN TOOL, "07:00-07:00 running +noteworthy", "waits on read_file (a)"},
         {BEGIN TOOL EVENT("'type':'error','severity':'warning','message':'Loop detected'")
@@ -225,7 +225,7 @@ static void test_gemini(void)
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_opencode(void)
+static void test_opencode()
 {
 #define STEP(type, more) EVENT("'type':'" type "','timestamp':1790838000000,'sessionID':'a'," more)
 #define START STEP("step_start", "'part':{}")
@@ -249,7 +249,7 @@ static void test_opencode(void)
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_openclaw(void)
+static void test_openclaw()
 {
 #define MESSAGE(time, more) EVENT(AT(time) "'type':'message','message':{" more "}")
 #define OPENING                                                                                    \
@@ -276,7 +276,7 @@ static void test_openclaw(void)
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_naming_the_program(void)
+static void test_naming_the_program()
 {
     static const char *const cases[][2] = {
         {"a warning\n" INIT("a"), "Claude Code"},
@@ -296,7 +296,7 @@ static void test_naming_the_program(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/dialects/claude-streams", test_claude_streams);
     g_test_add_func("/dialects/claude-sessions", test_claude_sessions);
     g_test_add_func("/dialects/codex-exec", test_codex_exec);

@@ -1,7 +1,7 @@
 #include "probes/readers/log.h"
 #include "reader.h"
 
-static void test_plain_lines(void)
+static void test_plain_lines()
 {
     static const ReadCase cases[] = {
         {"\uFEFF2026/10/01 7:20 AM - STATUS: Failed\r\n\r\n", "07:20 failed"},
@@ -37,7 +37,7 @@ static void test_plain_lines(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_markdown(void)
+static void test_markdown()
 {
     static const ReadCase cases[] = {
         {"# Log\n\n## Run 2 — 2026-10-01 08:00\n**Status:** failed\n## Run 1 — 2026-10-01 07:00\n- **Outcome**: ok\n",
@@ -77,7 +77,7 @@ static void test_markdown(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_tables(void)
+static void test_tables()
 {
     static const ReadCase cases[] = {
         {"| Run | Date | Time (JST) | Status | Notes |\n|--|--|--|--|--|\n| 1 | 2026-10-01 | 16:00 | ✅ | failed once |\n| 2 | 2026-10-01 | 17:00 | new | error |\n",
@@ -111,7 +111,7 @@ static void test_tables(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_json(void)
+static void test_json()
 {
     static const ReadCase cases[] = {
         {"{\"next\":\"2026-10-02T07:00Z\",\"date\":\"2026-10-01\",\"ts\":1790838000,\"status\":\"ok\",\"attempt\":2}\n",
@@ -152,7 +152,7 @@ static void test_json(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_doubtful_times(void)
+static void test_doubtful_times()
 {
     static const ReadCase cases[] = {
         {"# Log\n03/04/2026 07:00 ok\n",
@@ -167,7 +167,7 @@ static void test_doubtful_times(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_empty_or_unreadable(void)
+static void test_empty_or_unreadable()
 {
     static const ReadCase cases[] = {
         {"", ""},
@@ -187,7 +187,7 @@ static void test_empty_or_unreadable(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_order(void)
+static void test_order()
 {
     static const ReadCase cases[] = {
         {"2026-10-01 06:00 started\n2026-10-01 06:05 wrote 3\n2026-10-01 07:00 started\n",
@@ -200,7 +200,7 @@ static void test_order(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_mixed_layouts(void)
+static void test_mixed_layouts()
 {
     static const ReadCase cases[] = {
         {"- 2026-09-30 07:00 | sent\n2026-10-01 halted\n", "09-30 07:00; day 00:00 failed"},
@@ -240,7 +240,7 @@ static void test_mixed_layouts(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_json_documents(void)
+static void test_json_documents()
 {
     static const ReadCase cases[] = {
         {"{\"tags\":[\"a\"],\"log\":[{\"at\":1790838000},{\"at\":1790841600}]}", "07:00; 08:00"},
@@ -264,7 +264,7 @@ static void test_json_documents(void)
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_usage(void)
+static void test_usage()
 {
     static const struct {
         const char *text;
@@ -281,7 +281,7 @@ static void test_usage(void)
         {"## 2026-10-01 07:00\n- **Duration:** 0:05:03\n- Cost: $1.25\n", {303, 1250000}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(Reader) reader = reader_new(&log_probe, NULL);
+        g_auto(Reader) reader = reader_new(&log_probe, nullptr);
         g_assert_true(reader_read(&reader, cases[i].text));
         const Usage *usage = &reader_sighting(&reader, 0)->usage;
         g_assert_cmpint(usage->duration, ==, cases[i].usage.duration);
@@ -290,7 +290,7 @@ static void test_usage(void)
     }
 }
 
-static void test_run_ids_and_members(void)
+static void test_run_ids_and_members()
 {
     static const char *const logs[] = {
         "2026-10-01 07:00 <a> run_id=r1 started\n2026-10-01 07:01 <b> run_id=r2 started\n2026-10-01 07:02 <a> done (run_id: r1)\n",
@@ -309,7 +309,7 @@ static void test_run_ids_and_members(void)
     }
 }
 
-static void test_text(void)
+static void test_text()
 {
     static const ReadCase cases[] = {
         {"- 2026-10-01T07:00:00Z Status: FAILED disk full\n", "Status: FAILED disk full"},
@@ -323,7 +323,7 @@ static void test_text(void)
         {"2026-10-01 07:00 failed \033[2J token=abc123DEF456ghi\n", "failed token=[redacted]"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(Reader) reader = reader_new(&log_probe, NULL);
+        g_auto(Reader) reader = reader_new(&log_probe, nullptr);
         g_assert_true(reader_read(&reader, cases[i].text));
         g_assert_cmpstr(reader_sighting(&reader, 0)->text, ==, cases[i].expected);
     }
@@ -331,7 +331,7 @@ static void test_text(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/log/plain-lines", test_plain_lines);
     g_test_add_func("/log/markdown", test_markdown);
     g_test_add_func("/log/tables", test_tables);

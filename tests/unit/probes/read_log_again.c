@@ -7,37 +7,38 @@ static Sighting last_of(const char *text, const char *settings)
     g_auto(Reader) reader = reader_new(&log_probe, settings);
     g_assert_true(reader_read(&reader, text));
     Sighting last = *reader_sighting(&reader, reader.reading.sightings->len - 1);
-    last.text = NULL;
+    last.text = nullptr;
     return last;
 }
 
-static void test_keys_and_gists(void)
+static void test_keys_and_gists()
 {
     static const struct {
         const char *a, *b, *settings;
         bool same_key, same_gist;
     } cases[] = {
-        {"2026-10-01 06:00 a\n2026-10-01 07:00 b\n", "# Trimmed\r\n2026-10-01 07:00 b\r\n", NULL,
+        {"2026-10-01 06:00 a\n2026-10-01 07:00 b\n", "# Trimmed\r\n2026-10-01 07:00 b\r\n", nullptr,
          true, true},
         {"2026-10-01 07:00 b\n", "2026-10-01 07:00 b", "timezone=Asia/Tokyo & ok=b", true, true},
-        {"## 2026-10-01 07:00 run\n", "## 2026-10-01 07:00 run\nStatus: ok\n", NULL, true, false},
-        {"2026-10-01 07:00 b\n", "2026-10-01 07:00 b\n2026-10-01 07:00 b\n", NULL, false, true},
-        {"## 2026-09-30\n- 07:00 b\n", "## 2026-10-01\n- 07:00 b\n", NULL, false, true},
-        {"2026-10-01 07:00 post 1\n", "2026-10-01 07:01 post 2\n", NULL, false, false},
-        {"Oct  1 07:00:00 vps a[1]: b\n", "Oct  1 07:01:00 vps a[2]: b\n", NULL, false, true},
+        {"## 2026-10-01 07:00 run\n", "## 2026-10-01 07:00 run\nStatus: ok\n", nullptr, true,
+         false},
+        {"2026-10-01 07:00 b\n", "2026-10-01 07:00 b\n2026-10-01 07:00 b\n", nullptr, false, true},
+        {"## 2026-09-30\n- 07:00 b\n", "## 2026-10-01\n- 07:00 b\n", nullptr, false, true},
+        {"2026-10-01 07:00 post 1\n", "2026-10-01 07:01 post 2\n", nullptr, false, false},
+        {"Oct  1 07:00:00 vps a[1]: b\n", "Oct  1 07:01:00 vps a[2]: b\n", nullptr, false, true},
         {"[{\"at\":1790838000,\"msg\":\"a\"}]",
          "[{\"at\":1790838000,\"msg\":\"a\"},{\"at\":1790838001}]", "match=\"a\"", true, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Sighting a = last_of(cases[i].a, NULL), b = last_of(cases[i].b, cases[i].settings);
+        Sighting a = last_of(cases[i].a, nullptr), b = last_of(cases[i].b, cases[i].settings);
 
         g_assert_cmpint(a.key == b.key, ==, cases[i].same_key);
         g_assert_cmpint(a.gist == b.gist, ==, cases[i].same_gist);
     }
-    g_assert_cmpuint(last_of("- [2026-10-01 07:00]\n", NULL).gist, ==, 0);
+    g_assert_cmpuint(last_of("- [2026-10-01 07:00]\n", nullptr).gist, ==, 0);
 }
 
-static void test_coverage(void)
+static void test_coverage()
 {
     static const struct {
         const char *text, *expected, *covers_from;
@@ -59,16 +60,16 @@ static void test_coverage(void)
     }
 }
 
-static void test_newest_first_is_read_whole(void)
+static void test_newest_first_is_read_whole()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     reader_expect(&reader, "# Log\n## 2026-10-01 07:00\n## 2026-10-01 06:00\n", "06:00; 07:00");
     g_assert_cmpuint(reader.reading.resume_at, ==, 0);
 }
 
-static void test_a_table_is_read_from_its_last_row(void)
+static void test_a_table_is_read_from_its_last_row()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     g_autoptr(GString) text = g_string_new("\uFEFFsecret;Time (JST);rc\na;2026-10-01 15:00;0\n");
     size_t last_row = text->len;
     reader_expect(&reader, g_string_append(text, "a;2026-10-01 16:00;0\n")->str,
@@ -89,9 +90,9 @@ static uint64_t last_key(Reader *reader, const char *text)
     return reader_sighting(reader, reader->reading.sightings->len - 1)->key;
 }
 
-static void test_a_line_that_is_completed_keeps_its_key(void)
+static void test_a_line_that_is_completed_keeps_its_key()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     uint64_t key = last_key(&reader, "2026-10-01 06:00 a\n2026-10-01 07:00 ba");
     g_assert_cmpuint(last_key(&reader, "2026-10-01 06:00 a\n2026-10-01 07:00 backup"), ==, key);
     g_assert_cmpuint(last_key(&reader, "2026-10-01 06:00 a\n2026-10-01 07:00 backup done\n"), ==,
@@ -101,7 +102,7 @@ static void test_a_line_that_is_completed_keeps_its_key(void)
     g_assert_cmpuint(last_key(&reader, "2026-10-01 09:00 done"), !=, key);
 }
 
-static void test_the_watchers_clock(void)
+static void test_the_watchers_clock()
 {
     g_auto(Reader) reader = reader_new(&log_probe, "clock=watcher & failed=refused");
     reader_expect(&reader, "refused\n", "");
@@ -124,9 +125,9 @@ static void read_busy_log(Reader *reader, int count, const char *const words[2])
     g_assert_true(reader_read(reader, text->str));
 }
 
-static void test_a_busy_log_is_thinned(void)
+static void test_a_busy_log_is_thinned()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     read_busy_log(&reader, 22000, (const char *[]){"polled", "done"});
     const GArray *sightings = reader.reading.sightings;
     g_assert_cmpuint(sightings->len, <, 10500);
@@ -140,17 +141,17 @@ static void test_a_busy_log_is_thinned(void)
     g_assert_cmpint(failures, ==, 1);
 }
 
-static void test_what_is_left_out_is_not_covered(void)
+static void test_what_is_left_out_is_not_covered()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     read_busy_log(&reader, 61000, (const char *[]){"started", "done"});
     g_assert_cmpuint(reader.reading.sightings->len, ==, 60000);
     g_assert_cmpint(reader.reading.covers_from, ==, reader_sighting(&reader, 0)->time);
 }
 
-static void test_a_half_written_line_is_read_again_in_its_context(void)
+static void test_a_half_written_line_is_read_again_in_its_context()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     reader_expect(&reader, "note;time;rc\na;2026-09-30 07:00;0\n## 2026-10-01 06:00 b",
                   "09-30 07:00 ok; 06:00");
     reader_expect(&reader,
@@ -158,15 +159,15 @@ static void test_a_half_written_line_is_read_again_in_its_context(void)
                   "09-30 07:00 ok; 07:00 failed");
 }
 
-static void test_what_a_log_once_showed_is_remembered(void)
+static void test_what_a_log_once_showed_is_remembered()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     reader_expect(&reader, "30/09/2026 07:00 a\n", "09-30 07:00");
     reader_expect(&reader, "01/10/2026 07:00 started\n", "07:00 running from 07:00");
     reader_expect(&reader, "09/10/2026 07:00 a\n09/30/2026 07:00 a\n", "09-10 07:00; 09-30 07:00");
 }
 
-static void test_horizon(void)
+static void test_horizon()
 {
     static const ReadCase cases[] = {
         {"2026-08-01 07:00 ok\n2026-08-02 07:00 failed\n2026-10-01 07:00 x\n",
@@ -177,14 +178,14 @@ static void test_horizon(void)
          "09-29 07:00; 07:00 running from 07:00"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(Reader) reader = reader_new(&log_probe, NULL);
+        g_auto(Reader) reader = reader_new(&log_probe, nullptr);
         reader.document.horizon = at("09-30");
         reader_expect(&reader, cases[i].text, cases[i].expected);
         g_assert_cmpint(reader.reading.covers_from, ==, at("08-01 07:00"));
     }
 }
 
-static void test_each_member_has_an_entry_before_the_horizon(void)
+static void test_each_member_has_an_entry_before_the_horizon()
 {
     g_auto(Reader) reader = reader_new(&log_probe, "each=<(\\w)>");
     reader.document.horizon = at("09-30");
@@ -195,9 +196,9 @@ static void test_each_member_has_an_entry_before_the_horizon(void)
     g_assert_cmpstr(reader_sighting(&reader, 0)->member, ==, "a");
 }
 
-static void test_a_foreign_cursor_is_ignored(void)
+static void test_a_foreign_cursor_is_ignored()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     reader.document.cursor = g_bytes_new_static("\1\2\3", 3);
     reader_expect(&reader, "2026-10-01 06:00 ok\n2026-10-01 07:00 ok\n", "06:00 ok; 07:00 ok");
 }
@@ -234,7 +235,7 @@ static char *random_entry(GRand *random, int layout, Time time, int wordings)
 }
 
 /* What a store holds after reading each version is what one read of the last version gives. */
-static void test_reading_bit_by_bit_equals_reading_whole(void)
+static void test_reading_bit_by_bit_equals_reading_whole()
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 300; round++) {
@@ -247,7 +248,8 @@ static void test_reading_bit_by_bit_equals_reading_whole(void)
             g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
         g_autoptr(GHashTable) whole =
             g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-        g_auto(Reader) reader = reader_new(&log_probe, NULL), fresh = reader_new(&log_probe, NULL);
+        g_auto(Reader) reader = reader_new(&log_probe, nullptr),
+                       fresh = reader_new(&log_probe, nullptr);
 
         Time time = at("09-20");
         for (int step = 0; step < 20; step++) {
@@ -272,7 +274,7 @@ static void test_reading_bit_by_bit_equals_reading_whole(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/log-again/keys-and-gists", test_keys_and_gists);
     g_test_add_func("/log-again/coverage", test_coverage);
     g_test_add_func("/log-again/newest-first", test_newest_first_is_read_whole);

@@ -4,9 +4,9 @@
 static void expect_lines(const char *expected, const char *const *lines, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        g_auto(Reader) reader = reader_new(&log_probe, NULL);
+        g_auto(Reader) reader = reader_new(&log_probe, nullptr);
         g_autofree char *text = g_strdup_printf("2026-10-01 07:00 %s\n", lines[i]);
-        g_autofree char *sighting = g_strconcat("07:00", expected, NULL);
+        g_autofree char *sighting = g_strconcat("07:00", expected, nullptr);
         reader_expect(&reader, text, sighting);
     }
 }
@@ -15,21 +15,21 @@ static void expect_lines(const char *expected, const char *const *lines, size_t 
     expect_lines(expected, (const char *[]){__VA_ARGS__},                                          \
                  G_N_ELEMENTS(((const char *[]){__VA_ARGS__})))
 
-static void test_ok(void)
+static void test_ok()
 {
     EXPECT_LINES(" ok", "done", "SUCCESS", "✅ sent the digest",
                  "— OK | 3 feeds failed, error: none", "Status: OK, 41 passed, 0 failed, no errors",
                  "backup completed in 5s", "Run 12 completed", "Run #12 done",
                  "| blog | wrote a post about failure | success |", "[INFO] job finished (exit 0)",
                  "level=info msg=\"all sent\" status=ok", "- worker - INFO - Nightly job completed",
-                 "started → done", "**Result:** ✅ Success", "host agent[412]: Finished the digest.",
-                 "rc=0", "→ 2026-10-01 07:20:00 done", "OK, failed=0", "completed with 0 errors",
-                 "done with no errors", "finished with error handling", "Backup successful",
-                 "finished with status 200", "Status: done, failed: 0", "done (0 errors)",
-                 "done, 3 errors fixed", "ＯＫ");
+                 "started → done", "**Result:** ✅ Success",
+                 "host agent[412]: Finished the digest.", "rc=0", "→ 2026-10-01 07:20:00 done",
+                 "OK, failed=0", "completed with 0 errors", "done with no errors",
+                 "finished with error handling", "Backup successful", "finished with status 200",
+                 "Status: done, failed: 0", "done (0 errors)", "done, 3 errors fixed", "ＯＫ");
 }
 
-static void test_failed(void)
+static void test_failed()
 {
     EXPECT_LINES(
         " failed", "FAILED at step 1", "Status: failed", "❌ could not push", "[ERROR] disk full",
@@ -50,7 +50,7 @@ static void test_failed(void)
         "ｅｒｒｏｒ：no quota");
 }
 
-static void test_prose_decides_nothing(void)
+static void test_prose_decides_nothing()
 {
     EXPECT_LINES("", "0 failed", "no errors", "12 passed, 3 failed", "failed: 0, sent: 4",
                  "errors=0", "error: none", "fixed failed tests", "added error handling",
@@ -73,7 +73,7 @@ static void test_prose_decides_nothing(void)
     EXPECT_LINES(" +ends +unknown", "finished result=lapsed");
 }
 
-static void test_other_outcomes(void)
+static void test_other_outcomes()
 {
     EXPECT_LINES(" running from 07:00", "started", "Starting daily run", "triggered",
                  "=== START ===", "Status: in progress", "[INFO] run started (pid 12)");
@@ -84,7 +84,7 @@ static void test_other_outcomes(void)
     EXPECT_LINES(" blocked", "BLOCKED needs a token", "status: waiting_for_input");
 }
 
-static void test_retries(void)
+static void test_retries()
 {
     EXPECT_LINES(" running retries 2 +retry", "push failed, RETRY=2", "retry 2/5",
                  "Status: FAILED, retry #2", "attempt 3", "timeout; retrying (2/5)",
@@ -99,42 +99,42 @@ static void test_retries(void)
                  "started, attempt 1");
 }
 
-static void test_flags(void)
+static void test_flags()
 {
     static const struct {
         const char *line, *settings;
         SightingFlags flags;
     } cases[] = {
-        {"finished", NULL, SIGHTING_BARE},
-        {"✅ tidied up", NULL, SIGHTING_BARE},
-        {"git push ok", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
-        {"Telegram: OK", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
-        {"notification sent successfully", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
-        {"step=fetch status=ok", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
-        {"phase=fetch status=ok", NULL, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
-        {"step=fetch status=failed", NULL, 0},
-        {"push ok after 2 retries", NULL, 0},
-        {"Starting upload", NULL, SIGHTING_HAS_SUBJECT},
-        {"backup started", NULL, SIGHTING_HAS_SUBJECT},
-        {"Starting daily run", NULL, 0},
-        {"started at night", NULL, 0},
-        {"daily run succeeded", NULL, 0},
-        {"[INFO] OK", NULL, 0},
-        {"[WARNING] Failed to fetch one feed", NULL, SIGHTING_BARE},
-        {"failed with a warning", NULL, 0},
-        {"stopped", NULL, SIGHTING_BARE},
-        {"cache is fresh, skipping", NULL, 0},
-        {"lock is held, skipping", NULL, SIGHTING_FIRM},
-        {"Already running, exiting", NULL, SIGHTING_FIRM},
-        {"stopped by kill switch", NULL, 0},
-        {"finished successfully", NULL, 0},
-        {"finished exit=0", NULL, 0},
-        {"Status: done", NULL, 0},
-        {"Status: no-op", NULL, SIGHTING_NO_WORK},
-        {"nothing to do", NULL, SIGHTING_NO_WORK},
-        {"OK: no new posts", NULL, SIGHTING_NO_WORK},
-        {"failed", NULL, 0},
-        {"Credit balance is too low", NULL, SIGHTING_FIRM},
+        {"finished", nullptr, SIGHTING_BARE},
+        {"✅ tidied up", nullptr, SIGHTING_BARE},
+        {"git push ok", nullptr, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
+        {"Telegram: OK", nullptr, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
+        {"notification sent successfully", nullptr, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
+        {"step=fetch status=ok", nullptr, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
+        {"phase=fetch status=ok", nullptr, SIGHTING_BARE | SIGHTING_HAS_SUBJECT},
+        {"step=fetch status=failed", nullptr, 0},
+        {"push ok after 2 retries", nullptr, 0},
+        {"Starting upload", nullptr, SIGHTING_HAS_SUBJECT},
+        {"backup started", nullptr, SIGHTING_HAS_SUBJECT},
+        {"Starting daily run", nullptr, 0},
+        {"started at night", nullptr, 0},
+        {"daily run succeeded", nullptr, 0},
+        {"[INFO] OK", nullptr, 0},
+        {"[WARNING] Failed to fetch one feed", nullptr, SIGHTING_BARE},
+        {"failed with a warning", nullptr, 0},
+        {"stopped", nullptr, SIGHTING_BARE},
+        {"cache is fresh, skipping", nullptr, 0},
+        {"lock is held, skipping", nullptr, SIGHTING_FIRM},
+        {"Already running, exiting", nullptr, SIGHTING_FIRM},
+        {"stopped by kill switch", nullptr, 0},
+        {"finished successfully", nullptr, 0},
+        {"finished exit=0", nullptr, 0},
+        {"Status: done", nullptr, 0},
+        {"Status: no-op", nullptr, SIGHTING_NO_WORK},
+        {"nothing to do", nullptr, SIGHTING_NO_WORK},
+        {"OK: no new posts", nullptr, SIGHTING_NO_WORK},
+        {"failed", nullptr, 0},
+        {"Credit balance is too low", nullptr, SIGHTING_FIRM},
         {"status=lapsed", "failed=lapsed", SIGHTING_FIRM},
         {"wake", "start=wake", SIGHTING_FIRM},
     };
@@ -149,7 +149,7 @@ static void test_flags(void)
 
 #define TRACEBACK "Traceback (most recent call last):\n  File \"a.py\", line 3\nKeyError: 'price'\n"
 
-static void test_undated_output(void)
+static void test_undated_output()
 {
     static const ReadCase cases[] = {
         {"2026-10-01 07:00 fetching\nError: connection refused\n", "07:00 failed"},
@@ -167,14 +167,14 @@ static void test_undated_output(void)
     };
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     reader_expect(&reader, "2026-10-01 07:00 started\n" TRACEBACK, "07:00 failed");
     g_assert_cmpstr(reader_sighting(&reader, 0)->text, ==, "started; KeyError: 'price'");
 }
 
-static void test_records_of_steps(void)
+static void test_records_of_steps()
 {
-    g_auto(Reader) reader = reader_new(&log_probe, NULL);
+    g_auto(Reader) reader = reader_new(&log_probe, nullptr);
     g_assert_true(reader_read(&reader,
                               "{\"ts\":1790838000,\"step\":\"fetch\",\"status\":\"started\"}\n"
                               "{\"ts\":1790838001,\"phase\":\"fetch\",\"status\":\"ok\"}\n"
@@ -184,7 +184,7 @@ static void test_records_of_steps(void)
     g_assert_cmpint(reader_sighting(&reader, 2)->flags, ==, 0);
 }
 
-static void test_patterns(void)
+static void test_patterns()
 {
     static const ReadCase cases[] = {
         {"## 2026-10-01 07:00\nErgebnis: gut\n## 2026-10-01 08:00\nErgebnis: kaputt\n",
@@ -205,7 +205,7 @@ static void test_patterns(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/outcome/ok", test_ok);
     g_test_add_func("/outcome/failed", test_failed);
     g_test_add_func("/outcome/prose-decides-nothing", test_prose_decides_nothing);

@@ -16,7 +16,7 @@ static void expect_states(const ReadCase *cases, size_t count)
     }
 }
 
-static void test_usual_keys(void)
+static void test_usual_keys()
 {
     static const ReadCase cases[] = {
         {"{\"updatedAtMs\":1790841600000,\"state\":{\"lastRunAtMs\":1790838000000,\"lastStatus\":\"error\"}}",
@@ -91,7 +91,7 @@ static void test_usual_keys(void)
     expect_states(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_no_run_or_no_sense(void)
+static void test_no_run_or_no_sense()
 {
     static const ReadCase cases[] = {
         {"null", ""},
@@ -123,7 +123,7 @@ static void test_no_run_or_no_sense(void)
     expect_states(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_settings(void)
+static void test_settings()
 {
     static const char jobs[] =
         "{'jobs':[{'name':'a.b','state':{'at':1790838000}},{'name':'c','state':{'at':1790841600}}],'runs':[]}";
@@ -169,7 +169,7 @@ static void expect_versions(const char *settings, const Version *versions, size_
     }
 }
 
-static void test_versions(void)
+static void test_versions()
 {
     static const Version versions[] = {
         {"10-01 07:02", "{'start':1790838000,'heartbeat':1790838060,'step':1}",
@@ -189,7 +189,7 @@ static void test_versions(void)
     expect_versions("progress_key=step", versions, G_N_ELEMENTS(versions));
 }
 
-static void test_openclaws_cron(void)
+static void test_openclaws_cron()
 {
     static const Version versions[] = {
         {"10-01 06:00", "{'updatedAtMs':1790830000000,'state':{'nextRunAtMs':1790838000000}}", ""},
@@ -203,10 +203,10 @@ static void test_openclaws_cron(void)
          "{'state':{'lastRunAtMs':1790841600000,'lastStatus':'ok','runningAtMs':1790841600000}}",
          "08:00 ok", "10-01 08:00"},
     };
-    expect_versions(NULL, versions, G_N_ELEMENTS(versions));
+    expect_versions(nullptr, versions, G_N_ELEMENTS(versions));
 }
 
-static void test_job_lists(void)
+static void test_job_lists()
 {
     static const char definitions[] =
         "{'jobs':[{'name':'a','updatedAtMs':1790841600000,'schedule':{'kind':'cron'},'state':{}}]}";
@@ -235,7 +235,7 @@ static void test_job_lists(void)
     expect_states(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_an_older_version_proves_nothing(void)
+static void test_an_older_version_proves_nothing()
 {
     static const struct {
         const char *text, *expected;
@@ -249,17 +249,18 @@ static void test_an_older_version_proves_nothing(void)
         {"{'start':1790838000,'status':'done'}", ""},
         {"{'ts':1790841600}", "08:00"},
     };
-    g_auto(Reader) reader = reader_new(&state_probe, NULL);
+    g_auto(Reader) reader = reader_new(&state_probe, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
         expect_state(&reader, versions[i].text, versions[i].expected);
-        g_assert_cmpint(reader.reading.gaps != NULL, ==, versions[i].is_outdated);
-        g_assert_cmpint(reader.reading.warning != NULL, ==, versions[i].is_outdated);
+        g_assert_cmpint(reader.reading.gaps != nullptr, ==, versions[i].is_outdated);
+        g_assert_cmpint(reader.reading.warning != nullptr, ==, versions[i].is_outdated);
     }
 }
 
-static void test_an_undated_version_keeps_its_key(void)
+static void test_an_undated_version_keeps_its_key()
 {
-    g_auto(Reader) early = reader_new(&state_probe, NULL), late = reader_new(&state_probe, NULL);
+    g_auto(Reader) early = reader_new(&state_probe, nullptr),
+                   late = reader_new(&state_probe, nullptr);
     late.document.now += HOUR;
     expect_state(&early, "{'status':'failed'}", "12:00 failed");
     expect_state(&late, "{'status':'failed'}", "13:00 failed");
@@ -267,7 +268,7 @@ static void test_an_undated_version_keeps_its_key(void)
     g_assert_cmpuint(reader_sighting(&early, 0)->key, ==, reader_sighting(&late, 0)->key);
 }
 
-static void test_the_watchers_clock(void)
+static void test_the_watchers_clock()
 {
     static const Version versions[] = {
         {"10-01 07:00", "{'ts':1759302000}", ""},
@@ -278,7 +279,7 @@ static void test_the_watchers_clock(void)
     expect_versions("clock=watcher", versions, G_N_ELEMENTS(versions));
 }
 
-static void test_a_repeated_hour(void)
+static void test_a_repeated_hour()
 {
     static const Version versions[] = {
         {"11-01 05:51", "{'ts':'2026-11-01 01:50'}", "11-01 05:50", "11-01 05:50"},
@@ -287,11 +288,11 @@ static void test_a_repeated_hour(void)
     expect_versions("timezone=America/New_York", versions, G_N_ELEMENTS(versions));
 }
 
-static void test_text_and_key(void)
+static void test_text_and_key()
 {
     const char *text =
         "{\"status\":\"blocked\",\"ts\":\"2026-10-01 07:00\",\"note\":\"x\",\"blocked_on\":\"Which\\nfolder?\"}";
-    g_auto(Reader) here = reader_new(&state_probe, NULL),
+    g_auto(Reader) here = reader_new(&state_probe, nullptr),
                    there = reader_new(&state_probe, "timezone=Asia/Tokyo");
     g_assert_true(reader_read(&here, text));
     g_assert_true(reader_read(&there, text));
@@ -301,7 +302,7 @@ static void test_text_and_key(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/state/usual-keys", test_usual_keys);
     g_test_add_func("/state/no-run-or-no-sense", test_no_run_or_no_sense);
     g_test_add_func("/state/settings", test_settings);

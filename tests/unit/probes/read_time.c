@@ -2,11 +2,11 @@
 
 static void expect_time(const char *text, const char *zone, const char *expected)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     Time time;
     bool date_only;
-    bool read =
-        timestamp_parse(text, zone_find(zone, NULL), at("10-01 12:00"), &time, &date_only, &error);
+    bool read = timestamp_parse(text, zone_find(zone, nullptr), at("10-01 12:00"), &time,
+                                &date_only, &error);
     if (read ? time != at(expected) : *expected != '!' || !strstr(error->message, expected + 1)) {
         g_test_message("%s gave %s, not %s", text, read ? time_iso(time).text : error->message,
                        expected);
@@ -14,7 +14,7 @@ static void expect_time(const char *text, const char *zone, const char *expected
     }
 }
 
-static void test_spellings_of_one_time(void)
+static void test_spellings_of_one_time()
 {
     static const char *const spellings[] = {
         "2026-09-25T14:08:00Z",
@@ -70,7 +70,7 @@ static void test_spellings_of_one_time(void)
         expect_time(spellings[i], "UTC", "09-25 14:08");
 }
 
-static void test_zones_and_doubts(void)
+static void test_zones_and_doubts()
 {
     static const struct {
         const char *text, *zone, *expected;
@@ -103,7 +103,7 @@ static void test_zones_and_doubts(void)
         expect_time(cases[i].text, cases[i].zone, cases[i].expected);
 }
 
-static void test_gist(void)
+static void test_gist()
 {
     static const struct {
         const char *a, *b;
@@ -125,7 +125,7 @@ static void test_gist(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/time/spellings-of-one-time", test_spellings_of_one_time);
     g_test_add_func("/time/zones-and-doubts", test_zones_and_doubts);
     g_test_add_func("/time/gist", test_gist);

@@ -7,7 +7,7 @@
 #define THOUGHT EVENT("'type':'stream_event','event':{}")
 #define SUCCESS RESULT("success", "")
 
-static void test_layouts(void)
+static void test_layouts()
 {
     static const Case cases[] = {
         {INIT("a") SAID("07:00") "warning: slow\n" SAID("07:05"), "07:00-07:05 running"},
@@ -32,43 +32,43 @@ static void test_layouts(void)
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_files_with_no_event(void)
+static void test_files_with_no_event()
 {
     static const Case cases[] = {
-        {"", "07:00-07:00 running", NULL, OWN_FILE "name=2026-10-01T07-00-00Z.jsonl"},
+        {"", "07:00-07:00 running", nullptr, OWN_FILE "name=2026-10-01T07-00-00Z.jsonl"},
         {"go.sh: 9: claude: not found", "running +text", "go.sh: 9: claude: not found", OWN_FILE},
         {"starting\nmore\nKilled\n", "running +text", "starting … Killed", OWN_FILE},
         {"Invalid API key · Please run /login\n", "failed +firm",
          "login expired or key invalid: Invalid"},
         {"2026-10-01 07:00 started\n", "!plain text is read by `log`"},
         {"{'status':'ok'}", "!read by `state`"},
-        {"{'status':'ok'}\n", "!read by `state`", NULL, OWN_FILE},
+        {"{'status':'ok'}\n", "!read by `state`", nullptr, OWN_FILE},
     };
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_dates(void)
+static void test_dates()
 {
     static const Case cases[] = {
-        {RESULT("success", ",'duration_ms':600000"), "07:00-07:10 ok", NULL,
+        {RESULT("success", ",'duration_ms':600000"), "07:00-07:10 ok", nullptr,
          "name=logs/out_2026-10-01_07-00-00.log"},
-        {SUCCESS, "07:00-07:00 ok", NULL, "name=2026-10-01T07-00-00Z.jsonl"},
-        {INIT("a"), "07:00- running", NULL, "name=1790838000.jsonl"},
-        {INIT("a") SAID("07:02"), "07:00-07:02 running", NULL, "name=1790838000.jsonl"},
-        {INIT("a") SAID("09:02"), "09:02-09:02 running", NULL, "name=1790838000.jsonl"},
-        {SUCCESS, "09-28 00:00-09-28 00:00 ok +day", NULL, "name=2026-09-28.jsonl"},
-        {SUCCESS, "ok", NULL, "name=2026-10-01.jsonl"},
+        {SUCCESS, "07:00-07:00 ok", nullptr, "name=2026-10-01T07-00-00Z.jsonl"},
+        {INIT("a"), "07:00- running", nullptr, "name=1790838000.jsonl"},
+        {INIT("a") SAID("07:02"), "07:00-07:02 running", nullptr, "name=1790838000.jsonl"},
+        {INIT("a") SAID("09:02"), "09:02-09:02 running", nullptr, "name=1790838000.jsonl"},
+        {SUCCESS, "09-28 00:00-09-28 00:00 ok +day", nullptr, "name=2026-09-28.jsonl"},
+        {SUCCESS, "ok", nullptr, "name=2026-10-01.jsonl"},
         {"Credit balance is too low\n" INIT("a") SAID("07:00"),
          "07:00- failed +firm; 07:00-07:00 running"},
     };
     expect_all(cases, G_N_ELEMENTS(cases));
 
-    g_auto(Transcript) old = transcript_new(NULL);
+    g_auto(Transcript) old = transcript_new(nullptr);
     old.reader.document.changed_at = at("09-20 07:10");
     expect_after(&old, RESULT("success", ",'duration_ms':600000"), "09-20 07:00-09-20 07:10 ok");
 }
 
-static void test_patterns_and_denials(void)
+static void test_patterns_and_denials()
 {
 #define DENIED                                                                                     \
     ",'permission_denials':[{'tool_name':'Bash'},{'tool_name':'Edit'},{'tool_name':'Bash'}]"
@@ -78,8 +78,8 @@ static void test_patterns_and_denials(void)
          "failed=could not"},
         {REPORT, "failed +firm", "the result does not match `ok`: Two shops.", "ok=^Sent"},
         {REPORT, "ok", "success", "ok=shops & failed=^Sorry"},
-        {REPORT, "failed +firm", NULL, "ok=shops & failed=could not"},
-        {RESULT("error_max_turns", ",'result':'Sent'"), "failed", NULL, "ok=Sent"},
+        {REPORT, "failed +firm", nullptr, "ok=shops & failed=could not"},
+        {RESULT("error_max_turns", ",'result':'Sent'"), "failed", nullptr, "ok=Sent"},
         {RESULT("success", DENIED), "ok +noteworthy", "success; 3 permissions refused: Bash, Edit",
          "max_denials=3"},
         {RESULT("success", DENIED), "failed +noteworthy", "over max_denials; 3", "max_denials=2"},
@@ -87,7 +87,7 @@ static void test_patterns_and_denials(void)
     expect_all(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_growth(void)
+static void test_growth()
 {
     static const struct {
         const char *now, *added, *expected;
@@ -103,7 +103,7 @@ static void test_growth(void)
         {"10-01 09:01", SUCCESS INIT("b"), "08:00- ok; running"},
     };
     for (int is_tail = 0; is_tail < 2; is_tail++) {
-        g_auto(Transcript) transcript = transcript_new(NULL);
+        g_auto(Transcript) transcript = transcript_new(nullptr);
         transcript.gets_tails = is_tail;
         for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
             transcript.reader.document.now = at(steps[i].now);
@@ -115,7 +115,7 @@ static void test_growth(void)
     }
 }
 
-static void test_a_run_keeps_its_start(void)
+static void test_a_run_keeps_its_start()
 {
     g_auto(Transcript) transcript = transcript_new(OWN_FILE);
     expect_after(&transcript, "", "running");
@@ -124,10 +124,10 @@ static void test_a_run_keeps_its_start(void)
     expect_after(&transcript, " is out\n" INIT("a") SAID("12:02") SUCCESS, "12:00-12:02 ok");
 }
 
-static void test_a_replaced_file(void)
+static void test_a_replaced_file()
 {
 #define UNIQUE EVENT("'type':'system','subtype':'init','session_id':'a','uuid':'1'")
-    g_auto(Transcript) transcript = transcript_new(NULL);
+    g_auto(Transcript) transcript = transcript_new(nullptr);
     expect_after(&transcript, UNIQUE THOUGHT, "running");
     transcript.reader.document.now += HOUR;
     replace_file(&transcript);
@@ -141,9 +141,9 @@ static void test_a_replaced_file(void)
     g_assert_cmpint(transcript.reader.reading.covers_from, ==, at("10-01 14:00"));
 }
 
-static void test_each_run_is_told_apart(void)
+static void test_each_run_is_told_apart()
 {
-    g_auto(Transcript) transcript = transcript_new(NULL);
+    g_auto(Transcript) transcript = transcript_new(nullptr);
     expect_after(&transcript, INIT("a") SUCCESS INIT("a") SUCCESS INIT("b") SUCCESS, "ok; ok; ok");
     for (guint i = 0; i < 3; i++) {
         const Sighting *one = reader_sighting(&transcript.reader, i);
@@ -154,7 +154,7 @@ static void test_each_run_is_told_apart(void)
 }
 
 /* Each letter is a call with its result; a digit is the same call with a result of its own. */
-static void test_circles(void)
+static void test_circles()
 {
     static const struct {
         const char *calls, *loop;
@@ -170,7 +170,7 @@ static void test_circles(void)
         {"abcdeabcdeabcdeabcdeabcde", "Bash (d), Bash (e);"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(Transcript) transcript = transcript_new(NULL);
+        g_auto(Transcript) transcript = transcript_new(nullptr);
         for (const char *call = cases[i].calls; *call; call++) {
             g_autofree char *use =
                 g_strdup_printf(CALL("%c"), g_ascii_isdigit(*call) ? 'p' : *call);
@@ -185,7 +185,7 @@ static void test_circles(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/transcript/layouts", test_layouts);
     g_test_add_func("/transcript/no-event", test_files_with_no_event);
     g_test_add_func("/transcript/dates", test_dates);

@@ -37,10 +37,10 @@ static const Sighting *read_one(Follower *follower, const char *run, const char 
     follower_read(follower, answer_with_one_run, &(OneRun){run, jobs});
     g_assert_no_error(follower->reading.error);
     g_assert_cmpuint(follower->reading.sightings->len, <=, 1);
-    return follower->reading.sightings->len ? follower_sighting(follower, 0) : NULL;
+    return follower->reading.sightings->len ? follower_sighting(follower, 0) : nullptr;
 }
 
-static void test_outcomes(void)
+static void test_outcomes()
 {
     static const struct {
         const char *run;
@@ -63,23 +63,23 @@ static void test_outcomes(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Follower) follower = follower_new("github");
-        const Sighting *sighting = read_one(&follower, cases[i].run, NULL);
+        const Sighting *sighting = read_one(&follower, cases[i].run, nullptr);
         g_assert_cmpstr(sighting->text, ==, cases[i].text);
         g_assert_cmpint(sighting->outcome, ==, cases[i].outcome);
         g_assert_cmpint(!!(sighting->flags & SIGHTING_UNKNOWN_STATUS), ==, !cases[i].outcome);
     }
 }
 
-static void test_states_of_one_run(void)
+static void test_states_of_one_run()
 {
     g_auto(Follower) follower = follower_new("github");
-    Sighting queued = *read_one(&follower, GITHUB_RUN "'status':'queued','run_attempt':1", NULL);
+    Sighting queued = *read_one(&follower, GITHUB_RUN "'status':'queued','run_attempt':1", nullptr);
     g_assert_cmpint(queued.retries, ==, 0);
     g_assert_cmpint(queued.usage.duration, ==, 0);
-    g_assert_null(read_one(&follower, GITHUB_RUN "'status':'queued','run_attempt':1", NULL));
+    g_assert_null(read_one(&follower, GITHUB_RUN "'status':'queued','run_attempt':1", nullptr));
 
     const Sighting *ended =
-        read_one(&follower, GITHUB_RUN "'run_attempt':3," ENDED("'success'"), NULL);
+        read_one(&follower, GITHUB_RUN "'run_attempt':3," ENDED("'success'"), nullptr);
     g_assert_cmpuint(ended->run_id, ==, queued.run_id);
     g_assert_cmpuint(ended->key, !=, queued.key);
     g_assert_cmpint(ended->start, ==, CREATED);
@@ -88,21 +88,21 @@ static void test_states_of_one_run(void)
     g_assert_cmpint(ended->retries, ==, 2);
 }
 
-static void test_skipped(void)
+static void test_skipped()
 {
     g_auto(Follower) unseen = follower_new("github");
-    g_assert_null(read_one(&unseen, GITHUB_RUN ENDED("'skipped'"), NULL));
+    g_assert_null(read_one(&unseen, GITHUB_RUN ENDED("'skipped'"), nullptr));
     g_auto(Follower) seen = follower_new("github");
-    read_one(&seen, GITHUB_RUN "'status':'queued'", NULL);
-    g_assert_cmpint(read_one(&seen, GITHUB_RUN ENDED("'skipped'"), NULL)->outcome, ==,
+    read_one(&seen, GITHUB_RUN "'status':'queued'", nullptr);
+    g_assert_cmpint(read_one(&seen, GITHUB_RUN ENDED("'skipped'"), nullptr)->outcome, ==,
                     OUTCOME_SKIPPED);
 }
 
-static void test_other_events_are_pointed_out(void)
+static void test_other_events_are_pointed_out()
 {
     g_auto(Follower) follower = follower_new("github");
-    follower.options.events = (const char *[]){"scheduled", NULL};
-    g_assert_null(read_one(&follower, GITHUB_RUN ENDED("'success'"), NULL));
+    follower.options.events = (const char *[]){"scheduled", nullptr};
+    g_assert_null(read_one(&follower, GITHUB_RUN ENDED("'success'"), nullptr));
     g_assert_nonnull(strstr(follower.reading.warning, "events"));
 }
 
@@ -110,7 +110,7 @@ static void test_other_events_are_pointed_out(void)
 #define JOB(name, conclusion, steps)                                                               \
     "{'name':'" name "','conclusion':'" conclusion "','runner_name':'r','steps':[" steps "]}"
 
-static void test_where_it_failed(void)
+static void test_where_it_failed()
 {
     static const char *const cases[][2] = {
         {JOB("a", "failure",
@@ -132,7 +132,7 @@ static void test_where_it_failed(void)
     }
 }
 
-static void test_links(void)
+static void test_links()
 {
     static const struct {
         const char *url;
@@ -152,12 +152,12 @@ static void test_links(void)
         g_auto(Follower) follower = follower_new("github");
         g_autofree char *run =
             g_strdup_printf(GITHUB_RUN "'status':'queued','html_url':'%s'", cases[i].url);
-        g_assert_cmpstr(read_one(&follower, run, NULL)->link, ==,
-                        cases[i].is_taken ? cases[i].url : NULL);
+        g_assert_cmpstr(read_one(&follower, run, nullptr)->link, ==,
+                        cases[i].is_taken ? cases[i].url : nullptr);
     }
 }
 
-static void test_gitea_tries_again(void)
+static void test_gitea_tries_again()
 {
     static const char first[] = "{'created_at':'2026-10-01T13:00:00+02:00','run_attempt':1}";
     static const char second[] = "{'created_at':'2026-10-01T11:00:00Z','run_attempt':2}";
@@ -184,7 +184,7 @@ static void test_gitea_tries_again(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/workflow/outcomes", test_outcomes);
     g_test_add_func("/workflow/states-of-one-run", test_states_of_one_run);
     g_test_add_func("/workflow/skipped", test_skipped);

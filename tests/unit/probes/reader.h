@@ -21,15 +21,15 @@ typedef struct {
 static inline Time at(const char *text)
 {
     Time time;
-    g_autofree char *full = g_strconcat(text[2] == '-' ? "2026-" : "", text, NULL);
-    g_assert_true(timestamp_parse(full, zone_utc(), 0, &time, NULL, NULL));
+    g_autofree char *full = g_strconcat(text[2] == '-' ? "2026-" : "", text, nullptr);
+    g_assert_true(timestamp_parse(full, zone_utc(), 0, &time, nullptr, nullptr));
     return time;
 }
 
 static inline void reader_set(Reader *reader, const char *name, const char *value)
 {
     if (strcmp(name, "timezone") == 0) {
-        reader->probe.timezone = zone_find(value, NULL);
+        reader->probe.timezone = zone_find(value, nullptr);
         return;
     }
     if (strcmp(name, "name") == 0) {
@@ -37,7 +37,7 @@ static inline void reader_set(Reader *reader, const char *name, const char *valu
         return;
     }
     if (strcmp(name, "each") == 0) {
-        GRegex *each = pattern_compile(value, NULL);
+        GRegex *each = pattern_compile(value, nullptr);
         g_ptr_array_add(reader->patterns, each);
         reader->probe.each = each;
         return;
@@ -48,9 +48,10 @@ static inline void reader_set(Reader *reader, const char *name, const char *valu
     g_assert_nonnull(setting->name);
     void *field = (char *)reader->probe.options + setting->offset;
     if (setting->type == SETTING_PATTERN)
-        g_ptr_array_add(reader->patterns, *(GRegex **)field = pattern_compile(value, NULL));
+        g_ptr_array_add(reader->patterns, *(GRegex **)field = pattern_compile(value, nullptr));
     else if (setting->type == SETTING_COUNT_LIMIT)
-        *(int64_t *)field = strcmp(value, "none") == 0 ? NEVER : g_ascii_strtoll(value, NULL, 10);
+        *(int64_t *)field =
+            strcmp(value, "none") == 0 ? NEVER : g_ascii_strtoll(value, nullptr, 10);
     else
         *(const char **)field = value;
 }
@@ -114,7 +115,7 @@ static inline bool reader_read(Reader *reader, const char *text)
 static inline bool reader_follow(Reader *reader, const char *bytes, size_t size)
 {
     gsize old_size = 0;
-    const char *old = reader->version ? g_bytes_get_data(reader->version, &old_size) : NULL;
+    const char *old = reader->version ? g_bytes_get_data(reader->version, &old_size) : nullptr;
     bool only_grew = old_size && size >= old_size && memcmp(old, bytes, old_size) == 0;
     uint64_t offset = reader->document.offset = only_grew ? reader->resume_at : 0;
     if (!offset || !reader_read_bytes(reader, bytes + offset, size - offset)) {

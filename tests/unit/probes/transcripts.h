@@ -117,7 +117,7 @@ static inline void expect_last_run(const Transcript *transcript, const Sighting 
 static inline void expect_bytewise(const Case *test, const Sighting *whole)
 {
     g_auto(Transcript) transcript = transcript_new(test->settings);
-    Sighting last = {0};
+    Sighting last = {};
     for (const char *at = test->file; *at; at++) {
         uint64_t resume_at = transcript.reader.reading.resume_at;
         if (!read_after(&transcript, (char[]){*at, '\0'}))
