@@ -59,6 +59,12 @@ static bool is_over(const Update *update)
     return update->last->event == EVENT_RESOLVED;
 }
 
+/* It ended with no proof, as when its job is removed. Only such an end has a cause. */
+static bool is_closed(const Update *update)
+{
+    return is_over(update) && update->last->cause;
+}
+
 /* An incident that opens in a message is told as trouble, even if it ends there too. */
 static bool is_only_good_news(const Update *update)
 {
@@ -81,7 +87,9 @@ static Item item_for_update(Composition *composition, const Update *update, bool
                 *details = g_string_new_len(told->details, (gssize)strcspn(told->details, "\n"));
         g_string_append_printf(details, "%s%s", details->len && *update->last->details ? "\n" : "",
                                update->last->details);
-        item.headline = keep(composition, g_string_append(headline, " (since resolved)"));
+        item.headline =
+            keep(composition, g_string_append(headline, is_closed(update) ? " (since closed)"
+                                                                          : " (since resolved)"));
         item.details = keep(composition, details);
     }
     item.details = is_over(update) && brief ? "" : item.details;
@@ -104,6 +112,8 @@ static const char *adjective_for(Kind kind)
 
 static const char *verb_for(const Update *update)
 {
+    if (is_closed(update))
+        return "no longer count as";
     if (is_over(update))
         return update->opening ? "were for a while" : "are no longer";
     return update->last->event == EVENT_REMINDER ? "are still" : "are";
@@ -209,13 +219,17 @@ static void append_fleet(GString *title, GHashTable *jobs, const char *name)
 /* "shop: missing", or "100 jobs: 97 missing, 3 resolved". */
 static const char *title_of(Composition *composition, const GPtrArray *updates)
 {
-    guint counts[KIND_COUNT + 1] = {};
+    enum {
+        RESOLVED = KIND_COUNT,
+        CLOSED
+    };
+    guint counts[CLOSED + 1] = {};
     g_autoptr(GHashTable) jobs = g_hash_table_new(g_str_hash, g_str_equal);
     const char *name = "";
     for (guint i = 0; i < updates->len; i++) {
         const Update *update = updates->pdata[i];
         counts[update->last->kind] += !is_only_good_news(update);
-        counts[KIND_COUNT] += is_over(update);
+        counts[is_closed(update) ? CLOSED : RESOLVED] += is_over(update);
         if (update->last->job)
             g_hash_table_add(jobs, (char *)(name = update->last->job));
     }
@@ -226,13 +240,14 @@ static const char *title_of(Composition *composition, const GPtrArray *updates)
         append_fleet(title, jobs, name);
     }
     const char *separator = title->len ? ": " : "";
-    for (Kind kind = 0; kind <= KIND_COUNT; kind++) {
+    for (int kind = 0; kind <= CLOSED; kind++) {
         if (!counts[kind])
             continue;
         g_string_append(title, separator);
         if (updates->len > 1 && kind != KIND_WATCHER)
             g_string_append_printf(title, "%u ", counts[kind]);
-        g_string_append(title, kind == KIND_COUNT     ? "resolved"
+        g_string_append(title, kind == CLOSED         ? "closed"
+                               : kind == RESOLVED     ? "resolved"
                                : kind == KIND_WATCHER ? "the watcher is in trouble"
                                                       : adjective_for(kind));
         separator = ", ";

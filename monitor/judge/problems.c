@@ -3,6 +3,9 @@
 #include "monitor/judge/tracker.h"
 #include "monitor/judge/window_rules.h"
 
+/* A loop begins like a good run, so the newest row must have been quiet this long to end one. */
+constexpr Seconds QUIET_AFTER_LOOP = 15 * MINUTE;
+
 static void set_told(Slot *slot, Kind kind, bool told)
 {
     slot->told = told ? slot->told | KIND_BIT(kind) : slot->told & ~KIND_BIT(kind);
@@ -184,8 +187,10 @@ void problems_follow(Tracker *tracker)
         const Incident *incident = tracker->open.incident;
         if (incident && slot_has_problem(slot, kind))
             tracker->open.latest = slot;
-        if (emptied ||
-            (incident && i >= last_counting && slot->time >= incident->slot && cures(slot, kind)))
+        bool may_yet_loop = kind == KIND_LOOPING && i == last_due && !slot->verdict.going &&
+                            tracker->now < slot->verdict.since + QUIET_AFTER_LOOP;
+        if (emptied || (incident && i >= last_counting && slot->time >= incident->slot &&
+                        cures(slot, kind) && !may_yet_loop))
             tracker_mend(tracker, slot);
         last = slot->verdict.first_seen ? slot : last;
     }

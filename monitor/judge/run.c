@@ -7,6 +7,8 @@
 constexpr Seconds LONGEST_CLAIM = DAY;
 /* A run may go on after what looked like its end. Its further lines come within this time. */
 constexpr Seconds LONGEST_AFTERWARDS = HOUR;
+/* A run that goes on this long after "nothing to do" said so of one step only. */
+constexpr Seconds LONGEST_WITHOUT_WORK = 5 * MINUTE;
 
 Run *run_new(const Window *window, const Step *opener)
 {
@@ -148,6 +150,10 @@ void run_take(Run *run, Step *step)
     }
 
     run->flags |= sighting->flags;
+    run->no_work_at = sighting->flags & SIGHTING_NO_WORK ? step->at : run->no_work_at;
+    if (observation_form(observation) == EVIDENCE_ENTRIES &&
+        step->at > run->no_work_at + LONGEST_WITHOUT_WORK)
+        run->flags &= ~SIGHTING_NO_WORK;
     run->resumed = resumes(run, step) ? step->at : run->resumed;
     run->stated_retries = MAX(run->stated_retries, sighting->retries);
     run->unnumbered_retries += sighting->flags & SIGHTING_RETRY && sighting->retries < 0;

@@ -27,6 +27,7 @@ struct Run {
     const Observation *opener;
     const char *file, *link;
     Time first, start, newest, deadline;
+    Time no_work_at;         /* when it last said that it had nothing to do */
     Time resumed;            /* when a forge began its latest attempt, if that is not its first */
     Time visible;            /* when noshow could first have seen it */
     Time alive_until;        /* the latest time at which it is known to have been going */

@@ -6,6 +6,8 @@
 constexpr Seconds POLL = 15 * MINUTE;
 constexpr Seconds BLIND_AFTER = 10 * MINUTE;
 
+constexpr Seconds QUIET_AFTER_LOOP = 15 * MINUTE;
+
 static bool is_paused(const Subject *subject, Time from, Time until)
 {
     return agent_pause_within(&subject->agent, (Span){from, until});
@@ -208,10 +210,10 @@ static void check_recovery(Scenario *scenario, Subject *subject)
     for (Kind kind = 0; kind < KIND_COUNT; kind++) {
         const Heard *heard = &subject->heard[kind];
         /* A fleet's recoveries wait for each other, from the first tick that finds them due. */
-        Time due = subject->well_since + (heard->may_flap ? setup->pace : 0);
-        bool is_overdue = setup->is_fleet
-                              ? scenario->delivered_at >= subject->well_since + 3 * setup->pace
-                              : scenario->now >= due;
+        Time over = subject->well_since + (kind == KIND_LOOPING ? QUIET_AFTER_LOOP : 0);
+        Time due = over + (heard->may_flap ? setup->pace : 0);
+        bool is_overdue = setup->is_fleet ? scenario->delivered_at >= over + 3 * setup->pace
+                                          : scenario->now >= due;
         if (heard->open && is_overdue)
             claim_broken(scenario, subject, CLAIM_RECOVERY_TOLD, scenario->now, "%s",
                          kind_names[kind]);
