@@ -6,8 +6,8 @@
 #include "probes/sources/source_kinds.h"
 
 /* Local reads block, so they come first and leave at least half of the time to the network. */
-constexpr int64_t LOCAL_BUDGET = READ_BUDGET / 2;
-constexpr int64_t LOCAL_SOURCE_BUDGET = LOCAL_BUDGET / 2;
+constexpr Seconds LOCAL_BUDGET = READ_BUDGET / 2;
+constexpr Seconds LOCAL_SOURCE_BUDGET = LOCAL_BUDGET / 2;
 
 struct ReadBatch {
     TransferLoop *loop;

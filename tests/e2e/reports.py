@@ -36,8 +36,8 @@ class Site(Fixture):
             rows.append(f'{{ name = "{name}"; {settings} {log} }}')
         write_file(self.dir / "noshow.conf", f"{preamble} jobs = ({','.join(rows)});")
 
-    def noshow(self, *arguments, now=NOW, status=0):
-        command = [os.environ["NOSHOW"], "-c", self.dir / "noshow.conf", "--now", iso(now)]
+    def noshow(self, *arguments, now=NOW, status=0, program="NOSHOW"):
+        command = [os.environ[program], "-c", self.dir / "noshow.conf", "--now", iso(now)]
         done = subprocess.run([*command, *arguments], capture_output=True, text=True)
         assert done.returncode == status, (done.returncode, done.stderr)
         return done.stderr if status else done.stdout
@@ -65,5 +65,6 @@ def agents():
 class ReportTest(unittest.TestCase):
     def site(self, jobs=None, preamble="", now=NOW):
         site = self.enterContext(Site(jobs or agents(), preamble))
-        site.noshow("run", now=now)
+        # Under the sanitizers, a thousand jobs may not be read within one tick's time.
+        site.noshow("run", now=now, program="NOSHOW_PLAIN")
         return site
