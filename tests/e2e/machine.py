@@ -48,6 +48,8 @@ for file in alternatives ld.so.cache manpath.config nsswitch.conf os-release; do
 done
 grep -E '^(root|nobody|www-data):' /etc/passwd > root/etc/passwd
 grep -E '^(root|nogroup|www-data):' /etc/group > root/etc/group
+# Without an id this would be a first boot, at which systemd enables the timer.
+systemd-id128 new > root/etc/machine-id
 mount --bind -o ro /usr root/usr
 mount --bind -o ro installed/usr/local root/usr/local
 cp -a units root/
