@@ -73,7 +73,8 @@ static const Setting *look_in(const Setting *table, const char *key, Spelling *s
     for (; table->name; table++) {
         bool may_be_hidden = table->type == SETTING_SECRET || table->type == SETTING_SECRET_URL ||
                              table->type == SETTING_LOCATION;
-        const char *rest = g_str_has_prefix(key, table->name) ? key + strlen(table->name) : nullptr;
+        size_t length = strlen(table->name);
+        const char *rest = strncmp(key, table->name, length) == 0 ? key + length : nullptr;
         if (rest && (!*rest || (may_be_hidden && matches("^_(file|env)$", rest))))
             return table;
         if (spelling)

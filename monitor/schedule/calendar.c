@@ -4,7 +4,7 @@
 /* The member at or beyond `from`, or -1. */
 static int nearest(Set set, int from, Direction direction)
 {
-    if (from < 0)
+    if (from < 0 || from >= SET_SIZE)
         return -1;
     set &= direction == FORWARD ? SET_RANGE(from, SET_SIZE - 1) : SET_RANGE(0, from);
     if (!set)

@@ -41,7 +41,7 @@ static void prepare(Fetch *fetch, const char *ca_file)
 
 static bool start_next(CURLM *multi, Fetch *fetch, FILE *list)
 {
-    if (!fgets(fetch->url, sizeof fetch->url, list))
+    if (feof(list) || ferror(list) || !fgets(fetch->url, sizeof fetch->url, list))
         return false;
     fetch->url[strcspn(fetch->url, "\n")] = '\0';
     fetch->size = 0;

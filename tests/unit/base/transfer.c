@@ -46,6 +46,7 @@ static Server server_new(bool listens)
 {
     Server server = {socket(AF_INET, SOCK_STREAM, 0),
                      .ends = g_array_new(FALSE, FALSE, sizeof(Time))};
+    g_assert_cmpint(server.socket, >=, 0);
     struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     g_assert_no_errno(bind(server.socket, (struct sockaddr *)&address, size));

@@ -109,7 +109,8 @@ static void test_addresses()
 
     g_autofree char *too_long = g_strdup_printf("https://h/%0*d", LINK_LIMIT, 0);
     g_assert_cmpuint(links_of("javascript:alert(1)", too_long).count, ==, 0);
-    g_assert_cmpstr(links_of(too_long, PAGE).at[0].url, ==, PAGE);
+    links = links_of(too_long, PAGE);
+    g_assert_cmpstr(links.at[0].url, ==, PAGE);
 }
 
 int main(int argc, char **argv)
