@@ -284,8 +284,7 @@ static Run *open_start_in_part(const Builder *builder, const Step *step)
 static bool is_named_only_at_start(const Run *run, guint probe)
 {
     const ProbeView *view = &run->by[probe];
-    return view->is_open && view->starter->what.run_id && view->word == view->starter &&
-           (view->newest == view->starter || !view->newest->what.run_id);
+    return view->is_open && view->starter->what.run_id && !view->repeats_id;
 }
 
 /* A log's closing entry. A second one of a recent run must not end a run that hung long ago. */

@@ -158,6 +158,12 @@ void run_take(Run *run, Step *step)
     run->stated_retries = MAX(run->stated_retries, sighting->retries);
     run->unnumbered_retries += sighting->flags & SIGHTING_RETRY && sighting->retries < 0;
     take_usage(&run->usage, &sighting->usage);
+    ProbeView *view = &run->by[observation->probe];
+    view->repeats_id |= sighting->run_id && observation != view->starter;
+    /* Among lines that carry the run's id, one with none can only bring bad news of it. */
+    if (view->repeats_id && view->is_open && !sighting->run_id && step->outcome != OUTCOME_FAILED &&
+        observation_form(observation) == EVIDENCE_ENTRIES)
+        return;
     step->ends_run = ends_run(run, step);
     if (step->outcome || step->ends_run)
         run_take_word(run, step);

@@ -18,6 +18,7 @@ typedef struct {
     Time overwritten;      /* when a later version took the place of `newest` */
     const Row *overwriter; /* NULL if that version was no run */
     bool is_open;          /* a log has yet to close `start` */
+    bool repeats_id;       /* on another line than its start */
 } ProbeView;
 
 struct Run {

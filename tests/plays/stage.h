@@ -14,8 +14,8 @@
  *   slots STATES…        all rows must have these states
  *   why TEXT             some row's reason has it
  *   says TEXT            the last message has it; "omits" if it has not
- *   CHANNEL heard EVENTS…, in the last tick; CHANNEL silent, so far; reads
- * N; overdue */
+ *   CHANNEL heard EVENTS…, in the last tick; CHANNEL silent, so far
+ *   reads N; overdue */
 #pragma once
 
 #include "monitor/tick/tick.h"

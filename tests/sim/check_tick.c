@@ -211,6 +211,10 @@ static void check_recovery(Scenario *scenario, Subject *subject)
         const Heard *heard = &subject->heard[kind];
         /* A fleet's recoveries wait for each other, from the first tick that finds them due. */
         Time over = subject->well_since + (kind == KIND_LOOPING ? QUIET_AFTER_LOOP : 0);
+        /* One that flaps waits for the job to be fine in every way. */
+        const Heard *loop = &subject->heard[KIND_LOOPING];
+        if (heard->may_flap && kind != KIND_LOOPING)
+            over = MAX(over, loop->open ? scenario->now : loop->resolved_at);
         Time due = over + (heard->may_flap ? setup->pace : 0);
         bool is_overdue = setup->is_fleet ? scenario->delivered_at >= over + 3 * setup->pace
                                           : scenario->now >= due;
