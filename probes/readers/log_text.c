@@ -107,7 +107,10 @@ void text_add_line(Outline *outline, Line *line)
 {
     line->is_record = false;
     line->opening = opening_read(line->text);
-    if (!breaks_off(outline, line) && !outline_add(outline, line) && !outline->is_open)
+    if (breaks_off(outline, line) || outline_add(outline, line))
+        return;
+    outline->has_body = true;
+    if (!outline->is_open)
         note_preamble(outline, line);
 }
 

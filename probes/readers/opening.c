@@ -35,7 +35,8 @@ static void take_markers(Slice *line, Opening *opening)
         opening->is_bullet = slice_take(&rest, ". ") || slice_take(&rest, ") ");
     } else {
         opening->is_bullet = slice_take(&rest, "- ") || slice_take(&rest, "* ") ||
-                             slice_take(&rest, "+ ") || slice_take(&rest, "• ");
+                             slice_take(&rest, "+ ") || slice_take(&rest, "• ") ||
+                             slice_take(&rest, "> ");
         slice_take(&rest, "[x] ");
     }
     if (opening->level || opening->is_bullet)

@@ -16,8 +16,8 @@ typedef enum {
 
 typedef struct {
     int indent;
-    int level; /* of a Markdown heading; else 0 */
-    bool is_bullet;
+    int level;      /* of a Markdown heading; else 0 */
+    bool is_bullet; /* or a line of a block quotation */
     bool is_banner; /* set between rules, as a wrapper announces the output that follows */
     Lead lead;
     TimeRole role; /* of a label */

@@ -123,6 +123,7 @@ static Entry *open_entry(Outline *outline, const Line *line, const Stamp *stamp,
     g_array_append_val(log->entries, entry);
 
     outline->is_open = true;
+    outline->has_body = false;
     outline->opened_by = *opening;
     outline->opened_by.stamp = *stamp;
     outline->opened_by.level =
@@ -262,22 +263,33 @@ static bool may_open_under_heading(const Outline *outline, const Opening *openin
     return leads || !opening->stamp.has_date || is_same_day(&opening->stamp, &above->stamp);
 }
 
+/* A dated list in the midst of a timed entry's text, as an agent's report of its work has. */
+static bool is_quoted(const Outline *outline, const Opening *opening)
+{
+    const Opening *opener = &outline->opened_by;
+    return outline->is_open && outline->has_body && opening->is_bullet > opener->is_bullet &&
+           opening->stamp.has_date && opener->stamp.has_clock && opener->level != 1;
+}
+
 /* A line in another layout is no quotation if it tells how a run went on a later day, or, outside
- * a section, at a later time. */
+ * a section, at a later time. In a quoted list, only a failure counts on the same day. */
 static bool is_later_news(Outline *outline, const Line *line)
 {
-    const Opening *opening = &line->opening;
+    const Opening *opening = &line->opening, *opener = &outline->opened_by;
     const Stamp *stamp = &opening->stamp;
-    bool under_heading = is_under_heading(outline);
-    bool tells =
-        opening->lead == LEAD_NOTHING && !under_heading && outline->opened_by.lead != LEAD_LABEL;
-    return outline->log->entries->len && stamp->year && !opening->indent &&
-           opening->lead != LEAD_LABEL &&
-           !(under_heading && is_same_day(stamp, &outline->opened_by.stamp)) &&
-           (tells || status_of_line((Slice){line->text.at, opening->where.at},
-                                    (Slice){opening->where.end, line->text.end})
-                         .outcome) &&
-           resolve(outline, stamp) > last_entry(outline)->time;
+    if (!outline->log->entries->len || !stamp->year || opening->indent ||
+        opening->lead == LEAD_LABEL)
+        return false;
+    Outcome outcome = status_of_line((Slice){line->text.at, opening->where.at},
+                                     (Slice){opening->where.end, line->text.end})
+                          .outcome;
+    bool is_other_day = !is_same_day(stamp, &opener->stamp);
+    bool tells = is_quoted(outline, opening)
+                     ? outcome && (is_other_day || outcome == OUTCOME_FAILED)
+                 : is_under_heading(outline)
+                     ? outcome && is_other_day
+                     : outcome || (opening->lead == LEAD_NOTHING && opener->lead != LEAD_LABEL);
+    return tells && resolve(outline, stamp) > last_entry(outline)->time;
 }
 
 Entry *outline_add(Outline *outline, Line *line)
@@ -303,7 +315,7 @@ Entry *outline_add(Outline *outline, Line *line)
     /* Records are a log of their own, unless they are part of what one timed run reports. */
     bool opens =
         (line->is_record && !outline->run.level) ||
-        (is_peer(outline, opening) &&
+        (is_peer(outline, opening) && !is_quoted(outline, opening) &&
          (!under_heading || may_open_under_heading(outline, opening, resolve(outline, &stamp))));
     if (opens && outline->is_open && is_subordinate(opening, &outline->opened_by))
         opens = resolve(outline, &stamp) >= last_entry(outline)->time;

@@ -37,7 +37,8 @@ struct Outline {
     uint32_t heading; /* 1 + the place of an undated heading that has no entry yet */
     int heading_level;
 
-    bool is_open; /* the last entry takes the lines that follow */
+    bool is_open;  /* the last entry takes the lines that follow */
+    bool has_body; /* and has taken one */
     Opening opened_by;
     unsigned labels; /* the times that its labels have stated, a bit for each TimeRole */
 

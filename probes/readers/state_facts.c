@@ -49,6 +49,16 @@ bool state_is_job(json_t *object)
     return is_definition(object) || names_run(object, false);
 }
 
+/* Whether a flag's name is itself bad news: paused, skipped, timed_out. "critical" only describes.
+ */
+static bool names_setback(const char *name)
+{
+    Meaning meaning = meaning_of(slice_of(name));
+    return meaning.outcome == OUTCOME_FAILED ? !(meaning.traits & WORD_NOUN)
+                                             : meaning.outcome && meaning.outcome != OUTCOME_OK &&
+                                                   meaning.outcome != OUTCOME_RUNNING;
+}
+
 /* Adds an object's members, but for those whose purpose a setting has given to another key. */
 static void add_members(Record *record, json_t *object, const StateOptions *options)
 {
@@ -80,6 +90,9 @@ static void add_members(Record *record, json_t *object, const StateOptions *opti
             continue;
         record->awaits_run |= is_next_run(name);
         record_add_json(record, &key, value);
+        if (json_is_true(value) && !options->status_key && names_setback(name))
+            record_add(record, &(Key){.role = ROLE_STATUS, .rank = 2 * PAST_RANK - 1},
+                       slice_of(name));
     }
 
     json_object_foreach (json_object_get(object, "usage"), name, value) {
@@ -306,9 +319,12 @@ static bool check_no_runs_listed(json_t *state, GError **error)
 {
     const char *name;
     json_t *list;
-    json_object_foreach (tells_of_run(state) ? nullptr : state, name, list) {
-        Facts facts = state_facts_of_entry(json_array_get(list, 0));
+    json_object_foreach (state, name, list) {
+        json_t *first = json_array_get(list, 0);
+        Facts facts = first ? state_facts_of_entry(first) : (Facts){};
         if (facts.status.outcome && (facts.time.has_date || facts.start.has_date)) {
+            if (tells_of_run(state))
+                break;
             g_autofree char *shown = text_excerpt(name, -1, NAME_LENGTH);
             return fail(
                 error,

@@ -21,6 +21,7 @@ typedef struct {
     bool gave_up;     /* so that a retry counter announces nothing */
     bool has_subject; /* other than the run, so that it may speak of a step: "git push ok" */
     bool has_object;  /* likewise: "Starting upload" */
+    bool in_summary;  /* after an outcome and a colon: "done: …" */
     bool warns, names_lock;
     bool switch_named, switch_on, denied;
 } Findings;
@@ -46,10 +47,12 @@ static bool context_advance(WordContext *at)
     at->in_sentence |= (word_is(word, WORD_PROSE | WORD_NEGATION) && !is_article) ||
                        (word->number >= 0 && word->opens_field);
     at->in_sentence &= follows_closely(&at->next);
-    /* The message begins after the logger's name and level; a=1 and 07:08 are one word each. */
+    /* The message begins after the logger's name and level; a=1, 07:08 and main:run:12 are one
+     * word each. */
     if (word_is(word, WORD_LEVEL) && at->position < NEAR_WORDS)
         at->position = 0;
-    else if (!word->sign || !g_ascii_isdigit(slice_peek(word->text, 0)))
+    else if (!word->sign || !(g_ascii_isdigit(slice_peek(word->text, 0)) ||
+                              (word->sign == ':' && word->text.at[-1] == ':')))
         at->position++;
 
     at->earlier = at->previous;
@@ -290,14 +293,31 @@ static void consider_retries(Status *status, const WordContext *at)
         status->flags |= SIGHTING_RETRY;
 }
 
+/* A summary may talk about a label: "done: handled exit code 2 in the parser". */
+static bool is_only_mentioned(const WordContext *at)
+{
+    const Word *word = &at->word;
+    if (!follows_closely(word) || at->next.sign || at->previous.number >= 0)
+        return false;
+    if (!word_is(word, WORD_EXIT) || slice_ends(word->text, "ed"))
+        return word_is(word, WORD_RETRY | WORD_RETRYING | WORD_ATTEMPT | WORD_GIVES_UP);
+    WordContext ahead = *at;
+    while (word_is(&ahead.next, WORD_FILLER))
+        context_advance(&ahead);
+    return follows_closely(&ahead.later);
+}
+
 static void study(Findings *found, Slice text)
 {
     for (WordContext at = context_over(text); context_advance(&at);) {
         const Word *word = &at.word;
-        if (!word->meaning.outcome && !word->meaning.traits)
+        if ((!word->meaning.outcome && !word->meaning.traits) ||
+            (found->in_summary && is_only_mentioned(&at)))
             continue;
         consider_field(&found->status, &at);
         consider_word(found, &at);
+        found->in_summary |= !at.position && at.next.sign == ':' && found->status.outcome &&
+                             found->status.outcome != OUTCOME_RUNNING;
         if (word_is(word, WORD_RETRY | WORD_RETRYING | WORD_ATTEMPT))
             consider_retries(&found->status, &at);
         found->switch_named |= word_is(word, WORD_SWITCH);

@@ -77,6 +77,22 @@ static void test_markdown()
     expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
 }
 
+static void test_quoted_lists()
+{
+    static const ReadCase cases[] = {
+        {"=== 2026-10-01 07:00 ===\nSo far:\n- 2026-09-30 07:00 sent ✅\n- 2026-10-01 07:03 draft done\n- 2026-10-02: launch\nError: no quota\n",
+         "07:00 failed"},
+        {"2026-10-01 07:00 FAILED\noutput:\n> 2026-10-01 07:03 OK\n2026-10-01 08:00 ok\n",
+         "07:00 failed; 08:00 ok"},
+        {"## 2026-10-01 07:00\nSteps:\n- 2026-10-01 07:01 OK\n- 2026-10-01 07:03 FAILED\n",
+         "07:00; 07:03 failed"},
+        {"2026-09-30 07:00 ok\nnotes\n- 2026-10-01 07:00 ok\n", "09-30 07:00 ok; 07:00 ok"},
+        {"2026-10-01 07:00 ok\n- 2026-10-01 08:00 ok\n", "07:00 ok; 08:00 ok"},
+        {"# Log of 2026-10-01 06:00\nAll runs.\n- 2026-10-01 07:00 ok\n", "06:00; 07:00 ok"},
+    };
+    expect_cases(&log_probe, cases, G_N_ELEMENTS(cases));
+}
+
 static void test_tables()
 {
     static const ReadCase cases[] = {
@@ -132,6 +148,10 @@ static void test_json()
          "07:00 ok; 08:00 failed"},
         {"{\n \"v\": 1,\n \"runs\": [\n  {\n   \"at\": 1790838000\n  },\n  {\"at\": 1790841600}\n ]\n}\n",
          "07:00; 08:00"},
+        {"{\"t\":1790838000,\"halted\":true}\n{\"t\":1790841600,\"halted\":false,\"paused\":true}\n",
+         "07:00 failed; 08:00 stopped"},
+        {"{\"t\":1790838000,\"timedOut\":true,\"status\":\"done\"}\n{\"t\":1790841600,\"critical\":true}\n",
+         "07:00 failed; 08:00"},
         {"{\"posts\":[{\"at\":1790838000}]}\n{\"at\":1790841600}\n", "08:00"},
         {"[\n{\"next\":\"2026-10-01T09:00Z\",\"at\":1790838000,\"ok\":false},\n", "07:00 failed"},
         {"{\"t\":1790838000,\"level\":\"error\",\"msg\":\"no quota\"}\n{\"t\":1790841600,\"level\":\"info\"}\n",
@@ -334,6 +354,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/log/plain-lines", test_plain_lines);
     g_test_add_func("/log/markdown", test_markdown);
+    g_test_add_func("/log/quoted-lists", test_quoted_lists);
     g_test_add_func("/log/tables", test_tables);
     g_test_add_func("/log/json", test_json);
     g_test_add_func("/log/doubtful-times", test_doubtful_times);

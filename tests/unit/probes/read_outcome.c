@@ -26,7 +26,8 @@ static void test_ok()
                  "host agent[412]: Finished the digest.", "rc=0", "→ 2026-10-01 07:20:00 done",
                  "OK, failed=0", "completed with 0 errors", "done with no errors",
                  "finished with error handling", "Backup successful", "finished with status 200",
-                 "Status: done, failed: 0", "done (0 errors)", "done, 3 errors fixed", "ＯＫ");
+                 "Status: done, failed: 0", "done (0 errors)", "done, 3 errors fixed", "ＯＫ",
+                 "| INFO | jobs.mail:send:41 - Morning mail digest completed");
 }
 
 static void test_failed()
@@ -71,6 +72,19 @@ static void test_prose_decides_nothing()
     EXPECT_LINES(" failed", LONG "; FAILED to send");
     EXPECT_LINES(" +unknown", "status=quota_exceeded", "Status: partial", "status=partial_success");
     EXPECT_LINES(" +ends +unknown", "finished result=lapsed");
+}
+
+static void test_summary_may_mention_labels()
+{
+    EXPECT_LINES(" ok", "done: handled exit code 2 in the parser",
+                 "done: added retry 3 times on 503", "done: documented \"Invalid API key\" errors",
+                 "done: explained why we gave up on it");
+    EXPECT_LINES(" failed", "failed: push rejected even after retrying",
+                 "done: exit code 2 from make", "done: the agent exited with code 1 after 5s",
+                 "done: script exit code 1", "finished: backup rc=1 took 5s",
+                 "backup exit code 2 after 5s");
+    EXPECT_LINES(" ok retries 2", "done: sent after 2 retries");
+    EXPECT_LINES(" running +retry", "failed: no network, retrying in 30 s");
 }
 
 static void test_other_outcomes()
@@ -209,6 +223,7 @@ int main(int argc, char **argv)
     g_test_add_func("/outcome/ok", test_ok);
     g_test_add_func("/outcome/failed", test_failed);
     g_test_add_func("/outcome/prose-decides-nothing", test_prose_decides_nothing);
+    g_test_add_func("/outcome/summary-may-mention-labels", test_summary_may_mention_labels);
     g_test_add_func("/outcome/others", test_other_outcomes);
     g_test_add_func("/outcome/retries", test_retries);
     g_test_add_func("/outcome/flags", test_flags);
