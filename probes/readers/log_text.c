@@ -224,7 +224,7 @@ static void add_status(Status *status, Status other)
 }
 
 /* The line with which a program's output reports its failure: "Error: …", "❌ …", a traceback's
- * last. Empty if there is none, or if good news follows and nothing crashed. In prose, where any
+ * last. Empty if there is none, or if a success follows and nothing crashed. In prose, where any
  * word may begin a line, only a label counts. */
 static Slice failure_in_output(Slice lines, bool is_prose)
 {
@@ -236,10 +236,12 @@ static Slice failure_in_output(Slice lines, bool is_prose)
         if (first.text.at != line.at + (*line.at == '[') || !first.meaning.outcome ||
             (is_prose && !slice_begins(rest, ":")))
             continue;
-        Outcome outcome = status_of_line(slice_of(""), line).outcome;
-        has_crashed |= outcome == OUTCOME_FAILED && slice_begins(line, "traceback");
-        if (outcome == OUTCOME_FAILED || (outcome == OUTCOME_OK && !has_crashed))
-            failure = outcome == OUTCOME_FAILED ? line : slice_of("");
+        Status said = status_of_line(slice_of(""), line);
+        has_crashed |= said.outcome == OUTCOME_FAILED && slice_begins(line, "traceback");
+        if (said.outcome == OUTCOME_FAILED)
+            failure = line;
+        else if (said.outcome == OUTCOME_OK && !(said.flags & SIGHTING_BARE) && !has_crashed)
+            failure = slice_of("");
     }
     return failure;
 }

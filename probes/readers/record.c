@@ -62,6 +62,11 @@ static bool add_time(Record *record, const Key *key, Slice value)
     bool is_day = role && role != TIME_ROLE_FAILURE && !stamp.has_clock;
     RecordTime *best =
         is_day ? &record->day : &record->times[role == TIME_ROLE_END ? TIME_ROLE_TIME : role];
+    if (!role && !stamp.has_date && best->stamp.has_date && !best->stamp.has_clock) {
+        stamp_set_day(&stamp, &best->stamp); /* scan_date, and then scan_time */
+        *best = (RecordTime){stamp, 1};
+        return true;
+    }
     record->guesses += !role;
     if (!best->rank || rank < best->rank)
         *best = (RecordTime){stamp, rank};
@@ -316,10 +321,11 @@ Facts record_facts(const Record *record, bool may_guess)
     const RecordTime *times = record->times, *time = &times[TIME_ROLE_TIME],
                      *failure = &times[TIME_ROLE_FAILURE];
     const RecordTime *day = record->day.rank ? &record->day : &times[TIME_ROLE_NONE];
-    /* A file with only last_success and last_failure is about whichever is later. */
+    /* A file with only last_success and last_failure is about whichever is later. The time
+     * of a failure alone may be far older than one under an unknown name. */
     if (!time->rank)
         time = &times[TIME_ROLE_SUCCESS];
-    if (time != &times[TIME_ROLE_TIME] && failure->rank &&
+    if (time != &times[TIME_ROLE_TIME] && failure->rank && (time->rank || !record->guesses) &&
         sort_key(&failure->stamp) > MAX(sort_key(&time->stamp), sort_key(&record->day.stamp)))
         time = failure;
 

@@ -49,8 +49,7 @@ bool state_is_job(json_t *object)
     return is_definition(object) || names_run(object, false);
 }
 
-/* Whether a flag's name is itself bad news: paused, skipped, timed_out. "critical" only describes.
- */
+/* Whether a flag's name is itself bad news: paused, timed_out. "critical" only describes. */
 static bool names_setback(const char *name)
 {
     Meaning meaning = meaning_of(slice_of(name));
@@ -136,13 +135,16 @@ bool state_has_time(json_t *object)
     return record_knows_time(&record) && (record.day.rank || tells_of_run(object));
 }
 
-/* The only member that is an object with a time under a known name: {"last_run": {"at": …}}. */
-static json_t *only_timed_member(json_t *object, const StateOptions *options)
+/* The only member that is an object with a time under a known name: {"last_run": {"at": …}}. If
+ * the object has some time of its own, the member must be named for a run. */
+static json_t *only_timed_member(json_t *object, bool has_time, const StateOptions *options)
 {
     const char *name;
     json_t *value, *found = nullptr;
     json_object_foreach (object, name, value) {
-        if (!json_is_object(value) || key_named(slice_of(name)).time_role == TIME_ROLE_OTHER)
+        Key key = json_is_object(value) ? key_named(slice_of(name)) : (Key){};
+        if (!json_is_object(value) || key.time_role == TIME_ROLE_OTHER ||
+            (has_time && !key.time_role && !key.role && !key.past))
             continue;
         Record record = {};
         add_members(&record, value, options);
@@ -161,7 +163,7 @@ static void add_timed_member(Record *record, json_t *object, const StateOptions 
         (state_is_job(object) || !record_facts(record, false).status.labelled))
         add_members(record, state, options);
     if (!record_knows_time(record) && !state_is_job(object))
-        add_members(record, only_timed_member(object, options), options);
+        add_members(record, only_timed_member(object, record->guesses, options), options);
 }
 
 /* An object under a name such as last_run or result may hold the status that the file lacks. */
@@ -384,7 +386,7 @@ Facts state_facts_of_entry(json_t *object)
     Record record = {};
     add_members(&record, object, &unaided);
     if (!record_knows_time(&record) && !record.guesses)
-        add_members(&record, only_timed_member(object, &unaided), &unaided);
+        add_members(&record, only_timed_member(object, false, &unaided), &unaided);
     add_inner_status(&record, object, &unaided);
     Facts facts = record_facts(&record, true);
     Slice level = record.values[ROLE_LEVEL].text;

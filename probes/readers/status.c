@@ -21,7 +21,7 @@ typedef struct {
     bool gave_up;     /* so that a retry counter announces nothing */
     bool has_subject; /* other than the run, so that it may speak of a step: "git push ok" */
     bool has_object;  /* likewise: "Starting upload" */
-    bool in_summary;  /* after an outcome and a colon: "done: …" */
+    bool in_summary;  /* after an opening "done" or "failed:" */
     bool warns, names_lock;
     bool switch_named, switch_on, denied;
 } Findings;
@@ -95,8 +95,9 @@ static bool stands_alone(const WordContext *at)
     if (!word->opens_field && !(word_is(previous, WORD_SYMBOL) && previous->opens_field))
         return false;
     Slice gap = slice_trim((Slice){word->text.end, next->text.at}, " *`");
-    if (at->position >= PROSE_WORDS && word->meaning.outcome != OUTCOME_FAILED &&
-        word_exists(next) && !slice_begins(gap, "|"))
+    bool is_failure = word->meaning.outcome == OUTCOME_FAILED &&
+                      !(word_is(word, WORD_NOUN) && follows_closely(next));
+    if (at->position >= PROSE_WORDS && !is_failure && word_exists(next) && !slice_begins(gap, "|"))
         return false;
     return (next->opens_field && next->sign != ':') || (is_shouted(word) && next->sign != '=') ||
            word_is(next, WORD_SYMBOL) || (word_is(word, WORD_SYMBOL) && next->meaning.outcome);
@@ -293,14 +294,18 @@ static void consider_retries(Status *status, const WordContext *at)
         status->flags |= SIGHTING_RETRY;
 }
 
-/* A summary may talk about a label: "done: handled exit code 2 in the parser". */
+/* A summary may talk about a label: "done: handled exit code 2 in the parser". One that gives a
+ * count or a circumstance is meant: "after 2 retries", "with exit code 2". */
 static bool is_only_mentioned(const WordContext *at)
 {
     const Word *word = &at->word;
     if (!follows_closely(word) || at->next.sign || at->previous.number >= 0)
         return false;
-    if (!word_is(word, WORD_EXIT) || slice_ends(word->text, "ed"))
-        return word_is(word, WORD_RETRY | WORD_RETRYING | WORD_ATTEMPT | WORD_GIVES_UP);
+    if (word_is(word, WORD_RETRYING | WORD_GIVES_UP))
+        return true;
+    if (!word_is(word, WORD_EXIT | WORD_RETRY) || slice_ends(word->text, "ed") ||
+        word_is(&at->previous, WORD_LINK))
+        return false;
     WordContext ahead = *at;
     while (word_is(&ahead.next, WORD_FILLER))
         context_advance(&ahead);
@@ -316,8 +321,8 @@ static void study(Findings *found, Slice text)
             continue;
         consider_field(&found->status, &at);
         consider_word(found, &at);
-        found->in_summary |= !at.position && at.next.sign == ':' && found->status.outcome &&
-                             found->status.outcome != OUTCOME_RUNNING;
+        found->in_summary |= !at.position && found->status.outcome &&
+                             (at.next.sign == ':' || found->status.outcome == OUTCOME_OK);
         if (word_is(word, WORD_RETRY | WORD_RETRYING | WORD_ATTEMPT))
             consider_retries(&found->status, &at);
         found->switch_named |= word_is(word, WORD_SWITCH);

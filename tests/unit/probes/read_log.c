@@ -117,6 +117,7 @@ static void test_tables()
          "07:00 failed; 08:00; 09:00 ok"},
         {"time,status\n2026-10-01 07:00,ok\n2026-10-01 08:00 killed\n", "07:00 ok; 08:00 failed"},
         {"## 2026-10-01\n| Time | Exit code |\n|--|--|\n| 07:00 | 2 |\n", "07:00 failed"},
+        {"scan_date,scan_time,rows\n2026-10-01,07:00,5\n", "07:00"},
         {"2026-10-01,07:00:00,517,ok\n", "07:00 ok"},
         {"digest,weekly,2026-10-01T07:00:00Z,failed\n", "07:00 failed"},
         {"| Time (IST) | Result |\n|--|--|\n| 2026-10-01 12:30 | ok |\n",

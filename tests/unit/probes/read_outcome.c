@@ -67,9 +67,9 @@ static void test_prose_decides_nothing()
                  "fixed a KeyError", "timeout: 450", "caught disk errors (OSError)",
                  "Critical path shortened", "sent: 4, errors: 450");
 #define LONG "b c d e f g h i j k l m n o p q r"
-    EXPECT_LINES("", LONG "; SKIPPED the chart; sent the mail");
+    EXPECT_LINES("", LONG "; SKIPPED the chart; sent the mail", LONG "; TIMEOUT CHECK is off");
     EXPECT_LINES(" skipped", LONG "; skipped", LONG " | skipped | holiday");
-    EXPECT_LINES(" failed", LONG "; FAILED to send");
+    EXPECT_LINES(" failed", LONG "; FAILED to send", LONG "; ERROR: no quota");
     EXPECT_LINES(" +unknown", "status=quota_exceeded", "Status: partial", "status=partial_success");
     EXPECT_LINES(" +ends +unknown", "finished result=lapsed");
 }
@@ -77,13 +77,15 @@ static void test_prose_decides_nothing()
 static void test_summary_may_mention_labels()
 {
     EXPECT_LINES(" ok", "done: handled exit code 2 in the parser",
-                 "done: added retry 3 times on 503", "done: documented \"Invalid API key\" errors",
+                 "done: added retry 3 times on 503", "[DONE] the exit 1 above is harmless",
+                 "done: documented \"Invalid API key\" errors",
                  "done: explained why we gave up on it");
     EXPECT_LINES(" failed", "failed: push rejected even after retrying",
                  "done: exit code 2 from make", "done: the agent exited with code 1 after 5s",
-                 "done: script exit code 1", "finished: backup rc=1 took 5s",
-                 "backup exit code 2 after 5s");
-    EXPECT_LINES(" ok retries 2", "done: sent after 2 retries");
+                 "done: script exit code 1", "finished with exit code 1 after 5s",
+                 "finished: backup rc=1 took 5s", "backup exit code 2 after 5s");
+    EXPECT_LINES(" ok retries 2", "done: sent after 2 retries", "done: sent on attempt 3",
+                 "OK on retry 2 of 5");
     EXPECT_LINES(" running +retry", "failed: no network, retrying in 30 s");
 }
 
@@ -170,8 +172,11 @@ static void test_undated_output()
         {"2026-10-01 07:00 fetching\nfatal: no such remote\nBye\n", "07:00 failed"},
         {"2026-10-01 07:00 fetching\n[ERROR] no disk\n", "07:00 failed"},
         {"2026-10-01 07:00 fetching\n❌ no report\n", "07:00 failed"},
-        {"2026-10-01 07:00 fetching\nError: first try\n✅ sent\n", "07:00"},
-        {"2026-10-01 07:00 fetching\n" TRACEBACK "✅ sent\n", "07:00 failed"},
+        {"2026-10-01 07:00 fetching\nError: first try\nOK, sent\n", "07:00"},
+        {"2026-10-01 07:00 fetching\n❌ upload\n✅ cleanup\nDone\n", "07:00 failed"},
+        {"Started: 2026-10-01 07:00\n❌ upload\nCompleted: 2026-10-01 07:02\n",
+         "07:02 failed from 07:00"},
+        {"2026-10-01 07:00 fetching\n" TRACEBACK "OK, sent\n", "07:00 failed"},
         {"2026-10-01 07:00 fetching\nError: none\nFailed: 0\n- Error: a\n  Error: b\n", "07:00"},
         {"2026-10-01 07:00 fetching\nError: one feed\nExit code: 0\n", "07:00 ok"},
         {"2026-10-01 07:00 retrying\n" TRACEBACK, "07:00 running +retry"},
