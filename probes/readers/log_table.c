@@ -125,7 +125,8 @@ static Row read_row(const char *columns, Slice cells)
 static bool add_row(Outline *outline, Line *line)
 {
     const char *columns = outline->log->columns->str + outline->columns;
-    if (!outline->columns || !memchr(line->text.at, *columns, slice_size(line->text)))
+    if (!outline->columns || !memchr(line->text.at, *columns, slice_size(line->text)) ||
+        (*columns == '|' && slice_begins(line->text, "#")))
         return false;
     Slice rest = {outline->log->text.at + line->place, outline->rest.end};
     Slice cells = take_row(&rest, *columns);
@@ -145,7 +146,8 @@ static void split(Outline *outline)
         if (!text_take_line(outline, &line) || add_row(outline, &line))
             continue;
         uint32_t place = (uint32_t)log->columns->len;
-        bool is_expected = outline->columns ? !slice_begins(line.text, "|") : !log->entries->len;
+        bool is_expected =
+            outline->columns ? log->columns->str[outline->columns] != '|' : !log->entries->len;
         if (read_header(line.text, outline->rest, is_expected, log->columns)) {
             outline->columns = place;
         } else {

@@ -166,7 +166,6 @@ static Entry *add_heading(Outline *outline, const Line *line)
         return nullptr;
 
     end_sections(outline, opening->level);
-    outline->columns = 0;
     if (may_open && find_date(outline, &stamp)) {
         Time time = resolve(outline, &stamp);
         if (line->forced || !is_part_of_section(outline, &stamp, time)) {

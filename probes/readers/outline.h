@@ -21,7 +21,7 @@ struct Outline {
     Slice rest; /* of the log's text */
     TimeContext context;
     Stamp name_day;   /* from the file's name */
-    uint32_t columns; /* as in Entry, while a table lasts */
+    uint32_t columns; /* as in Entry, until the next table */
 
     bool is_rewritten; /* a JSON list, which cannot be read from its middle */
     bool titled;       /* by a heading, so that sentences are taken for instructions */

@@ -67,7 +67,7 @@ static bool add_time(Record *record, const Key *key, Slice value)
         *best = (RecordTime){stamp, 1};
         return true;
     }
-    record->guesses += !role;
+    record->guesses += role ? 0 : expected || stamp.has_clock ? 1 : 2;
     if (!best->rank || rank < best->rank)
         *best = (RecordTime){stamp, rank};
     return true;

@@ -26,10 +26,10 @@ typedef struct {
 typedef struct {
     RecordTime times[TIME_ROLE_OTHER]; /* under TIME_ROLE_NONE, the first with an unknown name */
     RecordTime day;                    /* a date alone */
-    int guesses;                       /* times under unknown names */
-    bool awaits_run;                   /* it gives the time of a next one */
-    bool time_is_blank;                /* a time's key is there, with null or the like */
-    Slice unreadable;                  /* the value of a time's key that is no time */
+    int guesses;        /* times under unknown names; a mere date is too weak to be the only one */
+    bool awaits_run;    /* it gives the time of a next one */
+    bool time_is_blank; /* a time's key is there, with null or the like */
+    Slice unreadable;   /* the value of a time's key that is no time */
 
     RecordValue values[ROLE_COUNT], statuses[MOST_STATUSES];
     int status_count;

@@ -103,14 +103,16 @@ static void take_end_of_range(Slice *text, int *clock, bool may_be_offset)
 
 static bool take_clock(Slice *in, ClockPlace place, Stamp *stamp)
 {
+    const char *from = in->at;
     bool has_seconds;
     if (!take_reading(in, place, &stamp->clock, &has_seconds))
         return false;
     stamp->has_clock = true;
     take_end_of_range(in, &stamp->clock, has_seconds || place == CLOCK_JOINED);
 
-    /* In a name such as 20261001-0708-0100, what follows is a serial number. */
-    if (place != CLOCK_JOINED || slice_peek(*in, 0) != '-' || in->at[-3] == ':' || has_seconds)
+    /* In a name such as 20261001-070800-01, what follows is a serial number. */
+    if (place != CLOCK_JOINED || slice_peek(*in, 0) != '-' || in->at[-3] == ':' ||
+        (has_seconds && !is_one_of(from[-1], "-_")))
         zone_mention_take(in, &stamp->zone);
     return true;
 }
@@ -222,7 +224,7 @@ static bool stands_apart(Slice before, const Stamp *stamp, Slice after)
         return false;
     if (stamp_is_full(stamp))
         return last != '.';
-    bool hyphenated = last == '-' && slice_size(before) > 1;
+    bool hyphenated = last == '-' && slice_size(before) > 1 && next;
     return !hyphenated && !is_one_of(last, stamp->has_clock ? "_.:" : "_.#") &&
            !(is_one_of(next, "-_") && word_goes_on);
 }
