@@ -73,7 +73,7 @@ static bool add_time(Record *record, const Key *key, Slice value)
     return true;
 }
 
-/* A number such as 1,200 or $0.42, or a flag; else -1. Steps over it. */
+/* A number such as 1,200, $0.42 or 5e-05, or a flag; else -1. Steps over it. */
 static double take_number(Slice *value)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
@@ -92,6 +92,10 @@ static double take_number(Slice *value)
         if (!groups)
             digits[size++] = (char)(byte == ',' ? '.' : byte);
     }
+    Slice exponent = *value;
+    if (size && slice_take(&exponent, "e") && slice_skip(&exponent, "+-" G_CSET_DIGITS))
+        for (; value->at < exponent.at && size + 1 < sizeof digits; value->at++)
+            digits[size++] = *value->at;
     digits[size] = '\0';
     return g_ascii_isdigit(*digits) ? MIN(g_ascii_strtod(digits, nullptr), LARGEST_AMOUNT) : -1;
 }

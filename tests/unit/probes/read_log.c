@@ -303,6 +303,7 @@ static void test_usage()
          {90, 2 * DOLLAR, 1200}},
         {"{\"ts\":1790838000,\"duration_s\":0.0,\"tokens\":3}", {.tokens = 3}},
         {"time;cost_usd\n2026-10-01 07:00;0,125\n", {0, 125000}},
+        {"time,duration,cost\n2026-10-01 07:00,1.5e2,4e-05\n", {150, 40}},
         {"2026-10-01 07:00 done duration=1h2m3s cost=$0.5 tokens=12k\n", {3723, 500000, 12000}},
         {"## 2026-10-01 07:00\n- **Duration:** 0:05:03\n- Cost: $1.25\n", {303, 1250000}},
     };
