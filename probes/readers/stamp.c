@@ -234,7 +234,8 @@ bool stamp_find(Slice text, Stamp *stamp, Slice *where)
     const char *word = text.at, *digit = text.at;
     for (const char *at = text.at; at < text.end;) {
         if (!g_ascii_isalnum(*at)) {
-            if (is_one_of(*at++, " \t,;|") || at - word > LONGEST_LINE / 8)
+            at++;
+            if (is_one_of(at[-1], " \t,;|") || at - word > LONGEST_LINE / 8)
                 word = at;
             continue;
         }
