@@ -17,9 +17,11 @@ constexpr int DEEPEST_RECORD = 2;
     "(?:[\\d*][\\d*,/-]*+\\s++){3}[\\w*,/-]+?\\s++(?:\\*|[\\w,/-]++))(.*)"
 #define COMMIT_SUBJECT                                                                             \
     "(?:\\bcommit\\b[^\\n\"']{0,40} -[a-z]*m|commit[-_]message:) *[\"']?([^\\n\"'$<{`]*)"
-#define SKIPS_COMMIT                                                                               \
+#define TOLD_TO_SKIP \
+    "(?i)(?<!never |not |n't )\\b(skip (the )?commit|commit( and push)?[ (]+(only )?if\\b)"
+#define GUARDS_COMMIT                                                                              \
     "(?i)git diff[^\\n]*--(quiet|exit-code)|status --porcelain|git commit[^\\n]*\\|\\||"           \
-    "git-auto-commit-action|add-and-commit|skip (the )?commit|only commit if|commit only if"
+    "git-auto-commit-action|add-and-commit"
 
 GPtrArray *declared_choose_files(const GPtrArray *paths, guint most)
 {
@@ -209,6 +211,10 @@ static void read_file(GArray *list, const char *path, const char *text)
         entry.select = "";
         read_job_list(list, entry, json, 0);
     } else if (matches(WORKFLOW, path)) {
+        /* Its comments tell of other jobs, and of what it once did. */
+        g_autofree char *bare =
+            g_regex_replace_literal(regex_of("(?m)^ *#.*"), text, -1, 0, "", 0, nullptr);
+        entry.text = intern(bare);
         entry.zone = zone_utc();
         read_workflow(list, entry, lines);
     } else {
@@ -220,8 +226,10 @@ static void read_commands(Declared *entry)
 {
     entry->is_scripted = entry->is_workflow && !strstr(entry->text, "prompt:");
     /* A model that a workflow sets to work has something to commit, or else it has failed. */
-    entry->may_skip_commit =
-        (entry->is_scripted || !entry->is_workflow) && matches(SKIPS_COMMIT, entry->text);
+    if (entry->is_scripted || !entry->is_workflow)
+        entry->commits = !entry->is_workflow && matches(TOLD_TO_SKIP, entry->text) ? COMMITS_ON_NEWS
+                         : matches(GUARDS_COMMIT, entry->text) ? COMMITS_UNLESS_EMPTY
+                                                               : COMMITS_ALWAYS;
     g_autoptr(GMatchInfo) match = nullptr;
     g_regex_match(regex_of(COMMIT_SUBJECT), entry->text, 0, &match);
     for (int i = 0; i < MOST_DECLARED && g_match_info_matches(match);

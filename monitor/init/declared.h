@@ -7,6 +7,12 @@
 
 constexpr int OPENING_WORDS = 4; /* of a subject, by which jobs are told apart */
 
+typedef enum {
+    COMMITS_ALWAYS,
+    COMMITS_UNLESS_EMPTY, /* a guard that most scripts have, whether or not it ever applies */
+    COMMITS_ON_NEWS,      /* its prompt says when not to */
+} CommitRule;
+
 typedef struct {
     const char *path, *name;
     const char *lines; /* a list of valid expressions; NULL for a listed job that has none */
@@ -20,7 +26,7 @@ typedef struct {
     /* Its own lines, with the scripts and prompts that they name; and what those say. */
     const char *text;
     const char *subjects; /* a list of the words with which its commits begin; or NULL */
-    bool may_skip_commit;
+    CommitRule commits;
     bool is_scripted; /* a workflow that gives no model a prompt */
 } Declared;
 

@@ -350,7 +350,8 @@ void choose_filters(const Sources *sources, Proposal *job)
     const Timetable *declared = &job->commits->declared;
     bool is_scripted = declared->declared && declared->declared->is_scripted &&
                        (declared->tie >= TIE_SUBJECT || !is_worded_freely(own));
-    bool prefers_subject = is_scripted || (!declared->declared && count_wordings(own) == 1) ||
+    bool has_variants = is_scripted && declared->declared->subjects && strchr(declared->declared->subjects, '\n');
+    bool prefers_subject = (is_scripted && !has_variants) || (!declared->declared && count_wordings(own) == 1) ||
                            job->commits->runs->len < FEWEST_RUNS;
     /* A model whose prompt does not dictate them may give up its favourite words any day. */
     bool is_reworded = declared->tie < TIE_NAME && is_worded_freely(own);

@@ -7,8 +7,10 @@
 
 constexpr Seconds BIN = 5 * MINUTE;
 #define BINS ((int)(DAY / BIN))
+constexpr int PER_HOUR = HOUR / BIN;
 constexpr Seconds CROWD = 30 * MINUTE;
 constexpr int MOST_DAYS = 56;
+constexpr int MOST_FREE_SLOTS = 6; /* in a day, at times that follow no rule */
 constexpr int EVERY_DAY = 0x7f;
 constexpr int WORKING_DAYS = 0x3e;
 
@@ -127,9 +129,6 @@ static const char *field_of(uint32_t bits, int count)
 
 static const char *lines_of(const unsigned weekdays[BINS])
 {
-    enum {
-        PER_HOUR = HOUR / BIN
-    };
     const char *lines = nullptr;
     for (int bin = 0; bin < BINS; bin++) {
         uint32_t hours = 0;
@@ -195,6 +194,19 @@ static Timetable infer_interval(GTimeZone *zone, const Traces *traces, const Tra
     return timetable_measure(&tried, traces, runs) >= 0.85 ? tried : (Timetable){};
 }
 
+/* Runs that come all day can be fitted by many slots, which then fit no other week. One who wants
+ * many slots writes a rule: these minutes of these hours. */
+static bool is_plausible(const unsigned weekdays[BINS], int count)
+{
+    unsigned hours = 0, minutes = 0;
+    for (int bin = 0; bin < BINS; bin++) {
+        hours |= (unsigned)!!weekdays[bin] << bin / PER_HOUR;
+        minutes |= (unsigned)!!weekdays[bin] << bin % PER_HOUR;
+    }
+    return count <= MOST_FREE_SLOTS ||
+           2 * count >= __builtin_popcount(hours) * __builtin_popcount(minutes);
+}
+
 static Timetable infer_in(GTimeZone *zone, const Traces *traces, const Traces *runs)
 {
     static const Seconds widths[] = {HOUR, 2 * HOUR, 4 * HOUR, 4 * BIN, BIN};
@@ -206,7 +218,7 @@ static Timetable infer_in(GTimeZone *zone, const Traces *traces, const Traces *r
         /* Windows that cover much of the day catch any runs, however they come. */
         double covered = (double)(count * widths[w]) / DAY;
         Timetable tried = {lines_of(weekdays), zone, .patience = 2 * widths[w] + 3 * BIN};
-        if (count && covered <= 0.5 &&
+        if (count && covered <= 0.5 && is_plausible(weekdays, count) &&
             timetable_measure(&tried, traces, runs) >= REGULAR + covered / 2 &&
             merit_of(&tried) > 1.15 * merit_of(&best))
             best = tried;

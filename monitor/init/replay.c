@@ -87,6 +87,9 @@ static void count_rows(Replay *result, const GPtrArray *slots, const Traces *run
         result->runs += is_run;
         result->alarms += state_kind(state) != KIND_COUNT;
         result->lapses += begins_lapse;
+        result->streak = state == SLOT_MISSING ? 0 : result->streak + is_run;
+        if (result->streak == 1 && is_run)
+            result->streak_span = last->time - slot->time;
         result->recent_runs += is_run * recency(runs, slot->time);
         result->recent_late += (state == SLOT_LATE) * recency(runs, slot->time);
         result->recent_lapses += begins_lapse * recency(runs, slot->time);
@@ -97,6 +100,25 @@ static void count_rows(Replay *result, const GPtrArray *slots, const Traces *run
         }
         before = state;
     }
+}
+
+/* Making a database costs more than most replays, so those that end at the same time share one. */
+static Store *store_at(Time now)
+{
+    GHashTable *stores = pool_cache(__func__);
+    const char *key = phrase("%" G_GINT64_FORMAT, now);
+    if (!g_hash_table_contains(stores, key))
+        g_hash_table_insert(stores, (void *)key,
+                            POOL_KEEP(store_open(nullptr, STORE_WRITE, true, nullptr), store_close));
+    return g_hash_table_lookup(stores, key);
+}
+
+static const char *next_name()
+{
+    GHashTable *names = pool_cache(__func__);
+    const char *name = phrase("candidate-%u", g_hash_table_size(names));
+    g_hash_table_add(names, (void *)name);
+    return name;
 }
 
 Replay replay(const Sources *sources, const Proposal *job, const Guesses *changes,
@@ -116,25 +138,29 @@ Replay replay(const Sources *sources, const Proposal *job, const Guesses *change
     if (changes)
         guesses_take(guesses, changes, IN_ANY);
     guesses_take(guesses, sources->overrides, IN_JOB);
-    guesses_set(guesses, IN_JOB, "name", "candidate", nullptr);
+    guesses_set(guesses, IN_JOB, "name", next_name(), nullptr);
     guesses_set(guesses, IN_JOB, "backfill", phrase("%dh", (int)((now - since) / HOUR) + 6),
                 nullptr);
     g_autoptr(Config) config = guessed_config(&guesses, 1, guesses_new(), nullptr);
-    g_autoptr(Store) store = config ? store_open(nullptr, STORE_WRITE, true, nullptr) : nullptr;
+    Store *store = config ? store_at(now) : nullptr;
     Stage stage = {{config, store, sources->loop, now, .pretending = true, .read = read_evidence},
                    sources,
                    job,
                    commits,
                    since};
     Replay result = {.span = now - since};
+    g_autoptr(GHashTable) earlier = store ? store_all_jobs(store) : nullptr;
     if (!store || !tick_judge(&stage.tick, nullptr))
         return result;
 
     g_autoptr(GHashTable) jobs = store_all_jobs(store);
-    g_autoptr(GList) records = g_hash_table_get_values(jobs);
-    for (const GList *at = records; at; at = at->next) {
+    g_autoptr(GList) names = g_hash_table_get_keys(jobs);
+    for (const GList *at = names; at; at = at->next) {
+        if (g_hash_table_contains(earlier, at->data))
+            continue;
+        const JobRecord *record = g_hash_table_lookup(jobs, at->data);
         g_autoptr(GPtrArray) slots =
-            store_slots(store, ((JobRecord *)at->data)->id,
+            store_slots(store, record->id,
                         (Span){commits == OTHERS_COMMITS ? since : TIME_NONE, NEVER}, NEVER);
         count_rows(&result, slots, series->runs);
     }

@@ -106,7 +106,7 @@ Kinship kinship_of(const Series *other, const Series *series)
         return SAME_DECLARATION;
     if (main_author(other) != main_author(series) || MIN(its->tie, own->tie) >= TIE_NAME)
         return UNRELATED;
-    bool is_as_frequent = 2 * timetable_of(other)->filled > timetable_of(series)->filled;
+    bool is_as_frequent = 3 * timetable_of(other)->filled > 2 * timetable_of(series)->filled;
     if (is_step && (is_as_frequent || !is_reliable(other)))
         return SAME_RUNS;
     return is_same_time ? SAME_DECLARATION : UNRELATED;

@@ -122,7 +122,10 @@ static void find_openings(const Search *search, const Traces *commits, int depth
         if (longer && 2 * rest->len > group->len &&
             !takes_turns(series_new(search->clues, rest, opening), longer))
             longer = nullptr;
-        if (longer ? longer->traces->len == group->len : !rest->len)
+        /* Others use the words with which a script's subjects begin. */
+        bool is_settled = longer && longer->declared.tie >= TIE_SUBJECT &&
+                          longer->declared.declared->is_scripted;
+        if (longer ? is_settled || longer->traces->len == group->len : !rest->len)
             continue;
         bool is_mostly_longer = longer && 3 * longer->traces->len > 2 * group->len;
         Series *series = series_new(search->clues, longer ? group : rest,

@@ -9,7 +9,7 @@ constexpr int MOST_KNOWN_ZONES = 5;
 constexpr int LONGEST_COUNTED_OUTAGE =
     2; /* slots: an outage is a gap to report, not a rhythm to learn */
 
-constexpr Seconds WORKFLOW_PATIENCE = 6 * HOUR; /* GitHub Actions on a bad day */
+constexpr Seconds WORKFLOW_PATIENCE = 11 * HOUR; /* GitHub Actions in a bad month */
 constexpr Seconds HOST_PATIENCE = 3 * HOUR;
 constexpr Seconds LONGEST_LAG = 70 * MINUTE;
 constexpr Seconds PROMPT =
@@ -114,9 +114,13 @@ static double tie_of(const Declared *declared, const Traces *traces)
             stated += g_str_has_prefix(trace_at(traces, i)->words, *subject);
     const char *who = trace_at(traces, traces->len - 1)->who;
     const char *author = who && declared->is_workflow ? capture("(\\p{L}{3,})", who) : nullptr;
-    return TIE_SUBJECT * (2 * stated > traces->len - first) +
-           TIE_NAME * share_named(declared->name, traces, first) +
-           TIE_AUTHOR * (author && strcasestr(declared->text, author));
+    bool has_subject = 2 * stated > traces->len - first,
+         has_author = author && strcasestr(declared->text, author);
+    /* A script that words and signs its commits otherwise made none of these, whatever its name. */
+    if (declared->is_scripted && declared->subjects && !has_subject && !has_author)
+        return 0;
+    return TIE_SUBJECT * has_subject + TIE_NAME * share_named(declared->name, traces, first) +
+           TIE_AUTHOR * has_author;
 }
 
 /* A quick look at the last few runs, which spares measuring most zones and declarations. It
@@ -166,7 +170,7 @@ static double fitness(Timetable *timetable, const Traces *traces, const Traces *
     choose_lines(timetable, traces, runs);
     bool is_prompt = timetable->delay <= PROMPT || (declared->zone && timetable->tie >= TIE_AUTHOR);
     bool is_theirs = timetable->likeness >= REGULAR ||
-                     (timetable->tie >= TIE_NAME && timetable->filled > timetable->stray);
+                     (timetable->tie >= TIE_NAME && 2 * timetable->filled > timetable->stray);
     if (!timetable->lines || !is_prompt || !is_theirs)
         return 0;
     return 1 + timetable->likeness + timetable->tie / 10 - 0.01 * (double)timetable->delay / HOUR;
@@ -187,11 +191,14 @@ Timetable timetable_declared(const Clues *clues, const Traces *traces, const Tra
         for (guint z = 0; z < zones && declared->lines; z++) {
             tried.zone = declared->zone ? declared->zone : clues->zones->pdata[z];
             double value = fitness(&tried, traces, runs) - 0.005 * (z >= clues->known_zones);
-            if (value > best_fitness) {
+            /* One run alone fits some zone or other. */
+            if (value > best_fitness && (z < clues->known_zones || tried.filled > 1)) {
                 best = tried;
                 best_fitness = value;
             }
         }
+        if (!best.lines && tried.tie >= MAX(best.tie, TIE_SUBJECT + TIE_NAME / 2))
+            best = (Timetable){.declared = declared, .tie = tried.tie};
     }
     return best;
 }

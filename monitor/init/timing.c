@@ -4,6 +4,9 @@
 #include "base/zone.h"
 
 constexpr int FEWEST_SILENCES = 3; /* from which anything is concluded */
+constexpr int PROVING_RUNS = 10; /* in a row, that a job commits though it need not */
+constexpr Seconds PROVING_SPAN = 12 * DAY;
+constexpr guint FEWEST_PACED_RUNS = 25;
 constexpr int MOST_DAILY_LAPSES = 3;
 constexpr Seconds SEASON = 90 * DAY; /* for which silences are thought typical */
 
@@ -17,15 +20,18 @@ static const char *setting_text(Seconds duration)
                           : phrase("%dm", 5 * count);
 }
 
-/* A job that commits only when something has changed leaves empty slots that are no fault. A
- * model also loses more runs than a script does, so it takes more of them to show that. */
-static bool skips_commits(const Proposal *job, const Replay *declared)
+/* A job that commits only when something has changed leaves empty slots that are no fault. Where
+ * its prompt asks for that, it is believed; a script's guard, only if slots are often empty. A
+ * long row of full ones outweighs either. */
+static bool skips_commits(const Proposal *job, const Replay *result)
 {
-    if (job->timing != job->commits || !job->declared || !job->declared->may_skip_commit)
+    if (job->timing != job->commits || !job->declared ||
+        job->declared->commits == COMMITS_ALWAYS ||
+        (result->streak >= PROVING_RUNS && result->streak_span >= PROVING_SPAN))
         return false;
-    return job->declared->is_scripted
-               ? declared->lapses >= 2 && 10 * declared->lapses > declared->runs
-               : declared->lapses >= 3 && 5 * declared->lapses > declared->runs;
+    const Timetable *kept = job->timing->declared.lines ? &job->timing->declared : &job->timing->inferred;
+    return job->declared->commits == COMMITS_ON_NEWS ||
+           (result->lapses >= 2 && 4 * kept->empty > kept->filled);
 }
 
 /* Whether its alarms would be too many to be heeded. */
@@ -43,6 +49,19 @@ static double merit_of(const Replay *result)
     return is_noisy(result)
                ? 0
                : MAX(result->recent_runs - result->recent_late / 2 - 2 * result->recent_lapses, 0);
+}
+
+/* Whether its slots are so far apart that no run could be taken for the next one's. */
+static bool has_few_slots(const Schedule *schedule)
+{
+    Time slot = schedule_next(schedule, DAY);
+    for (int i = 0; i < 8; i++) {
+        Time next = schedule_next(schedule, slot);
+        if (next - slot < 6 * HOUR)
+            return false;
+        slot = next;
+    }
+    return true;
 }
 
 static void set_schedule(Guesses *guesses, const Timetable *timetable, const Replay *result)
@@ -65,6 +84,15 @@ static void set_schedule(Guesses *guesses, const Timetable *timetable, const Rep
     if (!declared || declared->zone != zone_utc())
         guesses_set(guesses, IN_JOB, "timezone", g_time_zone_get_identifier(timetable->zone),
                     reason);
+
+    const Schedule *schedule = timetable_schedule(timetable);
+    if (!(declared && declared->zone) && has_few_slots(schedule))
+        guesses_set(guesses, IN_JOB, "early", setting_text(HOUR + 10 * MINUTE),
+                    "The time is a guess, so a run that comes somewhat before it counts.");
+    /* A learned grace stays within this, unless most runs were those of an earlier schedule. */
+    if (result && result->grace > 2 * timetable->delay + 6 * HOUR)
+        guesses_set(guesses, IN_JOB, "grace", setting_text(2 * timetable->delay + 2 * HOUR),
+                    "It used to run at other times, from which too long a grace would be learned.");
 }
 
 static Replay try_timetable(const Sources *sources, const Proposal *job, const Timetable *timetable)
@@ -76,14 +104,12 @@ static Replay try_timetable(const Sources *sources, const Proposal *job, const T
     return replay(sources, job, changes, OWN_COMMITS);
 }
 
-/* The silences between the runs, of each member if it is a fleet. */
-static GArray *silences_of(const Series *series)
+/* The silences from the trace `first` on, shortest first; of each member if it is a fleet. */
+static GArray *silences_of(const Series *series, guint first)
 {
     GArray *silences = g_array_new(FALSE, FALSE, sizeof(Seconds));
     g_autoptr(GHashTable) latest = g_hash_table_new(nullptr, nullptr);
-    guint first = traces_find(series->traces, traces_last(series->traces) - SEASON);
-    for (guint i = first ? MIN(first, series_first_recent(series)) : 0; i < series->traces->len;
-         i++) {
+    for (guint i = first; i < series->traces->len; i++) {
         Trace *trace = trace_at(series->traces, i);
         const char *member = trace->commit ? nullptr : trace->who;
         const Trace *before = g_hash_table_lookup(latest, member);
@@ -91,12 +117,20 @@ static GArray *silences_of(const Series *series)
             g_array_append_vals(silences, &(Seconds){trace->time - before->time}, 1);
         g_hash_table_insert(latest, (void *)member, trace);
     }
+    g_array_sort(silences, compare_int64);
     return silences;
 }
 
-static void choose_silence(const Sources *sources, Proposal *job, const char *cause)
+static Seconds longest_but(const GArray *sorted, int64_t spared)
 {
-    g_autoptr(GArray) silences = silences_of(job->timing);
+    return sorted->len ? g_array_index(sorted, Seconds, MAX(sorted->len - 1 - spared, 0)) : 0;
+}
+
+static void choose_silence(Proposal *job, const char *cause)
+{
+    const Series *series = job->timing;
+    guint first = traces_find(series->traces, traces_last(series->traces) - SEASON);
+    g_autoptr(GArray) silences = silences_of(series, MIN(first, series_first_recent(series)));
     if (job->declared && job->declared->interval) {
         guesses_set(job->guesses, IN_JOB, "max_silence",
                     setting_text(2 * job->declared->interval + HOUR / 2),
@@ -110,21 +144,27 @@ static void choose_silence(const Sources *sources, Proposal *job, const char *ca
                     "max_silence, a run that never starts goes unnoticed.");
         return;
     }
+    g_autoptr(GArray) recent = silences_of(series, series_first_recent(series));
     Seconds usual = quantile(silences, 0.98), median = quantile(silences, 0.5);
-    Seconds limit = 4 * usual < 5 * median ? usual * 5 / 4 : usual * 2;
-    limit = MAX(limit, HOUR);
-    /* Commits that come in fits follow the work there is, and a day may have none. */
-    bool has_rhythm = job->timing->inferred.lines || job->timing->declared.likeness >= REGULAR ||
-                      (job->declared && !job->declared->may_skip_commit);
-    if (job->timing == job->commits && usual > 4 * median && !has_rhythm)
-        limit = MAX(limit, DAY + 6 * HOUR);
-    for (int tries = 0; tries < 6; tries++, limit *= 2) {
-        guesses_set(job->guesses, IN_JOB, "max_silence", setting_text(limit),
-                    phrase("%s Nearly all of its silences end within %s.", cause,
-                           duration_text(usual).text));
-        if (replay(sources, job, nullptr, OWN_COMMITS).states[SLOT_MISSING] <= 1)
-            return;
+    Seconds common = quantile(recent, 0.9), limit;
+    if (recent->len >= FEWEST_PACED_RUNS &&
+        (common <= 2 * quantile(recent, 0.5) || usual <= 2 * common)) {
+        /* Its runs come at a pace, so the few longest silences were outages; but one of over a
+         * day that comes every week is a habit. */
+        Seconds span = traces_last(series->runs) - trace_at(series->runs, 0)->time;
+        usual = longest_but(recent, 1 + span / (12 * DAY));
+        usual = usual > DAY ? usual : longest_but(recent, span / (4 * DAY));
+        limit = MAX(usual * 5 / 4, common * 3 / 2);
+    } else {
+        limit = 4 * usual < 5 * median ? usual * 5 / 4 : usual * 2;
+        limit = MAX(limit, longest_but(recent, 1) * 5 / 4);
+        /* Commits that come in fits follow the work there is, and a day may have none. */
+        if (series == job->commits && usual > 4 * median)
+            limit = MAX(limit, DAY + 6 * HOUR);
     }
+    guesses_set(job->guesses, IN_JOB, "max_silence", setting_text(MAX(limit, HOUR)),
+                phrase("%s Nearly all of its silences end within %s.", cause,
+                       duration_text(usual).text));
 }
 
 /* A few bad rows may be real faults, which should be found. Many are the job's habit. */
@@ -136,7 +176,7 @@ static void raise_limits(const Sources *sources, Proposal *job, Replay result)
         guesses_set(job->guesses, IN_JOB, "grace", setting_text(result.tardiness * 5 / 4),
                     phrase("With a learned grace, %d runs would have been late, after up to %s.",
                            result.tardy, duration_text(result.tardiness).text));
-    if (10 * (result.states[SLOT_LOOPING] + result.states[SLOT_STUCK]) <= result.runs + 10)
+    if (25 * (result.states[SLOT_LOOPING] + result.states[SLOT_STUCK] - 1) <= result.runs)
         return;
 
     /* A slot can be over several limits, so all are raised, and those not needed are put back. */
@@ -166,10 +206,10 @@ void choose_timing(const Sources *sources, Proposal *job)
 
     Replay declared = try_timetable(sources, job, &series->declared);
     Replay inferred = try_timetable(sources, job, &series->inferred);
-    bool is_on_change = skips_commits(job, &declared);
+    bool is_on_change = skips_commits(job, series->declared.lines ? &declared : &inferred);
     /* Weekdays without a change are the habit of the job's input, and no promise. */
     bool is_daily = series->inferred.lines && !has_days_off(&series->inferred);
-    if (is_on_change && (!is_daily || inferred.lapses > 1))
+    if (is_on_change && (!is_daily || (inferred.lapses > 1 && skips_commits(job, &inferred))))
         inferred = (Replay){};
 
     if (series->declared.lines && !is_on_change && !is_noisy(&declared) &&
@@ -180,7 +220,7 @@ void choose_timing(const Sources *sources, Proposal *job)
         set_schedule(job->guesses, &series->inferred, &inferred);
         raise_limits(sources, job, inferred);
     } else {
-        choose_silence(sources, job,
+        choose_silence(job,
                        is_on_change
                            ? phrase("By %s, it commits only when it has changed something.",
                                     job->declared->path)
