@@ -17,7 +17,7 @@ constexpr int DEEPEST_RECORD = 2;
     "(?:[\\d*][\\d*,/-]*+\\s++){3}[\\w*,/-]+?\\s++(?:\\*|[\\w,/-]++))(.*)"
 #define COMMIT_SUBJECT                                                                             \
     "(?:\\bcommit\\b[^\\n\"']{0,40} -[a-z]*m|commit[-_]message:) *[\"']?([^\\n\"'$<{`]*)"
-#define TOLD_TO_SKIP \
+#define TOLD_TO_SKIP                                                                               \
     "(?i)(?<!never |not |n't )\\b(skip (the )?commit|commit( and push)?[ (]+(only )?if\\b)"
 #define GUARDS_COMMIT                                                                              \
     "(?i)git diff[^\\n]*--(quiet|exit-code)|status --porcelain|git commit[^\\n]*\\|\\||"           \
@@ -227,9 +227,11 @@ static void read_commands(Declared *entry)
     entry->is_scripted = entry->is_workflow && !strstr(entry->text, "prompt:");
     /* A model that a workflow sets to work has something to commit, or else it has failed. */
     if (entry->is_scripted || !entry->is_workflow)
-        entry->commits = !entry->is_workflow && matches(TOLD_TO_SKIP, entry->text) ? COMMITS_ON_NEWS
-                         : matches(GUARDS_COMMIT, entry->text) ? COMMITS_UNLESS_EMPTY
-                                                               : COMMITS_ALWAYS;
+        entry->commits =
+            !entry->is_workflow && !entry->is_command && matches(TOLD_TO_SKIP, entry->text)
+                ? COMMITS_ON_NEWS
+            : matches(GUARDS_COMMIT, entry->text) ? COMMITS_UNLESS_EMPTY
+                                                  : COMMITS_ALWAYS;
     g_autoptr(GMatchInfo) match = nullptr;
     g_regex_match(regex_of(COMMIT_SUBJECT), entry->text, 0, &match);
     for (int i = 0; i < MOST_DECLARED && g_match_info_matches(match);

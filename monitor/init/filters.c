@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "monitor/init/paths.h"
+#include "probes/sources/git/selection.h"
 
 #define FAILURE "(?i)^.{0,30}\\b(failed|incomplete|aborted|crashed)\\b"
 #define SHOUTED_FAILURE "(^|[-—:(\\[]) *(FAILED|ABORTED)\\b"
+#define SERVICE "(?i)^(github.?action|claude|copilot|cursor|codex)"
 constexpr int MOST_MARKS = 4; /* in one setting */
 constexpr Seconds LONGEST_WAIT_FOR_MERGE = 3 * HOUR;
 
@@ -45,6 +47,11 @@ static void list_paths(const Trace *trace, GPtrArray *marks)
         if (name && *family != '*')
             g_ptr_array_add(marks, (void *)phrase("%.*s", (int)strcspn(family, "/"), family));
     }
+}
+
+static void list_wording(const Trace *trace, GPtrArray *marks)
+{
+    g_ptr_array_add(marks, (void *)words_of(trace->words, 2));
 }
 
 static void list_author(const Trace *trace, GPtrArray *marks)
@@ -338,6 +345,42 @@ static void set_side_settings(const Sources *sources, Proposal *job, const Trace
                     "A commit that records a failure is no good run.");
 }
 
+/* Two wordings that each come with nearly every run are its steps, or two jobs at one time. */
+static void note_twins(Proposal *job, const Traces *own)
+{
+    Guesses *named = guesses_copy(job->guesses);
+    guesses_set(named, IN_JOB, "name", "candidate", nullptr);
+    g_autoptr(Config) config = guessed_config(&named, 1, guesses_new(), nullptr);
+    if (!config)
+        return;
+    const GitOptions *options = config->jobs->probes[0]->options;
+    Traces *passed = array_new();
+    for (guint i = 0; i < own->len; i++)
+        if (commit_counts(options, trace_at(own, i)->commit, nullptr) &&
+            selects_paths(options, trace_at(own, i)->commit))
+            g_ptr_array_add(passed, trace_at(own, i));
+
+    g_autoptr(GPtrArray) marks = find_marks(passed, array_new(), list_wording);
+    guint runs = 0;
+    for (guint i = 0; i < passed->len; i++)
+        runs += !i || trace_at(passed, i)->time - trace_at(passed, i - 1)->time > LONGEST_LULL;
+    const char *first = nullptr;
+    for (guint i = 0; i < marks->len && runs >= FEWEST_RUNS; i++) {
+        const Mark *mark = marks->pdata[i];
+        if (4 * g_hash_table_size(mark->bursts) < 3 * runs)
+            continue;
+        if (first) {
+            job->notes = list_add(
+                job->notes,
+                phrase("It takes in both \"%s\" and \"%s\". If those are two jobs, one may hide "
+                       "the other's death: run init for each, with --set subject=PATTERN.",
+                       capture("(.*)", first), capture("(.*)", mark->text)));
+            return;
+        }
+        first = mark->text;
+    }
+}
+
 void choose_filters(const Sources *sources, Proposal *job)
 {
     Traces *own = array_new(), *others = array_new(), *authors_others = array_new();
@@ -350,9 +393,11 @@ void choose_filters(const Sources *sources, Proposal *job)
     const Timetable *declared = &job->commits->declared;
     bool is_scripted = declared->declared && declared->declared->is_scripted &&
                        (declared->tie >= TIE_SUBJECT || !is_worded_freely(own));
-    bool has_variants = is_scripted && declared->declared->subjects && strchr(declared->declared->subjects, '\n');
-    bool prefers_subject = (is_scripted && !has_variants) || (!declared->declared && count_wordings(own) == 1) ||
+    bool prefers_subject = is_scripted || (!declared->declared && count_wordings(own) == 1) ||
                            job->commits->runs->len < FEWEST_RUNS;
+    /* A name that only this job uses outlasts its wording, unless it is a service's. */
+    bool has_own_name = !authors_others->len && job->commits->runs->len >= FEWEST_RUNS &&
+                        !matches(SERVICE, main_author(job->commits));
     /* A model whose prompt does not dictate them may give up its favourite words any day. */
     bool is_reworded = declared->tie < TIE_NAME && is_worded_freely(own);
     if (declared->declared && declared->tie >= TIE_SUBJECT && !declared->declared->is_workflow &&
@@ -367,6 +412,7 @@ void choose_filters(const Sources *sources, Proposal *job)
         bool is_subject = g_str_equal(filter->key, "subject");
         double cost =
             filter->cost + (is_subject ? is_reworded * COST_OF_FRAILTY : prefers_subject * 0.15);
+        cost = filter == AUTHOR_FILTER && has_own_name ? 0.05 : cost;
         Guesses *tried = guesses_new();
         int frailty = cost < least && (!filter->wording || filter->wording == wording)
                           ? set_filter(tried, filter, &commits)
@@ -396,6 +442,8 @@ void choose_filters(const Sources *sources, Proposal *job)
     }
     guesses_take(job->guesses, best, IN_ANY);
     set_side_settings(sources, job, own);
+    if (!is_scripted && !guesses_get(sources->overrides, PROBE_GIT, "subject"))
+        note_twins(job, own);
     if (10 * hidden > perfect.runs)
         job->notes = list_add(
             job->notes,

@@ -45,11 +45,19 @@ static GPtrArray *find_series(Sources *sources)
 static bool has_ended(const Series *series, Time latest)
 {
     const Traces *runs = series->runs;
+    /* A run or two, and then none for several slots, were trials. */
+    if (runs->len < FEWEST_RUNS && series->declared.lines) {
+        Time slot = traces_last(series->traces);
+        for (int i = 0; i < FEWEST_RUNS; i++)
+            slot = schedule_next(timetable_schedule(&series->declared), slot);
+        if (slot < latest)
+            return true;
+    }
     Seconds three_gaps = traces_last(runs) - trace_at(runs, runs->len - MIN(runs->len, 4))->time;
     /* One that commits only on a change may have run out of work, with its schedule still there. */
-    Seconds patience = series->declared.tie < TIE_NAME              ? 7 * DAY
+    Seconds patience = series->declared.tie < TIE_NAME                        ? 7 * DAY
                        : series->declared.declared->commits != COMMITS_ALWAYS ? 14 * DAY
-                                                                    : 30 * DAY;
+                                                                              : 30 * DAY;
     return latest - traces_last(series->traces) > MAX(patience, three_gaps);
 }
 
@@ -98,8 +106,8 @@ static void propose_from_commits(Sources *sources, Proposals *all)
     for (guint i = all->jobs->len; i-- > 0;) {
         Proposal *job = all->jobs->pdata[i];
         bool is_untimed = !silence_of(job) && !guesses_get(job->guesses, IN_JOB, "schedule");
-        if (any_is_scheduled && (is_untimed || (silence_of(job) > 3 * DAY &&
-            job->commits->declared.tie < TIE_NAME))) {
+        if (any_is_scheduled &&
+            (is_untimed || (silence_of(job) > 3 * DAY && job->commits->declared.tie < TIE_NAME))) {
             all->notes = list_add(
                 all->notes, phrase("%s commits seldom and keeps no schedule, like work by hand.",
                                    name_from_words(job->title)));

@@ -108,8 +108,9 @@ static Store *store_at(Time now)
     GHashTable *stores = pool_cache(__func__);
     const char *key = phrase("%" G_GINT64_FORMAT, now);
     if (!g_hash_table_contains(stores, key))
-        g_hash_table_insert(stores, (void *)key,
-                            POOL_KEEP(store_open(nullptr, STORE_WRITE, true, nullptr), store_close));
+        g_hash_table_insert(
+            stores, (void *)key,
+            POOL_KEEP(store_open(nullptr, STORE_WRITE, true, nullptr), store_close));
     return g_hash_table_lookup(stores, key);
 }
 
@@ -159,9 +160,8 @@ Replay replay(const Sources *sources, const Proposal *job, const Guesses *change
         if (g_hash_table_contains(earlier, at->data))
             continue;
         const JobRecord *record = g_hash_table_lookup(jobs, at->data);
-        g_autoptr(GPtrArray) slots =
-            store_slots(store, record->id,
-                        (Span){commits == OTHERS_COMMITS ? since : TIME_NONE, NEVER}, NEVER);
+        g_autoptr(GPtrArray) slots = store_slots(
+            store, record->id, (Span){commits == OTHERS_COMMITS ? since : TIME_NONE, NEVER}, NEVER);
         count_rows(&result, slots, series->runs);
     }
     return result;

@@ -66,10 +66,17 @@ static bool is_job(const Series *series, bool is_stated)
 {
     const Timetable *declared = &series->declared;
     return is_reliable(series) ||
-           (declared->tie >= TIE_NAME && (is_stated || series->runs->len >= FEWEST_RUNS) &&
+           (declared->tie >= TIE_NAME && !is_common_word(series->title) &&
+            (is_stated || series->runs->len >= FEWEST_RUNS) &&
             (is_regular(series) || is_machines(series->traces) ||
              (declared->tie >= TIE_SUBJECT && declared->declared->is_workflow &&
               strstr(declared->declared->text, main_author(series)))));
+}
+
+/* Whether a script words its commits, and so signs them all alike. */
+static bool is_scripts(const Series *series)
+{
+    return series->declared.tie >= TIE_SUBJECT && series->declared.declared->is_scripted;
 }
 
 /* The commits that none of the series from `first` on has. */
@@ -123,8 +130,7 @@ static void find_openings(const Search *search, const Traces *commits, int depth
             !takes_turns(series_new(search->clues, rest, opening), longer))
             longer = nullptr;
         /* Others use the words with which a script's subjects begin. */
-        bool is_settled = longer && longer->declared.tie >= TIE_SUBJECT &&
-                          longer->declared.declared->is_scripted;
+        bool is_settled = longer && is_scripts(longer);
         if (longer ? is_settled || longer->traces->len == group->len : !rest->len)
             continue;
         bool is_mostly_longer = longer && 3 * longer->traces->len > 2 * group->len;
@@ -169,7 +175,9 @@ static void accept_series(GPtrArray *jobs, Series *series)
         Trace *trace = trace_at(traces, i);
         bool is_usual = trace->who == author &&
                         (series->title == author || g_str_has_prefix(trace->words, series->title));
-        if (is_usual || !timetable->lines || timetable_slot(timetable, trace->time))
+        bool is_foreign = trace->who != author && is_scripts(series);
+        if (is_usual ||
+            (!is_foreign && (!timetable->lines || timetable_slot(timetable, trace->time))))
             adopt(whole ? whole : series, trace);
     }
     if (whole)
@@ -239,6 +247,48 @@ static void find_authors(const Search *search, const Traces *commits, GPtrArray 
         accept_series(jobs, busiest);
 }
 
+/* Whether the words by which it was found are only a habit, which its runs often depart from. */
+static bool is_loose(const Series *series)
+{
+    guint count = 0;
+    for (guint i = 0; i < series->runs->len; i++)
+        count += g_str_has_prefix(trace_at(series->runs, i)->words, series->title);
+    return 10 * count < 9 * series->runs->len;
+}
+
+/* No filter will tell apart the jobs of an author who words subjects freely. One job with all of
+ * their times needs none, and misses no death as long as each run keeps a slot of its own. */
+static void join_loose(const Clues *clues, const Traces *commits, GPtrArray *jobs,
+                       const char *author)
+{
+    Traces *all = array_new();
+    for (guint i = 0; i < commits->len; i++)
+        if (author_if_unowned(trace_at(commits, i), 0) == author &&
+            !matches(SAFETY_NET, trace_at(commits, i)->words))
+            g_ptr_array_add(all, trace_at(commits, i));
+    const Series rest = {.runs = traces_recent_runs(all)};
+    GPtrArray *parts = array_new();
+    double filled = 0;
+    for (guint i = 0; i < jobs->len; i++) {
+        Series *job = jobs->pdata[i];
+        if (main_author(job) != author || job->declared.tie >= TIE_NAME ||
+            !(is_loose(job) || takes_turns(&rest, job)))
+            continue;
+        g_ptr_array_add(parts, job);
+        g_ptr_array_extend(all, job->traces, nullptr, nullptr);
+        filled += timetable_of(job)->filled;
+    }
+    Series *whole = parts->len ? series_new(clues, all, author) : nullptr;
+    if (!whole || !is_reliable(whole) ||
+        timetable_of(whole)->filled < filled * (parts->len > 1 ? 0.6 : 1.2))
+        return;
+    for (guint i = 0; i < parts->len; i++)
+        g_ptr_array_remove(jobs, parts->pdata[i]);
+    for (guint i = 0; i < all->len; i++)
+        trace_at(all, i)->owner = whole;
+    g_ptr_array_add(jobs, whole);
+}
+
 GPtrArray *series_of_all(const Clues *clues, Traces *commits)
 {
     GPtrArray *jobs = array_new();
@@ -272,6 +322,12 @@ GPtrArray *series_find(Clues *clues, Traces *commits)
         adopt_strays(jobs->pdata[i], commits, true);
         series_measure(jobs->pdata[i], clues);
     }
+    GPtrArray *authors = array_new();
+    for (guint i = 0; i < jobs->len; i++)
+        if (!g_ptr_array_find(authors, main_author(jobs->pdata[i]), nullptr))
+            g_ptr_array_add(authors, (void *)main_author(jobs->pdata[i]));
+    for (guint i = 0; i < authors->len; i++)
+        join_loose(clues, commits, jobs, authors->pdata[i]);
     for (guint i = jobs->len; i-- > 0;)
         if (is_shared_step(jobs->pdata[i], jobs))
             g_ptr_array_remove_index(jobs, i);

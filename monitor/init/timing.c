@@ -4,7 +4,7 @@
 #include "base/zone.h"
 
 constexpr int FEWEST_SILENCES = 3; /* from which anything is concluded */
-constexpr int PROVING_RUNS = 10; /* in a row, that a job commits though it need not */
+constexpr int PROVING_RUNS = 10;   /* in a row, that a job commits though it need not */
 constexpr Seconds PROVING_SPAN = 12 * DAY;
 constexpr guint FEWEST_PACED_RUNS = 25;
 constexpr int MOST_DAILY_LAPSES = 3;
@@ -25,11 +25,11 @@ static const char *setting_text(Seconds duration)
  * long row of full ones outweighs either. */
 static bool skips_commits(const Proposal *job, const Replay *result)
 {
-    if (job->timing != job->commits || !job->declared ||
-        job->declared->commits == COMMITS_ALWAYS ||
+    if (job->timing != job->commits || !job->declared || job->declared->commits == COMMITS_ALWAYS ||
         (result->streak >= PROVING_RUNS && result->streak_span >= PROVING_SPAN))
         return false;
-    const Timetable *kept = job->timing->declared.lines ? &job->timing->declared : &job->timing->inferred;
+    const Timetable *kept =
+        job->timing->declared.lines ? &job->timing->declared : &job->timing->inferred;
     return job->declared->commits == COMMITS_ON_NEWS ||
            (result->lapses >= 2 && 4 * kept->empty > kept->filled);
 }
@@ -51,9 +51,16 @@ static double merit_of(const Replay *result)
                : MAX(result->recent_runs - result->recent_late / 2 - 2 * result->recent_lapses, 0);
 }
 
-/* Whether its slots are so far apart that no run could be taken for the next one's. */
-static bool has_few_slots(const Schedule *schedule)
+static bool is_zone_stated(const Timetable *timetable)
 {
+    return timetable->declared && timetable->declared->zone;
+}
+
+/* Whether its slots are so far apart that no run could be taken for the next one's, and an hour's
+ * error shows. */
+static bool has_few_slots(const Timetable *timetable)
+{
+    const Schedule *schedule = timetable_schedule(timetable);
     Time slot = schedule_next(schedule, DAY);
     for (int i = 0; i < 8; i++) {
         Time next = schedule_next(schedule, slot);
@@ -85,8 +92,7 @@ static void set_schedule(Guesses *guesses, const Timetable *timetable, const Rep
         guesses_set(guesses, IN_JOB, "timezone", g_time_zone_get_identifier(timetable->zone),
                     reason);
 
-    const Schedule *schedule = timetable_schedule(timetable);
-    if (!(declared && declared->zone) && has_few_slots(schedule))
+    if (!is_zone_stated(timetable) && has_few_slots(timetable))
         guesses_set(guesses, IN_JOB, "early", setting_text(HOUR + 10 * MINUTE),
                     "The time is a guess, so a run that comes somewhat before it counts.");
     /* A learned grace stays within this, unless most runs were those of an earlier schedule. */
@@ -162,9 +168,9 @@ static void choose_silence(Proposal *job, const char *cause)
         if (series == job->commits && usual > 4 * median)
             limit = MAX(limit, DAY + 6 * HOUR);
     }
-    guesses_set(job->guesses, IN_JOB, "max_silence", setting_text(MAX(limit, HOUR)),
-                phrase("%s Nearly all of its silences end within %s.", cause,
-                       duration_text(usual).text));
+    guesses_set(
+        job->guesses, IN_JOB, "max_silence", setting_text(MAX(limit, HOUR)),
+        phrase("%s Nearly all of its silences end within %s.", cause, duration_text(usual).text));
 }
 
 /* A few bad rows may be real faults, which should be found. Many are the job's habit. */
@@ -193,6 +199,19 @@ static void raise_limits(const Sources *sources, Proposal *job, Replay result)
     guesses_take(job->guesses, raised, IN_ANY);
 }
 
+static void take_timetable(const Sources *sources, Proposal *job, const Timetable *timetable,
+                           const Replay *result)
+{
+    set_schedule(job->guesses, timetable, result);
+    raise_limits(sources, job, *result);
+    if (!is_zone_stated(timetable) && !guesses_get(sources->overrides, IN_JOB, "timezone") &&
+        has_few_slots(timetable))
+        job->notes = list_add(
+            job->notes, phrase("Its time zone, %s, is a guess. If that is wrong, run init again "
+                               "with --set timezone=ZONE.",
+                               g_time_zone_get_identifier(timetable->zone)));
+}
+
 void choose_timing(const Sources *sources, Proposal *job)
 {
     const Series *series = job->timing;
@@ -212,18 +231,17 @@ void choose_timing(const Sources *sources, Proposal *job)
     if (is_on_change && (!is_daily || (inferred.lapses > 1 && skips_commits(job, &inferred))))
         inferred = (Replay){};
 
+    /* A workflow's cron is what starts it, while a manual may be out of date. */
+    double trust = series->declared.tie >= TIE_SUBJECT && job->declared->is_workflow ? 2.2 : 1.2;
     if (series->declared.lines && !is_on_change && !is_noisy(&declared) &&
-        merit_of(&declared) * 1.2 + 0.5 >= merit_of(&inferred)) {
-        set_schedule(job->guesses, &series->declared, &declared);
-        raise_limits(sources, job, declared);
+        merit_of(&declared) * trust + 0.5 >= merit_of(&inferred)) {
+        take_timetable(sources, job, &series->declared, &declared);
     } else if (merit_of(&inferred) > 0) {
-        set_schedule(job->guesses, &series->inferred, &inferred);
-        raise_limits(sources, job, inferred);
+        take_timetable(sources, job, &series->inferred, &inferred);
     } else {
-        choose_silence(job,
-                       is_on_change
-                           ? phrase("By %s, it commits only when it has changed something.",
-                                    job->declared->path)
-                           : "The runs keep no schedule closely enough.");
+        choose_silence(job, is_on_change
+                                ? phrase("By %s, it commits only when it has changed something.",
+                                         job->declared->path)
+                                : "The runs keep no schedule closely enough.");
     }
 }

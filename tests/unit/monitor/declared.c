@@ -77,14 +77,40 @@ static void test_commands()
     g_assert_cmpuint(list->len, ==, 2);
     const Declared *both = (Declared *)list->data;
     g_assert_cmpstr(both[0].subjects, ==, " publish day ");
-    g_assert_true(both[0].may_skip_commit);
+    g_assert_cmpint(both[0].commits, ==, COMMITS_UNLESS_EMPTY);
     g_assert_cmpstr(both[1].subjects, ==, " noon check ");
-    g_assert_false(both[1].may_skip_commit);
+    g_assert_cmpint(both[1].commits, ==, COMMITS_ALWAYS);
 
     texts[0] = "- cron: 0 1 * * *\n  prompt: Write\n- run: git commit -m \"chore($JOB)\" || true\n";
     const Declared *model = (Declared *)declared_read(paths, texts, 1)->data;
-    g_assert_false(model->may_skip_commit);
+    g_assert_cmpint(model->commits, ==, COMMITS_ALWAYS);
     g_assert_null(model->subjects);
+
+    texts[0] = "- cron: 0 1 * * *\n  # Once: git commit -m 'Old' || true\n";
+    const Declared *remarked = (Declared *)declared_read(paths, texts, 1)->data;
+    g_assert_cmpint(remarked->commits, ==, COMMITS_ALWAYS);
+    g_assert_null(remarked->subjects);
+}
+
+static void test_prompts()
+{
+    static const struct {
+        const char *prompt;
+        CommitRule commits;
+    } cases[] = {
+        {"With nothing new, skip the commit.", COMMITS_ON_NEWS},
+        {"Commit and push (only if a note changed).", COMMITS_ON_NEWS},
+        {"Only commit if there was an order.", COMMITS_ON_NEWS},
+        {"Never skip the commit.", COMMITS_ALWAYS},
+        {"Commit even if the day was quiet.", COMMITS_ALWAYS},
+        {"Do not commit if the notes hold a key.", COMMITS_ALWAYS},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *path = "routines/noon.md";
+        const char *text = phrase("Cron: `0 12 * * *`\n%s\n", cases[i].prompt);
+        const Declared *routine = (Declared *)declared_read(&path, &text, 1)->data;
+        g_assert_cmpint(routine->commits, ==, cases[i].commits);
+    }
 }
 
 static void test_choosing()
@@ -193,6 +219,7 @@ int main(int argc, char **argv)
     g_autoptr(Pool) pool = pool_open();
     g_test_add_func("/declared/reading", test_reading);
     g_test_add_func("/declared/commands", test_commands);
+    g_test_add_func("/declared/prompts", test_prompts);
     g_test_add_func("/declared/choosing", test_choosing);
     g_test_add_func("/declared/file-names", test_file_names);
     g_test_add_func("/declared/stop-files", test_stop_files);

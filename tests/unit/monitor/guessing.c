@@ -1,5 +1,6 @@
 /* Invents histories from known jobs, and checks what init makes of them. */
 #include <math.h>
+#include <string.h>
 
 #include "base/zone.h"
 #include "monitor/init/proposal.h"
@@ -7,6 +8,7 @@
 constexpr Time NOW = 1795176000; /* Friday 2026-11-20 12:00 UTC */
 constexpr int SEEDS = 3;
 #define BOT "github-actions[bot] <bot@example.com>"
+#define WORKFLOW(cron, script) ".github/workflows/a.yml", "- cron: " cron "\n- run: " script "\n"
 #define OWNER "Ada L. <ada@example.com>"
 
 /* Someone who commits. Each # in the subject becomes a number, and each ? a word. */
@@ -26,8 +28,10 @@ typedef struct {
 typedef struct {
     const char *name;
     Source sources[5];
-    /* Of job 1: "key=value", "key" for any value, or "!key". */
+    /* Of job 1: "key=value", "key<duration", "key" for any value, "!key", or "~words" of its notes.
+     */
     const char *expected[4];
+    const char *path, *text; /* of a file in the repository */
 } Case;
 
 static const Case cases[] = {
@@ -145,6 +149,71 @@ static const Case cases[] = {
     {"only-on-change",
      {{BOT, "Prices changed", "0 */4 * * *", .latest = 9, .lost = 60, .from_day = 40, .job = 1}},
      {"max_silence"}},
+    {"a-workflow-that-is-hours-late",
+     {{BOT, "Scan #", "0 3 * * *", .soonest = 400, .latest = 520, .from_day = 40, .job = 1}},
+     {"schedule=0 3 * * *", "!early", "!grace"},
+     WORKFLOW("0 3 * * *", "git commit -m 'Scan'")},
+    {"a-backup-cron-that-commits-too",
+     {{BOT, "Scan #", "0 3,4 * * *", .soonest = 150, .latest = 170, .from_day = 40, .job = 1}},
+     {"schedule=0 3 * * *"},
+     WORKFLOW("0 3 * * *\n- cron: 0 4 * * *", "git commit -m 'Scan'")},
+    {"a-script's-words-in-another's-mouth",
+     {{BOT, "Sync feeds #", "0 3 * * *", .soonest = 20, .latest = 40, .from_day = 40, .job = 1},
+      {OWNER, "Sync ? ?", .every = 2000, .from_day = 40}},
+     {"schedule=0 3 * * *", "subject=(?i)^sync\\W+feeds\\b"},
+     WORKFLOW("0 3 * * *", "git commit -m 'Sync feeds'")},
+    {"hourly-with-lost-runs-and-outages",
+     {{BOT, "Scan #", "0 * * * *", .latest = 40, .lost = 30, .from_day = 40, .end_day = 20,
+       .job = 1},
+      {BOT, "Scan #", "0 * * * *", .latest = 40, .lost = 30, .from_day = 17, .end_day = 9,
+       .job = 1},
+      {BOT, "Scan #", "0 * * * *", .latest = 40, .lost = 30, .from_day = 7, .job = 1}},
+     {"max_silence<7h"},
+     WORKFLOW("0 * * * *", "git commit -m 'Scan' || true")},
+    {"a-guard-that-no-longer-applies",
+     {{BOT, "Scan #", "0 3 * * 1,2,5", .latest = 20, .from_day = 40, .end_day = 15, .job = 1},
+      {BOT, "Scan #", "0 3 * * *", .latest = 20, .from_day = 15, .job = 1}},
+     {"schedule=0 3 * * *"},
+     WORKFLOW("0 3 * * *", "git commit -m 'Scan' || true")},
+    {"told-to-skip-the-commit",
+     {{OWNER, "Noon check #", "0 12 * * 1-5", .latest = 9, .from_day = 9, .job = 1}},
+     {"max_silence", "!schedule"},
+     "routines/noon.md",
+     "Cron: `0 12 * * 1-5`\ngit commit -m 'Noon check'\nWith no news, skip the commit.\n"},
+    {"slots-that-follow-no-rule",
+     {{BOT, "Scan #", "10 0,3,9,14,17,20 * * *", .latest = 2, .from_day = 30, .job = 1},
+      {BOT, "Scan #", "25 1,5,12,22 * * *", .latest = 2, .from_day = 30, .job = 1},
+      {BOT, "Scan #", "50 6,10,15,18 * * *", .latest = 2, .from_day = 30, .job = 1}},
+     {"max_silence<5h"}},
+    {"a-guessed-time",
+     {{OWNER, "Backup #", "0 3 * * *", .from_day = 9, .job = 1}},
+     {"early=70m", "~time zone, UTC, is a guess"}},
+    {"moved-lately",
+     {{BOT, "Run #", "0 6 * * *", .latest = 15, .from_day = 60, .end_day = 10, .job = 1},
+      {BOT, "Run #", "0 16 * * *", .latest = 15, .from_day = 10, .job = 1}},
+     {"schedule=0 16 * * *", "grace<4h"}},
+    {"a-name-of-its-own",
+     {{"Scribe <s@example.com>", "Backup #", "0 3 * * *", .from_day = 30, .job = 1}},
+     {"author=^Scribe <", "!subject"}},
+    {"a-favourite-word",
+     {{OWNER, "Sketch ? ?", "0 7 * * *", .latest = 5, .from_day = 40, .end_day = 12, .job = 1},
+      {OWNER, "? ? ?", "0 7 * * *", .latest = 5, .from_day = 12, .job = 1},
+      {OWNER, "? ? ?", "0 15 * * *", .latest = 5, .from_day = 40, .job = 1}},
+     {"schedule=0 7,15 * * *", "author", "!ignore"}},
+    {"a-step-of-one-slot-in-two",
+     {{BOT, "Dashboard #", "5 11,23 * * *", .latest = 1, .from_day = 40, .job = 1},
+      {BOT, "Signals #", "1 23 * * *", .latest = 1, .from_day = 40, .job = 2}},
+     {"subject=(?i)^dashboard\\b"}},
+    {"two-wordings-in-each-run",
+     {{"Scribe <s@example.com>", "Daily tides #", "0 5 * * *", .soonest = 3, .latest = 4,
+       .from_day = 30, .job = 1},
+      {"Scribe <s@example.com>", "Daily winds #", "0 5 * * *", .soonest = 5, .latest = 6,
+       .from_day = 30, .job = 1}},
+     {"~both \"daily tides\" and \"daily winds\""}},
+    {"now-and-then-chatty",
+     {{BOT, "Save progress", "0 5 * * *", .latest = 10, .from_day = 28, .job = 1},
+      {BOT, "Save progress", "0 5 * * 2", .latest = 10, .commits = 60, .from_day = 22, .job = 1}},
+     {"max_commits=200"}},
 };
 
 typedef struct {
@@ -221,8 +290,8 @@ static int oldest_first(const void *left, const void *right)
     return COMPARE(((const Commit *)left)->time, ((const Commit *)right)->time);
 }
 
-/* A repository with these commits and no files. */
-static Sources *sources_of(GArray *commits)
+/* A repository with these commits, and the case's file if it has one. */
+static Sources *sources_of(GArray *commits, const Case *test)
 {
     Sources *sources = pool_keep(g_new(Sources, 1), g_free);
     *sources = (Sources){guesses_new(),
@@ -241,7 +310,7 @@ static Sources *sources_of(GArray *commits)
     sources->git = config->jobs[0].probes[0];
     g_array_sort(commits, oldest_first);
     sources->commits = traces_of_commits(commits, sources->git->options, "main", NOW);
-    sources->clues.declared = declared_read(nullptr, nullptr, 0);
+    sources->clues.declared = declared_read(&test->path, &test->text, !!test->path);
     clues_set_zones(&sources->clues, nullptr, nullptr, 0);
     return sources;
 }
@@ -264,14 +333,25 @@ static void check_slots(const History *history, int number, const Job *job)
     g_assert_cmpint(empty - lost, <=, slots / 50);
 }
 
-static void check_expectation(const char *expected, const Guesses *guesses)
+static void check_expectation(const char *expected, const Proposal *job)
 {
-    g_auto(GStrv) parts = g_strsplit(expected + (*expected == '!'), "=", 2);
-    const char *value = guesses_get(guesses, IN_JOB, parts[0]);
-    value = value ? value : guesses_get(guesses, PROBE_GIT, parts[0]);
+    if (*expected == '~') {
+        g_assert_nonnull(job->notes);
+        g_assert_nonnull(strstr(job->notes, expected + 1));
+        return;
+    }
+    g_auto(GStrv) parts = g_strsplit_set(expected + (*expected == '!'), "=<", 2);
+    const char *value = guesses_get(job->guesses, IN_JOB, parts[0]);
+    value = value ? value : guesses_get(job->guesses, PROBE_GIT, parts[0]);
     g_assert_cmpstr(value ? parts[0] : nullptr, ==, *expected == '!' ? nullptr : parts[0]);
-    if (parts[1])
+    if (parts[1] && expected[strlen(parts[0])] == '<') {
+        Seconds duration, limit;
+        g_assert_true(duration_parse(value, &duration, nullptr));
+        g_assert_true(duration_parse(parts[1], &limit, nullptr));
+        g_assert_cmpint(duration, <, limit);
+    } else if (parts[1]) {
         g_assert_cmpstr(value, ==, parts[1]);
+    }
 }
 
 static void check_case(const Case *test, History *history)
@@ -281,7 +361,7 @@ static void check_case(const Case *test, History *history)
         invent_source(history, source);
         jobs = MAX(jobs, source->job);
     }
-    Proposals all = propose(sources_of(history->commits));
+    Proposals all = propose(sources_of(history->commits, test));
     for (guint i = 0; i < all.jobs->len; i++) {
         g_autofree char *text =
             guessed_text(&((Proposal *)all.jobs->pdata[i])->guesses, 1, nullptr, nullptr);
@@ -292,7 +372,7 @@ static void check_case(const Case *test, History *history)
         Guesses *guesses = ((Proposal *)all.jobs->pdata[number - 1])->guesses;
         for (size_t i = 0; number == 1 && i < G_N_ELEMENTS(test->expected) && test->expected[i];
              i++)
-            check_expectation(test->expected[i], guesses);
+            check_expectation(test->expected[i], all.jobs->pdata[0]);
         g_autoptr(Config) config = guessed_config(&guesses, 1, guesses_new(), nullptr);
         g_assert_true(number == 1 || config->jobs->schedule);
         if (config->jobs->schedule)
