@@ -5,6 +5,7 @@
 #include "base/zone.h"
 
 constexpr int MOST_UNSEEN = 8; /* declared jobs that are told of */
+constexpr guint FEWEST_TOLD_RUNS = 5; /* of a job whose end is told of */
 
 Proposal *proposals_add(Proposals *all, const char *title, const char *label)
 {
@@ -45,9 +46,9 @@ static GPtrArray *find_series(Sources *sources)
 static bool has_ended(const Series *series, Time latest)
 {
     const Traces *runs = series->runs;
-    /* A run or two, and then none for several slots, were trials. */
-    if (runs->len < FEWEST_RUNS && series->declared.lines) {
-        Time slot = traces_last(series->traces);
+    /* A few runs, and then none for several slots and days, were trials. */
+    if (runs->len < FEWEST_TOLD_RUNS && series->declared.lines) {
+        Time slot = traces_last(series->traces) + 2 * DAY;
         for (int i = 0; i < FEWEST_RUNS; i++)
             slot = schedule_next(timetable_schedule(&series->declared), slot);
         if (slot < latest)
@@ -97,7 +98,7 @@ static void propose_from_commits(Sources *sources, Proposals *all)
             guesses_take(job->guesses, sources->repository, IN_ANY);
             choose_timing(sources, job);
             any_is_scheduled |= guesses_get(job->guesses, IN_JOB, "schedule") != nullptr;
-        } else if (series->runs->len >= 5) {
+        } else if (series->runs->len >= FEWEST_TOLD_RUNS) {
             TimeText date = time_date(traces_last(series->traces), zone_utc());
             const char *name = name_from_words(title_of(series, found));
             all->notes = list_add(all->notes, phrase("%s last ran on %s.", name, date.text));

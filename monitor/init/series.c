@@ -106,7 +106,9 @@ Kinship kinship_of(const Series *other, const Series *series)
         return SAME_DECLARATION;
     if (main_author(other) != main_author(series) || MIN(its->tie, own->tie) >= TIE_NAME)
         return UNRELATED;
-    bool is_as_frequent = 3 * timetable_of(other)->filled > 2 * timetable_of(series)->filled;
+    Time from = MAX(trace_at(other->runs, 0)->time, trace_at(series->runs, 0)->time) - SAME_STEP;
+    bool is_as_frequent = 3 * (count - traces_find(other->runs, from)) >
+                          2 * (series->runs->len - traces_find(series->runs, from));
     if (is_step && (is_as_frequent || !is_reliable(other)))
         return SAME_RUNS;
     return is_same_time ? SAME_DECLARATION : UNRELATED;

@@ -116,8 +116,8 @@ static double tie_of(const Declared *declared, const Traces *traces)
     const char *author = who && declared->is_workflow ? capture("(\\p{L}{3,})", who) : nullptr;
     bool has_subject = 2 * stated > traces->len - first,
          has_author = author && strcasestr(declared->text, author);
-    /* A script that words and signs its commits otherwise made none of these, whatever its name. */
-    if (declared->is_scripted && declared->subjects && !has_subject && !has_author)
+    /* A script that words its commits otherwise made none of these, whatever its name. */
+    if (declared->is_scripted && declared->subjects && !has_subject)
         return 0;
     return TIE_SUBJECT * has_subject + TIE_NAME * share_named(declared->name, traces, first) +
            TIE_AUTHOR * has_author;
