@@ -388,11 +388,13 @@ void choose_filters(const Sources *sources, Proposal *job)
     sort_commits(sources, job, &commits);
     choose_branches(sources, job, own);
 
-    /* A script or a prompt dictates the subject, whatever files a run changes. And a run or two cannot show which paths are the job's alone. */
+    /* A script or a prompt dictates the subject, whatever files a run changes. And a run or two
+     * cannot show which paths are the job's alone. */
     const Timetable *declared = &job->commits->declared;
     bool is_scripted = declared->declared && declared->declared->is_scripted &&
                        (declared->tie >= TIE_SUBJECT || !is_worded_freely(own));
-    bool prefers_subject = is_scripted || declared->tie >= TIE_SUBJECT || (!declared->declared && count_wordings(own) == 1) ||
+    bool prefers_subject = is_scripted || declared->tie >= TIE_SUBJECT ||
+                           (!declared->declared && count_wordings(own) == 1) ||
                            job->commits->runs->len < FEWEST_RUNS;
     /* A name that only this job uses outlasts its wording, unless it is a service's. */
     bool has_own_name = !authors_others->len && job->commits->runs->len >= FEWEST_RUNS &&

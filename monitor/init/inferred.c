@@ -64,7 +64,8 @@ static unsigned weekdays_of(const Chart *chart, uint64_t days)
         sometimes |= (unsigned)(5 * ran[day] > seen[day] || !seen[day]) << day;
     }
     /* Runs on other days too show a daily job that loses many, not one of a few chosen days. */
-    bool is_sparse = __builtin_popcount(mostly) <= 3 && chart->day_count > 14 && (__builtin_popcount(mostly) < 2 || mostly == sometimes);
+    bool is_sparse = __builtin_popcount(mostly) <= 3 && chart->day_count > 14 &&
+                     (__builtin_popcount(mostly) < 2 || mostly == sometimes);
     /* It takes three weeks to tell a day off from a lost run, unless no run ever came on it. */
     bool is_sure =
         chart->day_count > 21 || (sometimes == WORKING_DAYS && chart->weekdays == WORKING_DAYS);

@@ -4,7 +4,7 @@
 
 #include "base/zone.h"
 
-constexpr int MOST_UNSEEN = 8; /* declared jobs that are told of */
+constexpr int MOST_UNSEEN = 8;        /* declared jobs that are told of */
 constexpr guint FEWEST_TOLD_RUNS = 5; /* of a job whose end is told of */
 
 Proposal *proposals_add(Proposals *all, const char *title, const char *label)

@@ -51,6 +51,7 @@ static inline bool has_days_off(const Timetable *timetable)
 /* Sets the timetable's figures, and returns its likeness. */
 double timetable_measure(Timetable *timetable, const Traces *traces, const Traces *runs);
 
+/* One whose words point at the traces is returned even if its lines do not fit: then without. */
 Timetable timetable_declared(const Clues *clues, const Traces *traces, const Traces *runs);
 /* For runs that are known to be the declaration's, however they keep it. */
 Timetable timetable_stated(const Clues *clues, const Declared *declared, const Traces *runs);

@@ -51,24 +51,28 @@ static double merit_of(const Replay *result)
                : MAX(result->recent_runs - result->recent_late / 2 - 2 * result->recent_lapses, 0);
 }
 
-static bool is_zone_stated(const Timetable *timetable)
-{
-    return timetable->declared && timetable->declared->zone;
-}
+typedef struct {
+    Seconds shortest, longest;
+} Gaps;
 
-/* Whether its slots are so far apart that no run could be taken for the next one's, and an hour's
- * error shows. */
-static bool has_few_slots(const Timetable *timetable)
+/* Between the slots of a week, or the first two. */
+static Gaps gaps_of(const Timetable *timetable)
 {
     const Schedule *schedule = timetable_schedule(timetable);
-    Time slot = schedule_next(schedule, DAY);
-    for (int i = 0; i < 8; i++) {
-        Time next = schedule_next(schedule, slot);
-        if (next - slot < 6 * HOUR)
-            return false;
-        slot = next;
+    Gaps gaps = {NEVER, 0};
+    Time first = schedule_next(schedule, DAY);
+    for (Time slot = first, next; slot - first < 7 * DAY && slot != NEVER; slot = next) {
+        next = schedule_next(schedule, slot);
+        gaps = (Gaps){MIN(gaps.shortest, next - slot), MAX(gaps.longest, next - slot)};
     }
-    return true;
+    return gaps;
+}
+
+/* Whether its zone is a guess, and its slots are so far apart that an hour's error would show. */
+static bool may_be_off(const Timetable *timetable)
+{
+    return !(timetable->declared && timetable->declared->zone) &&
+           gaps_of(timetable).shortest >= 6 * HOUR;
 }
 
 static void set_schedule(Guesses *guesses, const Timetable *timetable, const Replay *result)
@@ -92,7 +96,7 @@ static void set_schedule(Guesses *guesses, const Timetable *timetable, const Rep
         guesses_set(guesses, IN_JOB, "timezone", g_time_zone_get_identifier(timetable->zone),
                     reason);
 
-    if (!is_zone_stated(timetable) && has_few_slots(timetable))
+    if (may_be_off(timetable))
         guesses_set(guesses, IN_JOB, "early", setting_text(HOUR + 10 * MINUTE),
                     "The time is a guess, so a run that comes somewhat before it counts.");
     /* A learned grace stays within this, unless most runs were those of an earlier schedule. */
@@ -168,6 +172,9 @@ static void choose_silence(Proposal *job, const char *cause)
         if (series == job->commits && usual > 4 * median)
             limit = MAX(limit, DAY + 6 * HOUR);
     }
+    /* A short history may not have reached its first weekend. */
+    if (series->declared.lines)
+        limit = MAX(limit, MIN(gaps_of(&series->declared).longest, 7 * DAY) * 5 / 4);
     guesses_set(
         job->guesses, IN_JOB, "max_silence", setting_text(MAX(limit, HOUR)),
         phrase("%s Nearly all of its silences end within %s.", cause, duration_text(usual).text));
@@ -204,8 +211,7 @@ static void take_timetable(const Sources *sources, Proposal *job, const Timetabl
 {
     set_schedule(job->guesses, timetable, result);
     raise_limits(sources, job, *result);
-    if (!is_zone_stated(timetable) && !guesses_get(sources->overrides, IN_JOB, "timezone") &&
-        has_few_slots(timetable))
+    if (may_be_off(timetable) && !guesses_get(sources->overrides, IN_JOB, "timezone"))
         job->notes = list_add(
             job->notes, phrase("Its time zone, %s, is a guess. If that is wrong, run init again "
                                "with --set timezone=ZONE.",
@@ -227,7 +233,8 @@ void choose_timing(const Sources *sources, Proposal *job)
     Replay inferred = try_timetable(sources, job, &series->inferred);
     bool is_on_change = skips_commits(job, series->declared.lines ? &declared : &inferred);
     /* Weekdays without a change are the habit of the job's input, and no promise. */
-    bool is_daily = series->inferred.lines && !has_days_off(&series->inferred);
+    bool is_daily =
+        series->inferred.lines && !has_days_off(&series->inferred) && inferred.span >= 7 * DAY;
     if (is_on_change && (!is_daily || (inferred.lapses > 1 && skips_commits(job, &inferred))))
         inferred = (Replay){};
 
