@@ -74,9 +74,13 @@ static void read_evidence(const Tick *tick, const ReadOrder *orders, size_t coun
 
 static void count_rows(Replay *result, const GPtrArray *slots, const Traces *runs)
 {
+    result->grace = HOUR;
+    if (!slots->len)
+        return;
     SlotState before = SLOT_OK;
-    const Slot *last = slots->len ? slots->pdata[slots->len - 1] : nullptr;
-    result->grace = last && last->ordinal == ROW_SLOT ? last->deadline - last->time : HOUR;
+    const Slot *last = slots->pdata[slots->len - 1];
+    if (last->ordinal == ROW_SLOT)
+        result->grace = last->deadline - last->time;
     for (guint i = 0; i < slots->len; i++) {
         const Slot *slot = slots->pdata[i];
         SlotState state = slot->verdict.state;

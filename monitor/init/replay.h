@@ -17,9 +17,9 @@ typedef enum {
 typedef struct {
     int states[SLOT_STATE_COUNT];
     int rows, runs, alarms;
-    int lapses; /* stretches of missing rows: an outage is one, however long */
-    int streak; /* runs since the last missing row */
-    Seconds streak_span;
+    int lapses;          /* stretches of missing rows: an outage is one, however long */
+    int streak;          /* runs since the last missing row */
+    Seconds streak_span; /* from the first of them to the last row */
     double recent_runs, recent_late, recent_lapses; /* weighted by recency() */
     Seconds span;                                   /* of the history that was judged */
     Seconds grace;                                  /* of the last slot */
