@@ -1,5 +1,7 @@
 #include "monitor/judge/runs.h"
 
+#include <string.h>
+
 #include "monitor/judge/attribution.h"
 
 static void append(GPtrArray **list, void *item)
@@ -226,9 +228,24 @@ static Run *run_going_on_after_skip(const Builder *builder, const Step *step)
     return other && step->at <= run_going_until(other) ? nullptr : run;
 }
 
+/* "backup.sh complete" is no step of the run that "backup.sh started" began. */
+static bool answers_open_start(const Builder *builder, const Step *step)
+{
+    const Sighting *entry = &step->observation->what;
+    const Run *last = builder->probes[step->observation->probe].last;
+    const ProbeView *view = last ? &last->by[step->observation->probe] : nullptr;
+    if (entry->outcome != OUTCOME_OK || step->outcome || !entry->text || !view || !view->is_open)
+        return false;
+    const Sighting *start = &view->starter->what;
+    return start->flags & SIGHTING_HAS_SUBJECT && start->text &&
+           strncmp(start->text, entry->text, strcspn(entry->text, " ") + 1) == 0;
+}
+
 static void take_step(Builder *builder, Step *step, Run **run_of)
 {
     ProbeRuns *runs = &builder->probes[step->observation->probe];
+    if (answers_open_start(builder, step))
+        *step = (Step){step->at, step->observation, step->index, OUTCOME_OK};
     Run *run = run_of[step->index];
     if (!run && !observation_shows_run(step->observation) && !is_bare_end(builder, step)) {
         take_excuse(builder, step);

@@ -98,9 +98,12 @@ static Comparison no_success(const JudgeContext *context, const Run *run, const 
         (record->state != SLOT_OK && !is_told_at_once))
         return (Comparison){LIKENESS_USUAL};
 
-    /* A young job gets the benefit of the doubt once. With no schedule, "idle" is no run at all. */
-    bool is_idle = !context->job->schedule && !run->start &&
-                   run->opener->what.flags & SIGHTING_ENDS_RUN && !record->had_unknown_status;
+    /* A young job gets the benefit of the doubt once. With no schedule, "idle" is no run at all,
+     * and nor is a step's "done" that trails one. */
+    bool is_idle =
+        !context->job->schedule && !run->start &&
+        (run->opener->what.flags & SIGHTING_ENDS_RUN || last->what.outcome == OUTCOME_OK) &&
+        !record->had_unknown_status;
     if (is_idle || (habit.count < LEAST_RUNS && !follows_doubt(context->window)))
         return (Comparison){LIKENESS_UNDECIDED};
     Time due = is_told_at_once ? run->newest : run->newest + grace;
@@ -130,7 +133,9 @@ static char *too_short(const Job *job, const RunRecord *record, Baseline past)
     Seconds durations[BASELINE_RUNS], shortest = NEVER;
     guint count = 0;
     for (guint i = 0; i < past.count; i++) {
-        if (!past.runs[i].usage.duration || past.runs[i].had_no_work)
+        /* One that overran may have been closed by a stray line, days later. */
+        if (!past.runs[i].usage.duration || past.runs[i].had_no_work ||
+            past.runs[i].usage.duration > job->max_runtime)
             continue;
         durations[count] = past.runs[i].usage.duration;
         shortest = MIN(shortest, durations[count]);
