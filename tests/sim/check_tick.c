@@ -206,11 +206,14 @@ static void check_recovery(Scenario *scenario, Subject *subject)
     if (from != subject->well_from || subject->well_since < scenario->clock_right_since) {
         subject->well_from = from;
         subject->well_since = scenario->now;
+        subject->quiet_since = NEVER;
     }
+    if (scenario->now >= subject->well_since + QUIET_AFTER_LOOP)
+        subject->quiet_since = MIN(subject->quiet_since, scenario->now);
     for (Kind kind = 0; kind < KIND_COUNT; kind++) {
         const Heard *heard = &subject->heard[kind];
         /* A fleet's recoveries wait for each other, from the first tick that finds them due. */
-        Time over = subject->well_since + (kind == KIND_LOOPING ? QUIET_AFTER_LOOP : 0);
+        Time over = kind == KIND_LOOPING ? subject->quiet_since : subject->well_since;
         /* One that flaps waits for the job to be fine in every way. */
         const Heard *loop = &subject->heard[KIND_LOOPING];
         if (heard->may_flap && kind != KIND_LOOPING)

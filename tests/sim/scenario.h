@@ -33,8 +33,9 @@ struct Subject {
     Heard heard[KIND_COUNT];
     bool failure_was_told[SIMULATED_PROBES]; /* in the `blind` incident that is open */
     Time well_since;                         /* the tick that proved it well, if it still is */
-    guint well_from;                         /* the run that did */
-    GPtrArray *journal;                      /* of the alerts, a line each */
+    Time quiet_since;   /* the first tick after that at which a loop counts as over */
+    guint well_from;    /* the run that did */
+    GPtrArray *journal; /* of the alerts, a line each */
 };
 
 struct Scenario {
