@@ -231,6 +231,9 @@ void choose_timing(const Sources *sources, Proposal *job)
 
     Replay declared = try_timetable(sources, job, &series->declared);
     Replay inferred = try_timetable(sources, job, &series->inferred);
+    /* An outage counts as one lapse, but a guess that is mostly outages is no rhythm. */
+    if (inferred.lapses > 1 && inferred.states[SLOT_MISSING] > 2 * inferred.runs)
+        inferred = (Replay){};
     bool is_on_change = skips_commits(job, series->declared.lines ? &declared : &inferred);
     /* Weekdays without a change are the habit of the job's input, and no promise. */
     bool is_daily =
