@@ -64,6 +64,9 @@ static bool awaits_own_end(const Run *run, guint id)
 /* Evidence that names its run outweighs a guess, and only it can end that run. */
 static const Observation *word_that_stands(const Run *run, const Observation *newest)
 {
+    /* A question ends nothing, so any probe may tell of it. */
+    if (outcome_of(newest) == OUTCOME_BLOCKED && !run->ended)
+        return newest;
     for (guint id = 0; id < run->window->probe_count; id++)
         if (outcome_of(run->by[id].word) == OUTCOME_BLOCKED &&
             observation_names_run(run->by[id].word))
