@@ -35,7 +35,7 @@ def year_of_history(bench: Bench) -> Path:
 
 
 def year(bench: Bench) -> None:
-    """1,000 hourly jobs with a year of history, against the same with none"""
+    """1,000 hourly jobs with a year of history, against the same with a day"""
     nginx = bench.nginx()
     old, new = (Fleet(bench, nginx.root, [nginx.url] * JOBS) for _ in range(2))
     shutil.copyfile(year_of_history(bench), old.watch.database)
@@ -43,8 +43,8 @@ def year(bench: Bench) -> None:
     behind, fresh = race(bench.rounds, old.warmed().tick, new.warmed().tick)
     kept = old.watch.states("job500", "--since", "400d").count("ok")
     expect(kept > DAYS * 24, f"only {kept} slots are left of the year")
-    show("tick, wall time", seconds, behind.wall, {"no history": fresh.wall})
-    show("tick, CPU", seconds, behind.cpu, {"no history": fresh.cpu})
+    show("tick, wall time", seconds, behind.wall, {"a day": fresh.wall})
+    show("tick, CPU", seconds, behind.cpu, {"a day": fresh.cpu})
 
     for name in "missed", "status", "explain":
         command = partial(old.watch.run, name, "job500")
