@@ -118,7 +118,7 @@ static bool split(Log *log, const Document *document, Memo *memo)
             (log->entries->len ? outline.undated > log->entries->len && outline.unread.at
                                : outline.unread.at || log->is_tail))
             refuse_unread(log, log->is_tail ? log->text : outline.unread);
-        return !outline.is_rewritten;
+        return !outline.needs_whole;
     }
 }
 

@@ -120,7 +120,7 @@ static void read_document(Outline *outline)
         return;
     bool is_whole_file = text.at == slice_trim(outline->rest, BLANKS).at;
     outline->rest.at = text.at;
-    outline->is_rewritten = true;
+    outline->needs_whole = true;
     bool is_closed = take_list(&outline->rest, outline);
     rest = outline->rest;
     if (!is_closed && !outline->log->error && slice_find(slice_take_line(&rest), "{"))

@@ -80,8 +80,9 @@ static bool is_shown_by(Slice line, Slice rest, bool is_preamble)
     return read_header(line, rest, is_preamble, columns);
 }
 
-/* Steps over a row of CSV, in which a quoted cell may hold line breaks. */
-static Slice take_row(Slice *text, char separator)
+/* Steps over a row of CSV, in which a quoted cell may hold line breaks. Sets `may_grow` if text
+ * that is yet to come could close a quote. */
+static Slice take_row(Slice *text, char separator, bool *may_grow)
 {
     Slice from = *text, line = slice_take_line(text);
     bool quoted = false, at_cell = true;
@@ -94,9 +95,10 @@ static Slice take_row(Slice *text, char separator)
         if (!quoted && (rest.at + 1 == from.end || is_one_of(rest.at[1], "\r\n"))) {
             text->at = line.end = rest.at + 1;
             slice_take_line(text);
-            break;
+            return line;
         }
     }
+    *may_grow |= slice_size(from) < LONGEST_LINE;
     return line;
 }
 
@@ -129,7 +131,7 @@ static bool add_row(Outline *outline, Line *line)
         (*columns == '|' && slice_begins(line->text, "#")))
         return false;
     Slice rest = {outline->log->text.at + line->place, outline->rest.end};
-    Slice cells = take_row(&rest, *columns);
+    Slice cells = take_row(&rest, *columns, &outline->needs_whole);
     Facts facts = read_row(columns, slice_visible(cells, outline->log->lines)).facts;
     if (!facts_are_timed(&facts))
         return false;
@@ -161,7 +163,7 @@ static void describe(Log *log, const Entry *entry, Account *account)
 {
     const char *columns = log->columns->str + entry->columns;
     Slice rest = {account->opening.at, account->below.end};
-    Row row = read_row(columns, take_row(&rest, *columns));
+    Row row = read_row(columns, take_row(&rest, *columns, &(bool){}));
     text_format.describe(log, entry, account);
 
     /* A separator within a cell shifts the columns, so what stands for the status may

@@ -23,7 +23,7 @@ struct Outline {
     Stamp name_day;   /* from the file's name */
     uint32_t columns; /* as in Entry, until the next table */
 
-    bool is_rewritten; /* a JSON list, which cannot be read from its middle */
+    bool needs_whole;  /* it cannot be read from its middle: a JSON list, or an open quote */
     bool titled;       /* by a heading, so that sentences are taken for instructions */
     bool in_template;  /* a cue such as "## Format" has announced a specimen of an entry */
     bool template_due; /* and its fenced block has yet to come */
