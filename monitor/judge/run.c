@@ -164,7 +164,8 @@ void run_take(Run *run, Step *step)
     ProbeView *view = &run->by[observation->probe];
     view->repeats_id |= sighting->run_id && observation != view->starter;
     /* Among lines that carry the run's id, one with none can only bring bad news of it. */
-    if (view->repeats_id && view->is_open && !sighting->run_id && step->outcome != OUTCOME_FAILED &&
+    bool is_bad_news = step->outcome == OUTCOME_FAILED || step->outcome == OUTCOME_BLOCKED;
+    if (view->repeats_id && view->is_open && !sighting->run_id && !is_bad_news &&
         observation_form(observation) == EVIDENCE_ENTRIES)
         return;
     step->ends_run = ends_run(run, step);
